@@ -1,0 +1,54 @@
+# Each target sets up what it needs in .venv. To use an interpreter that already has the packages,
+# and install nothing, name it: make test PYTHON=python
+#
+#   CUDA=13       the CuPy build for .venv (default 12; run `make clean` before changing it)
+#   IMAGE=path    an image or .npy file for `make demo`
+#   ARGS="..."    more arguments for pytest
+
+CUDA ?= 12
+CUPY := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),cuda$(CUDA))
+NATIVE := $(wildcard cuda/*/*.cu cuda/*/*.cuh benchmarks/*.cu tests/emulator/native/*)
+
+ifneq ($(origin PYTHON),command line)
+PYTHON := .venv/bin/python
+needs = $(addprefix .venv/has-,$(1))
+endif
+
+.PHONY: demo test bench lint format clean
+
+demo: $(call needs,$(CUPY) demo)
+	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
+
+test: $(call needs,$(CUPY) test nvrtc)
+	$(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600 $(ARGS)
+
+bench: $(call needs,$(CUPY) bench)
+	$(PYTHON) -m pytest benchmarks --benchmark-columns=median,iqr --benchmark-sort=mean $(ARGS)
+
+lint: $(call needs,lint)
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+	$(PYTHON) -c 'import clang_format as c; c.clang_format()' --dry-run --Werror $(NATIVE)
+
+format: $(call needs,lint)
+	$(PYTHON) -m ruff check --fix-only .
+	$(PYTHON) -m ruff format .
+	$(PYTHON) -c 'import clang_format as c; c.clang_format()' -i $(NATIVE)
+
+clean:
+	rm -rf .venv build dist
+
+.venv/bin/python:
+	python3 -m venv .venv
+
+.venv/has-%: pyproject.toml | .venv/bin/python
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+# Both compilers, for the compile test. They stay off the import path, where CuPy could pick up the
+# one that does not match it.
+.venv/has-nvrtc: | .venv/bin/python
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --upgrade --target .venv/nvrtc \
+		'nvidia-cuda-nvrtc-cu12==12.9.*' 'nvidia-cuda-nvrtc==13.0.*'
+	@touch $@

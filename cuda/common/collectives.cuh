@@ -1,0 +1,71 @@
+// What warps, blocks and grids do together. Blocks are one-dimensional and made of whole warps.
+#pragma once
+
+#include "common/ptx.cuh"
+#include "common/types.cuh"
+
+namespace cupyprims::detail {
+
+constexpr int kLanes = 32;
+
+__device__ __forceinline__ u32 lane_id() { return threadIdx.x % kLanes; }
+__device__ __forceinline__ u32 warp_id() { return threadIdx.x / kLanes; }
+
+// How many of `lanes` come before the calling one.
+__device__ __forceinline__ u32 count_earlier(u32 lanes) {
+  return __popc(lanes & ((1u << lane_id()) - 1));
+}
+
+// The least of the warp's unsigned values, in every lane.
+template <class T>
+__device__ __forceinline__ T warp_min(T value) {
+  if constexpr (sizeof(T) == 8) {
+    const u32 high = warp_min_word(u32(value >> 32));
+    return u64(high) << 32 | warp_min_word(u32(value >> 32) == high ? u32(value) : kAllOnes<u32>);
+  } else {
+    return T(warp_min_word(value));
+  }
+}
+
+template <class T>
+__device__ __forceinline__ T warp_inclusive_sum(T value) {
+#pragma unroll
+  for (u32 distance = 1; distance < kLanes; distance *= 2) {
+    const T earlier = __shfl_up_sync(kAllLanes, value, distance);
+    if (lane_id() >= distance) value += earlier;
+  }
+  return value;
+}
+
+// The sum of the values of earlier threads, for the block's first `kWarps` warps. Every thread
+// calls it, and a barrier must come before `warp_sums` is used again.
+template <class T, int kWarps>
+__device__ __forceinline__ T block_exclusive_sum(T value, T (&warp_sums)[kWarps]) {
+  const bool takes_part = warp_id() < kWarps;
+  T sum = 0;
+  if (takes_part) {
+    sum = warp_inclusive_sum(value);
+    if (lane_id() == kLanes - 1) warp_sums[warp_id()] = sum;
+  }
+  __syncthreads();
+  if (takes_part) {
+#pragma unroll
+    for (u32 warp = 0; warp + 1 < kWarps; ++warp) sum += warp < warp_id() ? warp_sums[warp] : 0;
+  }
+  return sum - value;
+}
+
+// True in the one block that calls last, which then sees what the others wrote before their calls.
+// `arrivals` starts at zero.
+__device__ __forceinline__ bool arrives_last(u32* arrivals) {
+  __syncthreads();
+  bool last = false;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    last = atomicAdd(arrivals, 1u) == gridDim.x - 1;
+    __threadfence();
+  }
+  return __syncthreads_or(last);
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,74 @@
+// Maps every real dtype to an unsigned key that orders as NumPy does.
+//
+// Nothing here compares floats: CuPy compiles with -ftz=true, which would tie subnormals with zero.
+#pragma once
+
+#include "common/types.cuh"
+
+namespace cupyprims::detail {
+
+template <class Bits, bool kHasSign, int kMantissaBits>
+struct Format {
+  using Key = Bits;
+  static constexpr int kBits = 8 * sizeof(Bits);
+  static constexpr bool kIsFloat = kMantissaBits > 0;
+  static constexpr Key kSignBit = Key(Key(kHasSign) << (kBits - 1));
+  static constexpr Key kNansPerSign = Key((Key(1) << kMantissaBits) - 1);
+};
+
+template <class Bits>
+using Unsigned = Format<Bits, false, 0>;
+template <class Bits>
+using Signed = Format<Bits, true, 0>;
+template <class Bits, int kMantissaBits>
+using Float = Format<Bits, true, kMantissaBits>;
+
+enum class Nans { kFirst, kLast };
+
+// Flipping the sign bit, and the magnitude of a negative float, lines the bit patterns up as
+//
+//   -NaNs  -inf ... -0  +0 ... +inf  +NaNs
+//
+// XOR with `flip` (zero to ascend, all ones to descend) mirrors that line, and a rotation then
+// brings the NaNs of both signs to one end, the same end in either direction.
+template <class Dtype, Nans kNans>
+struct KeyMap : Dtype {
+  using Dtype::kIsFloat;
+  using Dtype::kNansPerSign;
+  using Dtype::kSignBit;
+  using Key = typename Dtype::Key;
+
+  static constexpr Key kRotation =
+      kNans == Nans::kFirst ? kNansPerSign : Key(Key(0) - kNansPerSign);
+
+  static __device__ __forceinline__ Key encode(Key bits, Key flip) {
+    return Key((bits ^ sign_flip(bits) ^ flip) + kRotation);
+  }
+
+  static __device__ __forceinline__ Key decode(Key key, Key flip) {
+    const Key lined_up = Key(key - kRotation) ^ flip;
+    return lined_up ^ sign_flip(Key(~lined_up));
+  }
+
+  static __device__ __forceinline__ bool is_nan(Key key) {
+    constexpr Key kNanKeys = 2 * kNansPerSign;
+    return kIsFloat && (kNans == Nans::kFirst ? key < kNanKeys : key > Key(~kNanKeys));
+  }
+
+  // Gives both zeros one key and all NaNs another. Keeps the order, but cannot be decoded.
+  static __device__ __forceinline__ Key merge_ties(Key key) {
+    if constexpr (kIsFloat) {
+      constexpr Key kSecondZero = Key(kSignBit + kRotation);
+      if (key == Key(kSecondZero - 1)) key = kSecondZero;
+      if (is_nan(key)) key = kNans == Nans::kFirst ? Key(0) : kAllOnes<Key>;
+    }
+    return key;
+  }
+
+ private:
+  static __device__ __forceinline__ Key sign_flip(Key bits) {
+    return kIsFloat ? Key((Key(0) - (bits >> (Dtype::kBits - 1))) | kSignBit) : kSignBit;
+  }
+};
+
+}  // namespace cupyprims::detail

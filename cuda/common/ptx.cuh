@@ -1,0 +1,52 @@
+// All inline PTX, and every instruction that is newer than sm_75. Each has a twin in plain CUDA C++
+// with the same meaning.
+#pragma once
+
+#include "common/types.cuh"
+
+namespace cupyprims::detail {
+
+constexpr u32 kAllLanes = ~0u;
+
+// A word that carries its whole message needs no fence, only an access that other blocks can see.
+template <class Word>
+__device__ __forceinline__ Word load_relaxed(const Word* address) {
+#ifdef __CUDA_ARCH__
+  Word word;
+  if constexpr (sizeof(Word) == 4) {
+    asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(address));
+  } else {
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address));
+  }
+  return word;
+#else
+  return *static_cast<const volatile Word*>(address);
+#endif
+}
+
+template <class Word>
+__device__ __forceinline__ void store_relaxed(Word* address, Word word) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 4) {
+    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(word));
+  } else {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word));
+  }
+#else
+  *static_cast<volatile Word*>(address) = word;
+#endif
+}
+
+// The least of the warp's 32 words, in every lane.
+__device__ __forceinline__ u32 warp_min_word(u32 word) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(kAllLanes, word);
+#else
+  for (int distance = 16; distance > 0; distance /= 2) {
+    word = lesser(word, __shfl_xor_sync(kAllLanes, word, distance));
+  }
+  return word;
+#endif
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,51 @@
+// The least key in a thread's packs: the inner loop of every search for an extreme.
+//
+// At memory bandwidth an H100 has about 18 integer instructions for each 32-bit word, too few to
+// unpack narrow elements. They stay in their words and use the two-halfword minimum instead.
+#pragma once
+
+#include "common/keys.cuh"
+#include "common/pack.cuh"
+
+namespace cupyprims::detail {
+
+// A word filled with copies of a narrow value.
+template <class T>
+__device__ __forceinline__ constexpr u32 repeated(T value) {
+  return kAllOnes<u32> / kAllOnes<T> * value;
+}
+
+// Lowers each half of `least` to the keys in the same half of `word`.
+template <class Map>
+__device__ __forceinline__ u32 lower_halves(u32 least, u32 word, typename Map::Key flip) {
+  u32 lined_up = word ^ repeated(Map::kSignBit) ^ repeated(flip);
+  if constexpr (Map::kBits == 8) {
+    // A halfword is ordered by its high byte, so each byte takes a turn there.
+    return __vimin3_u16x2(least, lined_up, lined_up << 8);
+  } else {
+    if constexpr (Map::kIsFloat) lined_up ^= (word >> 15 & 0x10001) * 0x7fff;
+    return __viaddmin_u16x2(lined_up, repeated(Map::kRotation), least);
+  }
+}
+
+// Ties are merged once, at the end: merging keeps the order, so it commutes with the minimum.
+template <class Map, int kPacks, class Key = typename Map::Key>
+__device__ __forceinline__ Key least_key(const Pack<Key>* packs, Key flip) {
+  Key least = kAllOnes<Key>;
+  if constexpr (sizeof(Key) >= 4) {
+#pragma unroll
+    for (int i = 0; i < kPacks * Pack<Key>::kSize; ++i) {
+      least = lesser(least, Map::encode(packs[i / Pack<Key>::kSize][i % Pack<Key>::kSize], flip));
+    }
+  } else {
+    u32 halves = kAllOnes<u32>;
+#pragma unroll
+    for (int i = 0; i < kPacks * 4; ++i) {
+      halves = lower_halves<Map>(halves, packs[i / 4].words[i % 4], flip);
+    }
+    least = Key(lesser(halves >> 16, halves & 0xffff) >> (16 - Map::kBits));
+  }
+  return Map::merge_ties(least);
+}
+
+}  // namespace cupyprims::detail

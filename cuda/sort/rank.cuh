@@ -1,0 +1,93 @@
+// Ranking: giving each key of a tile its slot in digit order.
+//
+// Each warp owns a run of the tile and a counter for every digit. Once the counters hold the warp's
+// first slot for each digit, the warp ranks its keys 32 at a time, in input order.
+#pragma once
+
+#include "common/collectives.cuh"
+#include "sort/job.cuh"
+
+namespace cupyprims::detail {
+
+template <int kWarps>
+class DigitCounters {
+ public:
+  static_assert(kWarps * kLanes >= kDigits, "thread d looks after digit d");
+
+  __device__ __forceinline__ void clear() {
+#pragma unroll
+    for (u32 i = 0; i < kDigits / 4; i += kLanes) {
+      reinterpret_cast<uint4*>(mine())[i + lane_id()] = {};
+    }
+    __syncwarp();
+  }
+
+  __device__ __forceinline__ void count(u32 digit) { atomicAdd(mine() + digit, 1u); }
+
+  // In thread d, the tile's count of digit d. Call it a barrier after counting.
+  __device__ __forceinline__ u32 total() const {
+    u32 sum = 0;
+    if (threadIdx.x < kDigits) {
+#pragma unroll
+      for (int warp = 0; warp < kWarps; ++warp) sum += counters_[warp][threadIdx.x];
+    }
+    return sum;
+  }
+
+  // Turns the counts into first slots, and returns digit d's in thread d. Every thread calls it,
+  // and ranking may start a barrier later.
+  __device__ __forceinline__ u32 scan(u32 total) {
+    const u32 first_slot = block_exclusive_sum(total, warp_sums_);
+    if (threadIdx.x < kDigits) {
+      u32 slot = first_slot;
+#pragma unroll
+      for (int warp = 0; warp < kWarps; ++warp) {
+        const u32 count = counters_[warp][threadIdx.x];
+        counters_[warp][threadIdx.x] = slot;
+        slot += count;
+      }
+    }
+    return first_slot;
+  }
+
+  __device__ __forceinline__ u32 next_slot(u32 digit) { return mine()[digit]; }
+
+  // One instruction. Stable only if lanes with equal digits are served in lane order, which GPUs do
+  // but CUDA does not promise: the caller must check the result.
+  __device__ __forceinline__ u32 rank_by_atomic(u32 digit) { return atomicAdd(mine() + digit, 1u); }
+
+  // Equal digits queue up at their counter, so a digit that most lanes hold takes a ballot instead,
+  // with its `next_slot` in a register. As trustworthy as rank_by_atomic.
+  __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot) {
+    const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit);
+    u32 slot = common_slot + count_earlier(common_lanes);
+    common_slot += __popc(common_lanes);
+    if (digit != common_digit) slot = rank_by_atomic(digit);
+    return slot;
+  }
+
+  // About 40 instructions, and stable by construction.
+  __device__ __forceinline__ u32 rank_by_ballots(u32 digit) {
+    u32 peers = kAllLanes;
+#pragma unroll
+    for (int bit = 0; bit < kDigitBits; ++bit) {
+      const bool set = digit >> bit & 1;
+      const u32 lanes = __ballot_sync(kAllLanes, set);
+      peers &= set ? lanes : ~lanes;
+    }
+    const u32 earlier = count_earlier(peers);
+    const u32 first_slot = next_slot(digit);
+    __syncwarp();
+    if (earlier == 0) mine()[digit] = first_slot + __popc(peers);
+    __syncwarp();
+    return first_slot + earlier;
+  }
+
+ private:
+  __device__ __forceinline__ u32* mine() { return counters_[warp_id()]; }
+
+  alignas(16) u32 counters_[kWarps][kDigits];
+  u32 warp_sums_[kDigits / kLanes];
+};
+
+}  // namespace cupyprims::detail

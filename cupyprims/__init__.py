@@ -1,0 +1,52 @@
+"""Handwritten CUDA primitives for CuPy, with NumPy's answers."""
+
+try:
+    import cupy as _cupy  # noqa: F401
+except ModuleNotFoundError as _error:
+    if _error.name != "cupy":
+        raise
+    raise ModuleNotFoundError(
+        "cupyprims needs CuPy. Install it with the extra for your driver: "
+        "cupyprims[cuda12] or cupyprims[cuda13].",
+        name="cupy",
+    ) from None
+
+from cupyprims import _setup
+from cupyprims._reduce.api import (
+    argmax,
+    argmin,
+    max,
+    max_with_indices,
+    min,
+    min_with_indices,
+    minmax,
+    minmax_with_indices,
+)
+from cupyprims._results import KeysValues, MinMax, MinMaxIndices, ValuesIndices
+from cupyprims._setup import precompile, show_config
+from cupyprims._sort.api import argsort, sort, sort_by_key, sort_with_indices
+from cupyprims._version import __version__
+
+__all__ = [
+    "KeysValues",
+    "MinMax",
+    "MinMaxIndices",
+    "ValuesIndices",
+    "__version__",
+    "argmax",
+    "argmin",
+    "argsort",
+    "max",
+    "max_with_indices",
+    "min",
+    "min_with_indices",
+    "minmax",
+    "minmax_with_indices",
+    "precompile",
+    "show_config",
+    "sort",
+    "sort_by_key",
+    "sort_with_indices",
+]
+
+_setup.compile_at_import()

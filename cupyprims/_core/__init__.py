@@ -1,0 +1,1 @@
+"""What every family stands on. Imports no family."""

@@ -1,0 +1,117 @@
+"""Taking arrays in and handing results out."""
+
+from typing import Any, TypeAlias
+
+import cupy
+import numpy
+
+from cupyprims._core import runtime
+from cupyprims._core.dtypes import DType
+
+Array: TypeAlias = cupy.ndarray
+#: A CuPy array, or a GPU array with DLPack or ``__cuda_array_interface__``.
+ArrayLike: TypeAlias = Any
+
+_DLPACK_GPU_TYPES = (2, 13)  # kDLCUDA, kDLCUDAManaged
+
+
+def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
+    """Argument ``name`` as a CuPy array, without a copy, and the current device that holds it."""
+    if not isinstance(a, cupy.ndarray):
+        a = _wrap_foreign(a, name)
+    device = runtime.current_device()
+    if a.data.device_id != device and a.size:
+        raise ValueError(
+            f"{name} is on device {a.data.device_id} but the current device is {device}; "
+            f"call inside `with cupy.cuda.Device({a.data.device_id}):` or copy it over"
+        )
+    return a, device
+
+
+def _wrap_foreign(a: ArrayLike, name: str) -> Array:
+    runtime.require_gpu()
+    if hasattr(a, "__dlpack_device__") and a.__dlpack_device__()[0] in _DLPACK_GPU_TYPES:
+        return cupy.from_dlpack(a)
+    if hasattr(a, "__cuda_array_interface__"):
+        return _wrap_cuda_array_interface(a, name)
+    raise TypeError(
+        f"{name} must be an array on the GPU, not {type(a).__module__}.{type(a).__qualname__}; "
+        f"move it there with cupy.asarray({name})"
+    )
+
+
+def _wrap_cuda_array_interface(a: ArrayLike, name: str) -> Array:
+    # cupy.asarray would block the host until the producer's stream is idle.
+    interface = a.__cuda_array_interface__
+    if interface.get("mask") is not None:
+        raise TypeError(f"{name} is a masked array; fill it or select its valid elements first")
+    address = interface["data"][0]
+    device = -1 if address else runtime.current_device()  # -1 looks the address up
+    memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, 0, a, device), 0)
+    if interface.get("stream") is not None and memory.device_id == runtime.current_device():
+        produced = cupy.cuda.Event(disable_timing=True)
+        cupy.cuda.runtime.eventRecord(produced.ptr, interface["stream"])
+        cupy.cuda.get_current_stream().wait_event(produced)
+    dtype = numpy.dtype(interface["typestr"])
+    return cupy.ndarray(interface["shape"], dtype, memory, interface.get("strides"))
+
+
+def require_contiguous(a: Array, name: str) -> None:
+    if not a._c_contiguous:  # `a.flags` would build an object
+        raise NotImplementedError(
+            f"{name}: views that are not C-contiguous are not supported yet; "
+            f"pass cupy.ascontiguousarray({name})"
+        )
+
+
+def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
+    """Checks an output argument; a ``dtype`` of None admits any."""
+    if not isinstance(out, cupy.ndarray):
+        raise TypeError(f"{name} must be a cupy.ndarray; make one with cupy.empty or cupy.asarray")
+    take_in(out, name)
+    if out.shape != shape:
+        raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
+    if dtype is not None and out.dtype != dtype:
+        raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
+    if any(stride == 0 and extent > 1 for stride, extent in zip(out.strides, shape, strict=True)):
+        if out.size:
+            raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
+
+
+def is_aligned(a: Array) -> bool:
+    """Whether a contiguous array's elements can be loaded whole.
+
+    Only a view of bytes as a wider dtype can fail this, and loading from one kills the context.
+    """
+    size = a.itemsize
+    return not a.data.ptr & ((size & -size) - 1) & 15
+
+
+def aligned(a: Array) -> Array:
+    """A contiguous array itself, or a copy if its elements are not aligned."""
+    if is_aligned(a):
+        return a
+    copy = cupy.empty(a.shape, a.dtype)
+    copy_bits(copy, a)
+    return copy
+
+
+def is_writable_in_place(out: Array, dtype: DType) -> bool:
+    """Whether a kernel can write contiguous ``dtype`` elements straight into ``out``."""
+    return bool(out.dtype == dtype and out.flags.c_contiguous and is_aligned(out))
+
+
+def overlap(a: Array, b: Array) -> bool:
+    """Whether two contiguous arrays share bytes."""
+    return bool(a.data.ptr < b.data.ptr + b.nbytes and b.data.ptr < a.data.ptr + a.nbytes)
+
+
+def copy_bits(target: Array, source: Array) -> None:
+    """Copies between separate arrays of one shape and dtype, at any strides and alignment."""
+    placement = [x for a in (target, source) for x in (a.data.ptr, *a.strides)]
+    unit = next(n for n in (8, 4, 2, 1) if not any(x % n for x in (source.itemsize, *placement)))
+
+    def as_units(a: Array) -> Array:
+        return cupy.ndarray((*a.shape, a.itemsize // unit), f"u{unit}", a.data, (*a.strides, unit))
+
+    cupy.copyto(as_units(target), as_units(source))

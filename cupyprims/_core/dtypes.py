@@ -1,0 +1,72 @@
+"""The dtypes that the library takes, and how the kernels see each."""
+
+import contextlib
+from typing import Any, NamedTuple
+
+import numpy
+from numpy.typing import DTypeLike
+
+DType = numpy.dtype[Any]
+
+INT64: DType = numpy.dtype(numpy.int64)
+
+
+class Format(NamedTuple):
+    """A real dtype as bits; ``Format`` in cuda/common/keys.cuh."""
+
+    size: int
+    signed: bool
+    mantissa_bits: int = 0
+
+    @property
+    def is_float(self) -> bool:
+        return self.mantissa_bits > 0
+
+    @property
+    def cuda(self) -> str:
+        if self.is_float:
+            return f"Float<{unsigned(self.size)}, {self.mantissa_bits}>"
+        return f"{'Signed' if self.signed else 'Unsigned'}<{unsigned(self.size)}>"
+
+
+def unsigned(size: int) -> str:
+    """The CUDA name of the unsigned integer of ``size`` bytes."""
+    return f"u{8 * size}"
+
+
+FORMATS: dict[DType, Format] = {
+    numpy.dtype(bool): Format(1, signed=False),
+    **{numpy.dtype(f"u{size}"): Format(size, signed=False) for size in (1, 2, 4, 8)},
+    **{numpy.dtype(f"i{size}"): Format(size, signed=True) for size in (1, 2, 4, 8)},
+    numpy.dtype(numpy.float16): Format(2, signed=True, mantissa_bits=10),
+    numpy.dtype(numpy.float32): Format(4, signed=True, mantissa_bits=23),
+    numpy.dtype(numpy.float64): Format(8, signed=True, mantissa_bits=52),
+}
+with contextlib.suppress(ImportError):
+    import ml_dtypes
+
+    FORMATS[numpy.dtype(ml_dtypes.bfloat16)] = Format(2, signed=True, mantissa_bits=7)
+
+
+def format_of(dtype: DType, name: str) -> Format:
+    """The format of argument ``name``, or the error that says why it has none."""
+    if dtype in FORMATS:
+        return FORMATS[dtype]
+    if dtype.kind == "c":
+        raise NotImplementedError(f"{name}: {dtype} is not supported yet; use CuPy's function")
+    raise TypeError(
+        f"{name} has the unsupported dtype {dtype}; convert it to a bool, integer or float dtype"
+    )
+
+
+def index_dtype_for(requested: DTypeLike | None, length: int, name: str) -> DType:
+    """The dtype for indices into ``length`` elements, as argument ``name`` asks."""
+    if requested is None:
+        return INT64
+    dtype = numpy.dtype(requested)
+    if dtype.kind != "i" or not dtype.isnative or length >= 1 << 8 * dtype.itemsize - 1:
+        raise ValueError(
+            f"{name} must be a signed integer dtype that holds the length {length}, "
+            f"such as int64, not {dtype}"
+        )
+    return dtype

@@ -1,0 +1,102 @@
+"""Devices, compilation and launches: the one module that owns ``RawModule``."""
+
+import functools
+from array import array
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias
+
+import cupy
+from cupy.cuda.function import CPointer
+
+from cupyprims._core import specs
+from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch
+
+Launcher: TypeAlias = Callable[[tuple[object, ...]], None]
+
+current_device: Callable[[], int] = cupy.cuda.runtime.getDevice
+
+# Two threads may load one kernel at once. Both results work, and CuPy keeps both modules alive.
+_functions: dict[tuple[int, KernelSpec], Callable[..., None]] = {}
+
+
+class Struct(CPointer):  # type: ignore[misc]
+    """A by-value kernel argument made of 64-bit words."""
+
+    def __init__(self, words: Iterable[int]) -> None:
+        self._words = array("Q", words)
+        super().__init__(self._words.buffer_info()[0])
+
+
+def missing_gpu() -> str | None:
+    """Why no GPU can be used, if none can."""
+    try:
+        return None if cupy.cuda.runtime.getDeviceCount() else "no CUDA device is visible"
+    except RuntimeError as error:
+        return str(error)
+
+
+def require_gpu() -> None:
+    if reason := missing_gpu():
+        raise RuntimeError(f"cupyprims needs an NVIDIA GPU and its driver, and has none: {reason}")
+
+
+@functools.cache
+def device_facts(device: int) -> DeviceFacts:
+    attributes = cupy.cuda.Device(device).attributes
+    return DeviceFacts(
+        multiprocessors=attributes["MultiProcessorCount"],
+        threads_per_sm=attributes["MaxThreadsPerMultiProcessor"],
+        shared_per_sm=attributes["MaxSharedMemoryPerMultiprocessor"],
+        shared_per_block=attributes["MaxSharedMemoryPerBlockOptin"],
+    )
+
+
+def _load(device: int, kernel: KernelSpec) -> Callable[..., None]:
+    with cupy.cuda.Device(device):
+        module = cupy.RawModule(code=specs.assemble(kernel), options=specs.COMPILE_OPTIONS)
+        raw_kernel = module.get_function(kernel.entry_point)
+        if kernel.shared_bytes:
+            raw_kernel.max_dynamic_shared_size_bytes = kernel.shared_bytes
+        # The function inside a RawKernel launches without looking the device up again.
+        function: Callable[..., None] = raw_kernel.kernel.linear_launch
+    _functions[device, kernel] = function
+    return function
+
+
+def load_all(device: int, kernels: Iterable[KernelSpec]) -> None:
+    """Compiles those that are not loaded yet, side by side: NVRTC releases the GIL."""
+    missing = {kernel for kernel in kernels if (device, kernel) not in _functions}
+    with ThreadPoolExecutor(thread_name_prefix="cupyprims-compile") as pool:
+        list(pool.map(functools.partial(_load, device), missing))
+
+
+def loaded_count() -> int:
+    return len(_functions)
+
+
+def bind(device: int, launch: Launch) -> Launcher:
+    """Loads the kernel, and returns a function that launches it on the current stream.
+
+    That takes a tuple of arrays, memory pointers, None for null, and `Struct`s. Scalars belong in a
+    `Struct`: CuPy spends most of a microsecond converting each.
+    """
+    kernel, blocks, threads = launch
+    function = _functions.get((device, kernel)) or _load(device, kernel)
+    size, shared_bytes = blocks * threads, kernel.shared_bytes
+    return lambda arguments: function(size, arguments, shared_bytes, threads)
+
+
+def describe_device() -> dict[str, str]:
+    device = current_device()
+    card = cupy.cuda.runtime.getDeviceProperties(device)
+    driver = cupy.cuda.runtime.driverGetVersion()
+    try:
+        nvrtc = "{}.{}".format(*cupy.cuda.nvrtc.getVersion())
+    except (ImportError, RuntimeError):
+        nvrtc = "not found; install cupyprims with its cuda12 or cuda13 extra"
+    return {
+        "Device": f"{device}, {card['name'].decode()}, sm_{card['major']}{card['minor']}",
+        "CUDA driver": f"{driver // 1000}.{driver % 1000 // 10}",
+        "NVRTC": nvrtc,
+    }

@@ -1,0 +1,83 @@
+"""Kernels, launches and devices as plain values: what planners take and return."""
+
+import functools
+import re
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+# One tuple for every kernel: CuPy spends 20 to 40 ms on each distinct one.
+COMPILE_OPTIONS = ("--std=c++17",)
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the sources inside the package, a checkout beside it.
+SOURCE_ROOT = _PACKAGE / "_cuda" if (_PACKAGE / "_cuda").is_dir() else _PACKAGE.parent / "cuda"
+
+_INCLUDE = re.compile(r'#include "(.+)"')
+
+
+class DeviceFacts(NamedTuple):
+    multiprocessors: int
+    threads_per_sm: int
+    shared_per_sm: int
+    shared_per_block: int
+
+
+class KernelSpec(NamedTuple):
+    """A ``.cu`` file at one specialisation. Its entry point is named after the file."""
+
+    path: str
+    parameters: str
+    shared_bytes: int = 0
+
+    @property
+    def entry_point(self) -> str:
+        return PurePosixPath(self.path).stem
+
+
+class Launch(NamedTuple):
+    kernel: KernelSpec
+    blocks: int
+    threads: int
+
+
+def parameters(types: dict[str, str], **constants: int | str) -> str:
+    """Declares a kernel's parameters. A string constant is a C++ expression of ours."""
+    lines = [f"using {name} = {cuda_type};" for name, cuda_type in types.items()]
+    for name, value in constants.items():
+        literal = str(value).lower() if isinstance(value, bool) else value
+        lines.append(f"constexpr auto {name} = {literal};")
+    return "\n".join(lines)
+
+
+@functools.cache
+def read_source(path: str) -> str:
+    return (SOURCE_ROOT / path).read_text(encoding="utf-8")
+
+
+def assemble(kernel: KernelSpec) -> str:
+    """The kernel as one self-contained source.
+
+    Headers are inlined because CuPy's disk cache ignores included files, and would serve the old
+    binary after one changed. ``#include "parameters"`` stands for the specialisation.
+    """
+    included: set[str] = set()
+
+    def inline(path: str) -> list[str]:
+        if path == "parameters":
+            return ["namespace cupyprims::detail {", kernel.parameters, "}"]
+        if path in included:
+            return []
+        included.add(path)
+        lines = [f'#line 1 "{path}"']
+        for number, line in enumerate(read_source(path).splitlines(), start=1):
+            if header := _INCLUDE.match(line):
+                lines += [*inline(header[1]), f'#line {number + 1} "{path}"']
+            else:
+                lines.append("" if line == "#pragma once" else line)
+        return lines
+
+    return "\n".join(inline(kernel.path)) + "\n"
+
+
+def ceil_div(numerator: int, denominator: int) -> int:
+    return -(-numerator // denominator)

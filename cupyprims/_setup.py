@@ -1,0 +1,91 @@
+"""Compiling ahead of use, and reporting the set-up."""
+
+import itertools
+import os
+import platform
+from collections.abc import Iterable
+
+import cupy
+import numpy
+from numpy.typing import DTypeLike
+
+from cupyprims._core import runtime, specs
+from cupyprims._core.dtypes import FORMATS, Format, format_of
+from cupyprims._core.specs import DeviceFacts, KernelSpec
+from cupyprims._reduce import plan as reduce_plan
+from cupyprims._sort import plan as sort_plan
+from cupyprims._version import __version__
+
+_FAMILIES = (reduce_plan.kernels, sort_plan.kernels)
+
+
+def kernels_for(elements: Iterable[Format], device: DeviceFacts) -> list[KernelSpec]:
+    """The distinct kernels behind the default arguments of every function."""
+    found = (family(element, device) for element in elements for family in _FAMILIES)
+    return list(dict.fromkeys(itertools.chain.from_iterable(found)))
+
+
+def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
+    """Each ``.cu`` file at its first float32 specialisation."""
+    by_file: dict[str, KernelSpec] = {}
+    for kernel in kernels_for([FORMATS[numpy.dtype(numpy.float32)]], device):
+        by_file.setdefault(kernel.path, kernel)
+    return list(by_file.values())
+
+
+def _compile_mode() -> str:
+    mode = os.environ.get("CUPYPRIMS_COMPILE") or "eager"
+    if mode not in ("eager", "lazy"):
+        raise ValueError(f"CUPYPRIMS_COMPILE must be 'eager' or 'lazy', not {mode!r}")
+    return mode
+
+
+def compile_at_import() -> None:
+    if _compile_mode() == "eager" and not runtime.missing_gpu():
+        device = runtime.current_device()
+        runtime.load_all(device, default_kernels(runtime.device_facts(device)))
+
+
+def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
+    """Compile kernels for the current device now, in parallel, instead of at their first use.
+
+    Covers every function but `sort_by_key`, for arrays below 2**30 elements, without bit ranges or
+    narrow indices. CuPy keeps the binaries on disk for later processes.
+
+    Parameters
+    ----------
+    dtypes : dtype or iterable of dtypes, optional
+        By default, all.
+
+    Examples
+    --------
+    >>> cupyprims.precompile(["uint8"])
+    """
+    runtime.require_gpu()
+    if dtypes is None:
+        dtypes = FORMATS
+    several = isinstance(dtypes, Iterable) and not isinstance(dtypes, str)
+    names = list(dtypes) if several else [dtypes]  # type: ignore[arg-type]
+    elements = [format_of(numpy.dtype(name), "dtypes") for name in names]
+    device = runtime.current_device()
+    runtime.load_all(device, kernels_for(elements, runtime.device_facts(device)))
+
+
+def show_config() -> None:
+    """Print the versions, the device and the compile settings, for a bug report."""
+    rows = {
+        "cupyprims": __version__,
+        "Python": platform.python_version(),
+        "NumPy": numpy.__version__,
+        "CuPy": cupy.__version__,
+        "dtypes": " ".join(dtype.name for dtype in FORMATS),
+        "CUDA sources": str(specs.SOURCE_ROOT),
+        "Compile mode": _compile_mode(),
+        "Kernels loaded": str(runtime.loaded_count()),
+    }
+    if reason := runtime.missing_gpu():
+        rows["Device"] = f"none ({reason})"
+    else:
+        rows |= runtime.describe_device()
+    for name, value in rows.items():
+        print(f"{name:<15}: {value}")

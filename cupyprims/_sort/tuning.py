@@ -1,0 +1,51 @@
+"""The sort's tuned numbers, measured on an H100."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class TileShape(NamedTuple):
+    threads: int
+    items: int  # for each thread
+    blocks_per_sm: int
+
+
+# Both tables go by the 32-bit registers that a record takes. A long tile scatters long runs and
+# looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. More items would spill.
+_LONG_TILES = {
+    1: TileShape(768, 48, 1),
+    2: TileShape(768, 24, 1),
+    3: TileShape(512, 28, 1),
+    4: TileShape(512, 20, 1),
+}
+_SHORT_TILES = {
+    1: TileShape(512, 16, 2),
+    2: TileShape(512, 16, 2),
+    3: TileShape(512, 8, 2),
+    4: TileShape(512, 8, 2),
+}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    long_tiles: dict[int, TileShape] = field(default_factory=_LONG_TILES.copy)
+    short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
+    # Up to here long tiles are too few to spread evenly over the multiprocessors.
+    short_length: int = 1 << 23
+    # The rest stays L1 cache, which holds the next tile's loads in flight.
+    max_shared_per_sm: int = 196 << 10
+    # Wider windows spend more on L2 traffic than they save in round trips: 16 costs up to 7%.
+    lookback_window: int = 3
+    # Slots ranked, and written out, in one unrolled run. Both matter by about 1%.
+    rank_batch: int = 8
+    scatter_batch: int = 4
+    # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
+    histogram_threads: int = 1024
+    histogram_packs: int = 2
+
+    # Not tuned, but here for tests to lower: lengths from which 32 bits no longer do.
+    narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state
+    narrow_index_limit: int = 1 << 32
+
+
+TUNING = Tuning()

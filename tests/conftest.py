@@ -1,0 +1,101 @@
+"""Picks the backend, and lets tests shrink the tuning and change the CUDA sources."""
+
+import dataclasses
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests import emulator
+
+EMULATED = emulator.install_unless_gpu()
+os.environ["CUPYPRIMS_COMPILE"] = "lazy"  # a broken kernel should fail its tests, not collection
+
+import cupy  # noqa: E402
+
+from cupyprims._core import runtime, specs  # noqa: E402
+from cupyprims._reduce import plan as reduce_plan  # noqa: E402
+from cupyprims._reduce import run as reduce_run  # noqa: E402
+from cupyprims._sort import run as sort_run  # noqa: E402
+from cupyprims._sort import tuning as sort_tuning  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    if EMULATED:
+        return "cupyprims backend: CPU emulator, no GPU"
+    return f"cupyprims backend: GPU {runtime.describe_device()['Device']}, CuPy {cupy.__version__}"
+
+
+def pytest_runtest_setup(item):
+    if EMULATED and (marker := item.get_closest_marker("gpu")):
+        pytest.skip(f"needs a GPU: {marker.args[0]}")
+    if not EMULATED and (marker := item.get_closest_marker("emulator")):
+        pytest.skip(f"needs the emulator: {marker.args[0]}")
+
+
+def forget_plans():
+    reduce_run.prepare.cache_clear()
+    sort_run.prepare.cache_clear()
+
+
+@pytest.fixture(autouse=True)
+def _fresh_state():
+    """Each test gets the same schedule, whichever ran before it, and leaves no plan behind."""
+    if EMULATED:
+        vars(cupy.emulated).update(vars(type(cupy.emulated)()))
+    yield
+    forget_plans()
+
+
+@pytest.fixture
+def retune_sort(monkeypatch):
+    def retune(**changes):
+        monkeypatch.setattr(
+            sort_tuning, "TUNING", dataclasses.replace(sort_tuning.TUNING, **changes)
+        )
+        forget_plans()
+
+    return retune
+
+
+@pytest.fixture
+def small_tiles(monkeypatch, retune_sort):
+    """Sorts in tiles of 512 keys and searches in tiles of 2 KB, so a few thousand fill a grid."""
+    tiles = dict.fromkeys((1, 2, 3, 4), sort_tuning.TileShape(256, 2, 2))
+    retune_sort(long_tiles=tiles, short_tiles=tiles, histogram_threads=256, histogram_packs=1)
+    tuning = reduce_plan.Tuning(threads=64, packs=2, threads_per_sm=64, one_block_bytes=4096)
+    monkeypatch.setattr(reduce_plan, "TUNING", tuning)
+
+
+@pytest.fixture
+def mutate(monkeypatch):
+    """`mutate(path, old, new, occurrence)` changes a CUDA source for the length of a test."""
+
+    def apply(path, old, new, occurrence=0):
+        read = specs.read_source
+        parts = read(path).split(old)
+        assert len(parts) > occurrence + 1, f"{path} no longer holds {old!r}"
+        changed = old.join(parts[: occurrence + 1]) + new + old.join(parts[occurrence + 1 :])
+        monkeypatch.setattr(specs, "read_source", lambda p: changed if p == path else read(p))
+        monkeypatch.setattr(runtime, "_functions", {})
+        forget_plans()
+
+    return apply
+
+
+@pytest.fixture
+def forbid_launches(monkeypatch):
+    def refuse(arguments):
+        pytest.fail("a kernel was launched")
+
+    monkeypatch.setattr(runtime, "bind", lambda device, launch: refuse)

@@ -1,0 +1,95 @@
+"""A stand-in for the little of CuPy that the library, its tests and the demo use."""
+
+import math
+from types import SimpleNamespace
+
+import numpy
+from cupy import cuda
+from cupy._machine import KernelFault, RawModule
+from cupy._machine import state as emulated
+
+__all__ = ["KernelFault", "RawModule", "cuda", "emulated"]
+__version__ = "emulated"
+
+
+class ndarray:
+    """Not a NumPy subclass, so host code cannot read device memory by accident."""
+
+    def __init__(self, shape, dtype=float, memptr=None, strides=None):
+        shape, dtype = (shape,) if isinstance(shape, int) else tuple(shape), numpy.dtype(dtype)
+        self.data = memptr or cuda.alloc(math.prod(shape) * dtype.itemsize)
+        interface = {
+            "shape": shape,
+            "typestr": f"V{dtype.itemsize}",
+            "data": (self.data.ptr, False),
+            "strides": strides,
+        }
+        self._host = numpy.asarray(SimpleNamespace(__array_interface__=interface)).view(dtype)
+
+    def __getattr__(self, name):
+        if name in ("shape", "dtype", "size", "ndim", "itemsize", "nbytes", "strides", "flags"):
+            return getattr(self._host, name)
+        raise AttributeError(name)
+
+    def _view(self, host):
+        offset = host.ctypes.data - self.data.ptr
+        return ndarray(host.shape, host.dtype, self.data + offset, host.strides)
+
+    @property
+    def __cuda_array_interface__(self):
+        return {**self._host.__array_interface__, "version": 3}
+
+    @property
+    def _c_contiguous(self):
+        return self.flags.c_contiguous
+
+    @property
+    def T(self):
+        return self._view(self._host.T)
+
+    def __getitem__(self, key):
+        key = key if isinstance(key, tuple) else (key,)
+        return self._view(self._host[key if ... in key else (*key, ...)])
+
+    def __int__(self):
+        return int(self._host)
+
+    def __float__(self):
+        return float(self._host)
+
+    def view(self, dtype):
+        return self._view(self._host.view(dtype))
+
+    def reshape(self, *shape):
+        assert self.flags.c_contiguous
+        return self._view(self._host.reshape(*shape))
+
+    def astype(self, dtype, copy=True):
+        return asarray(self._host.astype(dtype))
+
+    def get(self):
+        return self._host.copy()
+
+    def tolist(self):
+        return self._host.tolist()
+
+
+def empty(shape, dtype=float):
+    return ndarray(shape, dtype)
+
+
+def asarray(host, dtype=None):
+    host = numpy.asarray(host, dtype)
+    array = ndarray(host.shape, host.dtype)
+    array._host[...] = host
+    return array
+
+
+def broadcast_to(array, shape):
+    return array._view(numpy.broadcast_to(array._host, shape))
+
+
+def copyto(target, source):
+    if not (target.flags.aligned and source.flags.aligned):
+        raise KernelFault("misaligned access")
+    numpy.copyto(target._host, source._host)

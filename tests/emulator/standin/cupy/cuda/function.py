@@ -1,0 +1,3 @@
+from cupy._machine import CPointer
+
+__all__ = ["CPointer"]

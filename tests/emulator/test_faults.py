@@ -1,0 +1,57 @@
+"""The emulator catches faults planted in the real kernels."""
+
+import cupy
+import numpy as np
+import pytest
+
+import cupyprims
+from cupyprims._core import specs
+from tests import samples
+
+pytestmark = [pytest.mark.emulator("it tests the emulator"), pytest.mark.usefixtures("small_tiles")]
+
+BARRIERS = [
+    (path.relative_to(specs.SOURCE_ROOT).as_posix(), barrier, occurrence)
+    for path in sorted(specs.SOURCE_ROOT.rglob("*.cu*"))
+    for barrier in ("__syncthreads();", "__syncwarp();")
+    for occurrence in range(path.read_text().count(barrier))
+]
+# These two order global memory, where races show only as wrong answers under a lucky schedule.
+GLOBAL_BARRIERS = [
+    ("common/collectives.cuh", "__syncthreads();", 1),
+    ("reduce/extremes.cu", "__syncthreads();", 0),
+]
+
+
+def run_every_kernel():
+    cupy.emulated.shuffles_lanes = True  # reaches the repair
+    array = cupy.asarray(samples.random_bits(np.dtype("u4"), 2051))[1:]
+    cupyprims.minmax(array)
+    cupyprims.sort(array)
+
+
+@pytest.mark.parametrize(
+    ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS]
+)
+def test_a_removed_barrier(mutate, path, barrier, occurrence):
+    mutate(path, barrier, "", occurrence)
+    with pytest.raises(cupy.KernelFault, match="race in shared memory"):
+        run_every_kernel()
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        ("reduce/extremes.cu", "lesser(index, length - 1)", "lesser(index, length)", "bounds"),
+        ("sort/histogram.cu", "i < leftovers", "i <= leftovers", "bounds"),
+        ("sort/route.cuh", "(job_.output.keys)[index]", "(job_.output.keys)[index + 1]", "bounds"),
+        ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
+        ("reduce/extremes.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
+        ("sort/rank.cuh", "__syncwarp();", "if (lane_id()) __syncwarp();", "race|deadlock"),
+        ("sort/lookback.cuh", "publish(tile, start + count, kRunningTotal);", "", "livelock"),
+    ],
+)
+def test_other_faults(mutate, path, old, new, message):
+    mutate(path, old, new)
+    with pytest.raises(cupy.KernelFault, match=message):
+        run_every_kernel()

@@ -1,0 +1,97 @@
+"""Inputs that fill a GPU. The largest are checked from how they were built."""
+
+import cupy
+import numpy as np
+import pytest
+
+import cupyprims
+from tests import samples
+from tests.oracle import check_extremes, check_sorts
+from tests.samples import DTYPES, over
+
+pytestmark = pytest.mark.gpu("too large to emulate")
+huge = pytest.mark.xdist_group("huge")  # parallel workers must not run two at once
+
+BEYOND = 2**32 + 12_345
+CHUNK = 2**27
+
+
+@pytest.fixture
+def gigabytes():
+    def require(count):
+        cupy.get_default_memory_pool().free_all_blocks()
+        if cupy.cuda.runtime.memGetInfo()[0] < count * 10**9:
+            pytest.skip(f"needs {count} GB of free GPU memory")
+
+    yield require
+    cupy.get_default_memory_pool().free_all_blocks()
+
+
+def chunks(length):
+    """Slices that cover a length, each with its positions."""
+    for start in range(0, length, CHUNK):
+        stop = min(length, start + CHUNK)
+        yield slice(start, stop), cupy.arange(start, stop, dtype=np.int64)
+
+
+def built(length, dtype, formula):
+    array = cupy.empty(length, dtype)
+    for part, positions in chunks(length):
+        array[part] = formula(positions)
+    return array
+
+
+def assert_follows(array, formula):
+    for part, positions in chunks(array.size):
+        assert bool((array[part] == formula(positions)).all()), part
+
+
+@over(DTYPES)
+def test_millions_of_elements(retune_sort, dtype):
+    host = samples.hard(dtype, 3_000_017)
+    check_extremes(cupy.asarray(host)[1:], host[1:], ignore_nan=True)
+    check_sorts(host[:1_000_003])
+    retune_sort(short_length=0)
+    check_sorts(host, descending=True)
+
+
+@huge
+def test_extremes_beyond_2_to_the_32(gigabytes):
+    gigabytes(5)
+    array = cupy.full(BEYOND, 7, np.uint8)
+    array[2**32 + 5 :: 100], array[2**31 + 3 :: 2**30] = 1, 9
+    found = [int(result) for result in cupyprims.minmax_with_indices(array)]
+    assert found == [1, 2**32 + 5, 9, 2**31 + 3]
+
+
+@huge
+@pytest.mark.parametrize("length", [2**30 - 1, 2**30 + 1, BEYOND])
+def test_sort_of_a_long_permutation(gigabytes, length):
+    gigabytes(9 * length / 1e9 + 5)
+    prime = 1_000_000_007  # multiplying by it permutes the positions, without overflow
+    array = built(length, np.uint32, lambda i: i * prime % length // 2)
+    assert_follows(cupyprims.sort(array, out=array), lambda i: i // 2)
+
+
+@huge
+def test_one_digit_holds_more_than_2_to_the_32_keys(gigabytes):
+    gigabytes(14)
+    array = cupy.zeros(BEYOND, np.uint8)
+    array[:10] = 3
+    assert_follows(cupyprims.sort(array), lambda i: 3 * (i >= BEYOND - 10))
+
+
+@huge
+def test_argsort_beyond_2_to_the_32(gigabytes):
+    gigabytes(46)
+    run = BEYOND // 251 + 1
+    array = built(251 * run, np.uint8, lambda i: i % 251)
+    assert_follows(cupyprims.argsort(array), lambda i: i % run * 251 + i // run)
+
+
+@huge
+def test_argsort_with_32_bit_indices_beyond_2_to_the_31(gigabytes):
+    gigabytes(42)
+    run = 2**31 // 60_013 + 9
+    array = built(60_013 * run, np.uint16, lambda i: i % 60_013)
+    assert_follows(cupyprims.argsort(array), lambda i: i % run * 60_013 + i // run)

@@ -1,0 +1,106 @@
+"""Threads, streams, graphs and allocators."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import cupy
+import numpy as np
+import pytest
+
+import cupyprims
+from tests import samples
+from tests.oracle import assert_same, extreme_indices, stable_order
+
+pytestmark = pytest.mark.gpu("the emulator has no streams, graphs or memory pools")
+FLOAT32 = np.dtype("f4")
+
+
+def numbers(seed, length=300_000):
+    return np.random.default_rng(seed).standard_normal(length, np.float32)
+
+
+def every_family(array):
+    return (
+        cupyprims.argmin(array),
+        cupyprims.minmax_with_indices(array).argmax,
+        cupyprims.sort(array, stable=True),
+        cupyprims.argsort(array),
+    )
+
+
+def assert_every_family(results, host):
+    order = stable_order(host)
+    for result, expected in zip(results, (*extreme_indices(host), host[order], order), strict=True):
+        assert_same(result, expected)
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["one stream", "a stream each"])
+def test_eight_threads(shared):
+    common, start = cupy.cuda.Stream(non_blocking=True), threading.Barrier(8)
+
+    def work(seed):
+        host = numbers(seed, 300_000 + seed)
+        with common if shared else cupy.cuda.Stream(non_blocking=True):
+            array = cupy.asarray(host)
+            start.wait(60)
+            for results in [every_family(array) for _ in range(10)]:
+                assert_every_family(results, host)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+
+
+def test_a_graph_replays_on_new_data():
+    stream, pool = cupy.cuda.Stream(non_blocking=True), cupy.cuda.MemoryPool()
+    with stream:
+        array = cupy.asarray(numbers(0))
+        with cupy.cuda.using_allocator(pool.malloc):
+            every_family(array)
+            stream.begin_capture()
+            results = every_family(array)
+            graph = stream.end_capture()
+
+        # Each needs a different number of passes, which the graph must not have frozen.
+        few_digits = samples.from_bits(
+            samples.random_bits(np.dtype("u4"), array.size) >> 8, FLOAT32
+        )
+        for host in (numbers(1), np.ones(array.size, FLOAT32), few_digits, numbers(2)):
+            array.set(host)
+            bystanders = [cupy.full(size, 7, np.uint8) for size in (100, 10_000, 2_500_000)]
+            graph.launch()
+            assert_every_family(results, host)
+            assert all(bool((bystander == 7).all()) for bystander in bystanders)
+
+
+def test_no_call_waits_for_the_device():
+    array = cupy.asarray(numbers(0))
+    release = threading.Event()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        every_family(array)
+        stream.launch_host_func(lambda _: release.wait(30), None)
+        results = every_family(array)
+        still_blocked = not stream.done
+        release.set()
+        assert still_blocked
+        assert_every_family(results, numbers(0))
+
+
+@pytest.mark.parametrize(
+    ("call", "room"),
+    [
+        (lambda a: cupyprims.sort(a, out=a), 0.5),
+        (cupyprims.sort, 0.5),
+        (cupyprims.sort, 1.5),
+        (cupyprims.argsort, 2.5),
+        (lambda a: cupyprims.sort_by_key(a, a), 2.5),
+        (cupyprims.argmin, 0.0005),
+    ],
+)
+def test_a_refused_allocation_leaves_the_input_whole(call, room):
+    host, pool = numbers(0), cupy.cuda.MemoryPool()
+    array = cupy.asarray(host)
+    pool.set_limit(size=int(room * host.nbytes))
+    with cupy.cuda.using_allocator(pool.malloc), pytest.raises(cupy.cuda.memory.OutOfMemoryError):
+        call(array)
+    assert_same(array, host)
+    assert_every_family(every_family(array), host)

@@ -1,0 +1,76 @@
+"""Inputs that are hard to order, and devices to plan for."""
+
+import cupy
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+from cupyprims._core.dtypes import FORMATS
+from cupyprims._core.specs import DeviceFacts
+
+DTYPES = list(FORMATS)
+FLOATS = [dtype for dtype in DTYPES if FORMATS[dtype].is_float]
+INTEGERS = [dtype for dtype in DTYPES if dtype.kind in "iu"]
+
+DEVICES = {
+    "sm_75": DeviceFacts(40, 1024, 64 << 10, 64 << 10),
+    "sm_90": DeviceFacts(132, 2048, 228 << 10, 227 << 10),
+    "sm_120": DeviceFacts(170, 1536, 100 << 10, 99 << 10),
+}
+
+
+def over(dtypes):
+    return pytest.mark.parametrize("dtype", [np.dtype(dtype) for dtype in dtypes], ids=str)
+
+
+both_directions = pytest.mark.parametrize("descending", [False, True], ids=["up", "down"])
+
+
+def from_bits(bits, dtype):
+    words = np.array(bits, f"u{dtype.itemsize}")
+    return (words & 1 if dtype.kind == "b" else words).view(dtype)
+
+
+def edge_bits(dtype):
+    """Zeros, subnormals, infinities, quiet and signalling NaNs, and the integers' limits."""
+    sign = 1 << 8 * dtype.itemsize - 1
+    mantissa = (1 << FORMATS[dtype].mantissa_bits) - 1
+    infinity = sign - 1 - mantissa
+    magnitudes = {0, 1, mantissa, mantissa + 1, infinity - 1, infinity, sign - 1}
+    if mantissa:
+        magnitudes |= {infinity + 1, infinity + mantissa // 2 + 1}
+    return sorted(magnitudes | {magnitude | sign for magnitude in magnitudes})
+
+
+def random_bits(dtype, length, seed=0):
+    raw = np.random.default_rng(seed).bytes(length * dtype.itemsize)
+    return from_bits(np.frombuffer(raw, f"u{dtype.itemsize}"), dtype)
+
+
+def hard(dtype, length, seed=0):
+    """Half random bit patterns and half edge values, which tie heavily."""
+    rng = np.random.default_rng(seed)
+    values, edges = random_bits(dtype, length, seed), from_bits(edge_bits(dtype), dtype)
+    chosen = rng.random(length) < 0.5
+    values[chosen] = rng.choice(edges, chosen.sum())
+    return values
+
+
+@st.composite
+def arrays(draw, dtype, max_length, min_length=1):
+    """Arrays drawn from a few values, sometimes with random ones between them."""
+    patterns = st.sampled_from(edge_bits(dtype)) | st.integers(0, 256**dtype.itemsize - 1)
+    palette = from_bits(draw(st.lists(patterns, min_size=1, max_size=6)), dtype)
+    length = draw(st.integers(min_length, 40) | st.integers(min_length, max_length))
+    seed = draw(st.integers(0, 1000))
+    rng = np.random.default_rng(seed)
+    values = random_bits(dtype, length, seed)
+    chosen = rng.random(length) < draw(st.sampled_from([1, 0.9, 0.1]))
+    values[chosen] = rng.choice(palette, chosen.sum())
+    return values
+
+
+def at_byte_offset(host, offset):
+    """A device copy that starts `offset` bytes into an allocation, and ends where it does."""
+    raw = np.concatenate([np.zeros(offset, np.uint8), host.reshape(-1).view(np.uint8)])
+    return cupy.ndarray(host.shape, host.dtype, cupy.asarray(raw).data + offset)

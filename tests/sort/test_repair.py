@@ -1,0 +1,74 @@
+"""CUDA does not promise the lane order that atomic ranking needs. These tests take it away."""
+
+import cupy
+import numpy as np
+import pytest
+
+import cupyprims
+from cupyprims._sort.tuning import Tuning
+from tests import samples
+from tests.oracle import assert_same, check_sorts, stable_order
+from tests.samples import over
+
+pytestmark = pytest.mark.usefixtures("small_tiles")
+UINT32 = np.dtype("u4")
+
+
+@pytest.fixture
+def reversed_lanes(mutate):
+    """Makes any device, a real one too, serve the lanes of an atomic from last to first."""
+    mirrored = "__shfl_xor_sync(~0u, counters.rank_by_atomic(__shfl_xor_sync(~0u, digit, 31)), 31)"
+    mutate("sort/onesweep.cu", "counters.rank_by_atomic(digit)", mirrored)
+
+
+@pytest.mark.emulator("it shuffles the lanes")
+def test_shuffled_lanes_drive_the_repair():
+    host = samples.random_bits(UINT32, 2048)
+    array = cupy.asarray(host)
+    assert_same(cupyprims.sort(array), np.sort(host))
+    assert cupy.emulated.ballots == 4  # the histogram's own: in lane order nothing is repaired
+
+    cupy.emulated.shuffles_lanes = True
+    assert_same(cupyprims.sort(array), np.sort(host))
+    assert cupy.emulated.ballots >= 8 * host.size // 32  # at least a pass's worth
+
+
+@pytest.mark.emulator("it shuffles the lanes")
+@over(["u1", "f2", "f4", "i8"])
+@pytest.mark.parametrize("zeros", [0, 0.7])
+def test_shuffled_lanes(dtype, zeros):
+    cupy.emulated.shuffles_lanes = True
+    host = samples.hard(dtype, 1800)
+    host[np.random.default_rng(0).random(host.size) < zeros] = 0
+    check_sorts(host)
+
+
+@pytest.mark.emulator("it shuffles the lanes")
+@pytest.mark.parametrize("seed", range(0, 800, 100))
+def test_a_bare_key_that_ties_with_the_filler_so_far(seed):
+    cupy.emulated.shuffles_lanes, cupy.emulated.seed = True, seed
+    host = np.append(np.arange(509, dtype=UINT32) % 200 * 0x01010101, np.uint32(0xFF))
+    assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
+
+
+@over(["u1", "f4", "i8"])
+def test_reversed_lanes(reversed_lanes, dtype):
+    check_sorts(samples.hard(dtype, 1800))
+
+
+def test_reversed_lanes_in_a_bit_range(reversed_lanes):
+    host = samples.random_bits(UINT32, 1800)
+    found = cupyprims.sort(cupy.asarray(host), begin_bit=3, end_bit=7)
+    assert_same(found, host[stable_order(host >> 3 & 15)])
+
+
+def test_reversed_lanes_in_the_tuned_tile(reversed_lanes, retune_sort):
+    retune_sort(short_length=0, long_tiles=Tuning().long_tiles)
+    host = samples.random_bits(UINT32, 40_000)
+    assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
+
+
+def test_reversed_lanes_are_wrong_without_the_repair(reversed_lanes, mutate):
+    mutate("sort/onesweep.cu", " repair(tile);", " {}")
+    host = samples.random_bits(UINT32, 2048)
+    assert not np.array_equal(cupyprims.sort(cupy.asarray(host)).get(), np.sort(host))

@@ -1,0 +1,29 @@
+"""The examples in docstrings and in the manual run as shown."""
+
+import doctest
+
+import cupy
+import pytest
+
+import cupyprims
+from tests.child import ROOT
+
+FUNCTIONS = [name for name in cupyprims.__all__ if name[0].islower() and name != "show_config"]
+
+
+def run_examples(text, name):
+    names = {"cupy": cupy, "cupyprims": cupyprims}
+    examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), names, name, name, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_docstring(name):
+    run_examples(getattr(cupyprims, name).__doc__, name)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_page(page):
+    run_examples((ROOT / page).read_text(encoding="utf-8"), page)
