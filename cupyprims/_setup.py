@@ -4,6 +4,7 @@ import itertools
 import os
 import platform
 from collections.abc import Iterable
+from typing import Any
 
 import cupy
 import numpy
@@ -62,10 +63,9 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     >>> cupyprims.precompile(["uint8"])
     """
     runtime.require_gpu()
-    if dtypes is None:
-        dtypes = FORMATS
-    several = isinstance(dtypes, Iterable) and not isinstance(dtypes, str)
-    names = list(dtypes) if several else [dtypes]  # type: ignore[arg-type]
+    names: Any = FORMATS if dtypes is None else dtypes
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = [names]
     elements = [format_of(numpy.dtype(name), "dtypes") for name in names]
     device = runtime.current_device()
     runtime.load_all(device, kernels_for(elements, runtime.device_facts(device)))

@@ -11,6 +11,8 @@ from typing import Any
 import cupy
 import numpy
 from numpy.typing import NDArray
+from skimage.data import hubble_deep_field
+from skimage.io import imread
 
 import cupyprims
 
@@ -22,9 +24,7 @@ def read_brightness(path: Path | None) -> NDArray[Any]:
     if path and path.suffix.lower() == ".npy":
         pixels = numpy.load(path)
     else:
-        from skimage import data, io
-
-        pixels = io.imread(path) if path else data.hubble_deep_field()
+        pixels = imread(path) if path else hubble_deep_field()
         if pixels.ndim > 2 and pixels.shape[-1] <= 4:  # grey or colour, perhaps with alpha
             pixels = pixels[..., :3] @ LUMA if pixels.shape[-1] >= 3 else pixels[..., 0]
     if pixels.dtype.kind not in "biuf" or pixels.itemsize > 8:

@@ -108,7 +108,7 @@ __device__ __forceinline__ u32 choose_passes(u32 varying, bool overlaps) {
   return passes;
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads) histogram(const Job job) {
+extern "C" __global__ void __launch_bounds__(kThreads, 1) histogram(const Job job) {
   extern __shared__ uint4 dynamic_shared[];
   Counters& counters = *reinterpret_cast<Counters*>(dynamic_shared);
   __shared__ u32 varying;

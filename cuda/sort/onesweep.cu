@@ -213,15 +213,14 @@ struct Sweep {
   template <bool kLast>
   __device__ __forceinline__ bool scatter(Tile tile) const {
     bool in_order = true;
+    if (tile.size == kTileSize) {
 #pragma unroll kScatterBatch
-    for (u32 slot = threadIdx.x; slot < tile.size; slot += kThreads) {
-      in_order &= scatter_slot<kLast>(slot);
-    }
+      for (int i = 0; i < kItems; ++i) in_order &= scatter_slot<kLast>(i * kThreads + threadIdx.x);
+    } else {
 #pragma unroll 1
-    for (u32 slot = tile.size + threadIdx.x; slot < kTileSize; slot += kThreads) {
-      // Only filler belongs here. A bare key can tie with it so far, yet differ in a later digit.
-      const Record record = staged().load(slot);
-      in_order &= follows_in_order(slot, record) & (record.key == kAllOnes<Key>);
+      for (u32 slot = threadIdx.x; slot < kTileSize; slot += kThreads) {
+        in_order &= slot < tile.size ? scatter_slot<kLast>(slot) : holds_filler(slot);
+      }
     }
     return in_order;
   }
@@ -231,6 +230,12 @@ struct Sweep {
     const Record record = staged().load(slot);
     route.deliver<kLast>(Offset(shared.run_offsets[digit(record.key)] + slot), record);
     return follows_in_order(slot, record);
+  }
+
+  // Order is not enough here: a bare key can tie with the filler so far, yet differ further on.
+  __device__ __forceinline__ bool holds_filler(u32 slot) const {
+    const Record record = staged().load(slot);
+    return follows_in_order(slot, record) & (record.key == kAllOnes<Key>);
   }
 
   // Ranks the tile again, by ballots, and writes it over the same places. The source is still

@@ -73,9 +73,9 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str =
         raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
     if dtype is not None and out.dtype != dtype:
         raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
-    if any(stride == 0 and extent > 1 for stride, extent in zip(out.strides, shape, strict=True)):
-        if out.size:
-            raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
+    axes = zip(out.strides, shape, strict=True)
+    if out.size and any(stride == 0 and extent > 1 for stride, extent in axes):
+        raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
 
 
 def is_aligned(a: Array) -> bool:

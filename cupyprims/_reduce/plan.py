@@ -77,8 +77,9 @@ def plan_search(
 
 
 def _reduced_shape(shape: tuple[int, ...], axis: Axes, keepdims: bool) -> tuple[int, ...]:
-    whole = axis is None or (not shape and axis in (0, -1))  # NumPy lets a scalar have an axis
-    axes = range(len(shape)) if whole else normalize_axis_tuple(axis, len(shape), "axis")
+    if axis is None or (not shape and axis in (0, -1)):  # NumPy lets a scalar have an axis
+        axis = tuple(range(len(shape)))
+    axes = normalize_axis_tuple(axis, len(shape), "axis")
     if any(shape[i] == 0 for i in axes):
         raise ValueError(f"a of shape {shape} is empty along a reduced axis, so it has no extreme")
     kept = tuple(extent for i, extent in enumerate(shape) if i not in axes)

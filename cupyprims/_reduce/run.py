@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from cupy import ndarray
 from cupy.cuda import alloc
-from numpy.typing import DTypeLike
 
 from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
@@ -50,7 +49,7 @@ def find(
     axis: Axes,
     keepdims: bool,
     ignore_nan: bool,
-    index_dtype: DTypeLike | None,
+    index_dtype: Any,
     out: Any,
 ) -> tuple[Array, ...]:
     """Returns the ``outputs``. ``out`` is an array for one output, and a tuple for several."""

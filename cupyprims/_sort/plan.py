@@ -229,19 +229,20 @@ def _place_buffers(
         end += ceil_div(request.length * size, _ALIGNMENT) * _ALIGNMENT
         return offset
 
-    # The last pass reads the odd buffer, so the even one can live in outputs that are wide enough.
+    sizes = (record.key_size, record.payload_size)
     result_size = request.index_size or request.value_size
-    if (record.key_size, record.payload_size) == (4, 4):  # interleaved; see records.cuh
-        sizes = (8, 0)
-        lenders = (_BORROW_PAYLOADS if result_size >= 8 else None, None)
-    else:
-        sizes = (record.key_size, record.payload_size)
-        lenders = (
-            _BORROW_KEYS if request.returns_keys else None,
-            _BORROW_PAYLOADS if result_size >= record.payload_size else None,
-        )
-    even = [lender or allot(size * (pass_count > 2)) for size, lender in zip(sizes, lenders)]
-    odd = [allot(size * (pass_count > 1)) for size in sizes]
+    lenders = [_BORROW_KEYS if request.returns_keys else None, _BORROW_PAYLOADS]
+    if sizes == (4, 4):  # interleaved in one column; see cuda/sort/records.cuh
+        sizes, lenders = (8, 0), [_BORROW_PAYLOADS if result_size >= 8 else None, None]
+    elif result_size < record.payload_size:
+        lenders[1] = None
+
+    # The last pass reads the odd buffer, so the even one can live in outputs that are wide enough.
+    even = [
+        lender or allot(size if pass_count > 2 else 0)
+        for size, lender in zip(sizes, lenders, strict=True)
+    ]
+    odd = [allot(size if pass_count > 1 else 0) for size in sizes]
     return (*even, *odd), end
 
 

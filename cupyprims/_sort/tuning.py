@@ -14,7 +14,7 @@ class TileShape(NamedTuple):
 # looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. More items would spill.
 _LONG_TILES = {
     1: TileShape(768, 48, 1),
-    2: TileShape(768, 24, 1),
+    2: TileShape(640, 30, 1),
     3: TileShape(512, 28, 1),
     4: TileShape(512, 20, 1),
 }

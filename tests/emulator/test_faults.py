@@ -35,7 +35,8 @@ def run_every_kernel():
 )
 def test_a_removed_barrier(mutate, path, barrier, occurrence):
     mutate(path, barrier, "", occurrence)
-    with pytest.raises(cupy.KernelFault, match="race in shared memory"):
+    # A thread that reads too early may run off with the garbage before the writer meets it.
+    with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds"):
         run_every_kernel()
 
 

@@ -1,0 +1,93 @@
+"""What a benchmark case is: an operation, an input and a target."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import cupy
+import numpy as np
+
+OURS = "ours"
+CONTENDERS = (OURS, "CuPy", "PyTorch", "CUB")
+NOISE = 1.02
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Functions of an array, but `torch` takes a tensor and `cub` returns a call to time."""
+
+    name: str
+    ours: Callable
+    cupy: Callable
+    torch: Callable | None = None
+    cub: Callable | None = None
+
+
+@dataclass(frozen=True)
+class Faster:
+    """At least `factor` times as fast as a peer."""
+
+    peer: str
+    factor: float = 1
+
+    def __str__(self):
+        return f"≥ {self.factor} x {self.peer}"
+
+    def is_met(self, times, floor):
+        return times[self.peer] / times[OURS] >= self.factor if self.peer in times else None
+
+
+@dataclass(frozen=True)
+class NearFloor:
+    """Within `factor` of the floor, and no slower than any peer, give or take noise."""
+
+    factor: float
+
+    def __str__(self):
+        return f"≤ {self.factor} x floor"
+
+    def is_met(self, times, floor):
+        return times[OURS] <= min(self.factor * floor, NOISE * min(times.values()))
+
+
+@dataclass(frozen=True)
+class Case:
+    operation: Operation
+    dtype: str
+    shape: int | tuple[int, ...]
+    target: Faster | NearFloor | None = None
+    values: str = field(default="", kw_only=True)
+
+    def __str__(self):
+        shape = "x".join(map(_spelled, np.atleast_1d(self.shape).tolist()))
+        return " ".join(filter(None, (self.operation.name, self.dtype, shape, self.values)))
+
+    def input(self):
+        return _generate(np.dtype(self.dtype), self.shape, self.values)
+
+
+def _spelled(extent):
+    return (
+        f"2^{extent.bit_length() - 1}" if extent > 8192 and extent.bit_count() == 1 else str(extent)
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _generate(dtype, shape, values):
+    """Floats are standard normal and integers uniform over all bits, unless `values` says more."""
+    rng, size = cupy.random.default_rng(0), math.prod(np.atleast_1d(shape).tolist())
+
+    def draw():
+        if dtype.kind == "f":
+            return rng.standard_normal(size, np.result_type(dtype, "f4")).astype(dtype, copy=False)
+        return rng.integers(0, 256, size * dtype.itemsize, "u1").view(dtype)
+
+    recipes = {
+        "": draw,
+        "below1e6": lambda: rng.integers(0, 10**6, size, dtype),
+        "mostly0": lambda: cupy.where(rng.random(size, "f4") < 0.9, dtype.type(0), draw()),
+        "and3": lambda: draw() & draw() & draw(),
+        "sorted": lambda: cupy.sort(draw()),
+    }
+    return recipes[values]().reshape(shape)

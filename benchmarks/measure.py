@@ -1,0 +1,98 @@
+"""How one contender is checked and timed on one case."""
+
+import functools
+import statistics
+import time
+
+import cupy
+import pytest
+
+from benchmarks import cub
+from benchmarks.cases import CONTENDERS, OURS
+
+try:
+    import torch
+except ImportError:
+    torch = None
+
+ROUNDS = 15
+ROUND_SECONDS = 0.01
+
+
+def device_clock():
+    cupy.cuda.runtime.deviceSynchronize()
+    return time.perf_counter()
+
+
+def seconds_per_call(call, repeats):
+    start = device_clock()
+    for _ in range(repeats):
+        call()
+    return (device_clock() - start) / repeats
+
+
+@functools.cache
+def copy_bandwidth():
+    """Bytes read plus bytes written in a second, by a large device-to-device copy."""
+    source = cupy.random.default_rng(0).random(2**28, "f4")
+    copy = functools.partial(cupy.copyto, cupy.empty_like(source), source)
+    return 2 * source.nbytes / statistics.median(seconds_per_call(copy, 10) for _ in range(ROUNDS))
+
+
+def contest(cases):
+    """Decorates a test so that it runs every available contender on each case in turn."""
+
+    def enters(case, contender):
+        if contender == "PyTorch":
+            return torch and torch.cuda.is_available() and case.operation.torch
+        return contender != "CUB" or (case.operation.cub and cub.library())
+
+    entries = [(case, name) for case in cases for name in CONTENDERS if enters(case, name)]
+    parametrize = pytest.mark.parametrize(("case", "contender"), entries, ids=str)
+    return lambda test: pytest.mark.benchmark(timer=device_clock)(parametrize(test))
+
+
+def _call(operation, contender, array):
+    if contender == "CUB":
+        return operation.cub(array) or pytest.skip("cub.cu has no entry for this dtype")
+    if contender == "PyTorch":
+        return functools.partial(operation.torch, torch.from_dlpack(array))
+    return functools.partial(operation.ours if contender == OURS else operation.cupy, array)
+
+
+def _arrays(results):
+    return [cupy.asarray(x) for x in (results if isinstance(results, tuple) else [results])]
+
+
+def _scratch_bytes(call):
+    """What a fresh pool had to take from the device, less the results."""
+    pool = cupy.cuda.MemoryPool()
+    with cupy.cuda.using_allocator(pool.malloc):
+        results = call()
+    scratch = pool.total_bytes() - pool.used_bytes()
+    del results
+    pool.free_all_blocks()
+    return scratch
+
+
+def measure(benchmark, case, contender):
+    array = case.input()
+    call = _call(case.operation, contender, array)
+    ours = _arrays(case.operation.ours(array))
+    theirs = _arrays(case.operation.cupy(array) if contender == OURS else call())
+    assert all(cupy.array_equal(a, b) for a, b in zip(ours, theirs, strict=True))
+
+    benchmark.group = str(case)
+    benchmark.extra_info["contender"] = contender
+    if contender == OURS:
+        traffic = array.nbytes + sum(result.nbytes for result in ours)
+        benchmark.extra_info |= {
+            "traffic_bytes": traffic,
+            "floor_seconds": traffic / copy_bandwidth(),
+            "scratch_bytes": _scratch_bytes(call),
+        }
+    del ours, theirs
+
+    call()
+    repeats = max(3, round(ROUND_SECONDS / seconds_per_call(call, 3)))
+    benchmark.pedantic(call, rounds=ROUNDS, iterations=repeats, warmup_rounds=1)
