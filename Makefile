@@ -14,13 +14,18 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo test bench lint format clean
+.PHONY: demo test sanitize memcheck racecheck bench lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
 
 test: $(call needs,$(CUPY) test nvrtc)
 	$(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600 $(ARGS)
+
+sanitize: memcheck racecheck
+
+memcheck racecheck: $(call needs,$(CUPY) test)
+	compute-sanitizer --tool $@ --error-exitcode 1 $(PYTHON) -m pytest tests -m sanitize --no-pool $(ARGS)
 
 bench: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m pytest benchmarks --benchmark-columns=median,iqr --benchmark-sort=mean $(ARGS)

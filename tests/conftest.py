@@ -30,6 +30,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    help_text = "give each array its own GPU allocation, so that memcheck knows its exact bounds"
+    parser.addoption("--no-pool", action="store_true", help=help_text)
+
+
+def pytest_configure(config):
+    if config.getoption("--no-pool") and not EMULATED:
+        cupy.cuda.set_allocator(None)
+
+
 def pytest_report_header():
     if EMULATED:
         return "cupyprims backend: CPU emulator, no GPU"

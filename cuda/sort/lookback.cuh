@@ -21,14 +21,14 @@ class Lookback {
       : column_(static_cast<Word*>(table) + digit), stale_(2 * round) {}
 
   __device__ __forceinline__ void publish_count(u32 tile, Word count) const {
-    if (tile > 0) publish(tile, count, kOwnCount);  // the walk must never pass tile 0
+    publish(tile, count, tile > 0 ? kOwnCount : kRunningTotal);  // the walk ends at tile 0
   }
 
-  // Returns where the tile's keys of this digit start. Tile 0 starts at `*origin`.
-  __device__ __forceinline__ Word resolve(u32 tile, Word count, const u64* origin) const {
-    const Word start = tile > 0 ? sum_before(tile) : Word(*origin);
-    publish(tile, start + count, kRunningTotal);
-    return start;
+  // Returns the earlier tiles' total.
+  __device__ __forceinline__ Word resolve(u32 tile, Word count) const {
+    const Word before = tile > 0 ? sum_before(tile) : 0;
+    publish(tile, before + count, kRunningTotal);
+    return before;
   }
 
  private:

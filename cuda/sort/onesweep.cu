@@ -7,8 +7,8 @@
 //
 // Parameters: Dtype, kCargo, Payload, Result, kWritesKeys (see Route); kMergesTies; kTracksOrigins
 // (records do not show their input order, so it is staged beside them); Offset (holds four times
-// the length); kThreads, kItems (for each thread), kBlocksPerSm, kWindow, kRankBatch,
-// kScatterBatch, kSharedBytes.
+// the length); kThreads, kItems (for each thread), kBlocksPerSm, kSharedBytes; and the tuned
+// kWindow, kCommonShare, kRankBatch and kScatterBatch.
 #include "common/keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"
@@ -26,11 +26,13 @@ using PassRoute = Route<Map, kCargo, Payload, Result, kWritesKeys>;
 using Record = PassRoute::Record;
 
 constexpr u32 kTileSize = kThreads * kItems;
+constexpr u32 kCommonCount = kTileSize / kCommonShare;
 
 struct Shared {
   DigitCounters<kThreads / kLanes> counters;
+  Offset digit_starts[kDigits];
   Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
-  u32 common_digit;
+  u32 most_common;              // count << 8 | digit, or 0 if no digit reaches kCommonCount
   u32 next_tile;
   Key zero;  // see rank_and_stage
   u16 origins[kTracksOrigins ? kTileSize : 1];
@@ -59,6 +61,9 @@ struct Sweep {
   Shared& shared;
 
   __device__ __forceinline__ void run() {
+    if (const u32 d = threadIdx.x; d < kDigits) {
+      shared.digit_starts[d] = Offset(job.control->digit_starts[pass.number][d]);
+    }
     if (threadIdx.x == 0) shared.zero = 0;
     draw_ticket();
     __syncthreads();
@@ -73,22 +78,22 @@ struct Sweep {
       }
 
       // Count, and tell later tiles at once.
+      if (threadIdx.x == 0) shared.most_common = 0;
       shared.counters.clear();
 #pragma unroll
       for (const Record& record : records) shared.counters.count(digit(record.key));
       __syncthreads();
       const u32 total = shared.counters.total();
       if (threadIdx.x < kDigits) lookback.publish_count(tile.number, total);
+      if (total >= kCommonCount) atomicMax(&shared.most_common, total << kDigitBits | threadIdx.x);
       const u32 first_slot = shared.counters.scan(total);
-      const bool is_common = total > kTileSize / 2;
-      if (is_common) shared.common_digit = threadIdx.x;
-      const bool has_common_digit = __syncthreads_or(is_common);
+      __syncthreads();
 
       // Stage in digit order, and learn where each digit's run belongs.
-      rank_and_stage(records, has_common_digit);
-      if (threadIdx.x < kDigits) {
-        const u64* origin = &job.control->digit_starts[pass.number][threadIdx.x];
-        shared.run_offsets[threadIdx.x] = lookback.resolve(tile.number, total, origin) - first_slot;
+      rank_and_stage(records);
+      if (const u32 d = threadIdx.x; d < kDigits) {
+        const Offset run_start = shared.digit_starts[d] + lookback.resolve(tile.number, total);
+        shared.run_offsets[d] = run_start - first_slot;
       }
 
       // Later tiles wait for a ticket's holder, so draw it only once this block's waiting is over.
@@ -98,8 +103,11 @@ struct Sweep {
       // Write this tile out while the next one arrives.
       const Tile next = drawn_tile();
       fetch(next, records);
-      const bool in_order = route.is_last ? scatter<true>(tile) : scatter<false>(tile);
-      if (__syncthreads_or(!in_order)) repair(tile);
+      for (bool repaired = false;; repaired = true) {
+        const bool in_order = route.is_last ? scatter<true>(tile) : scatter<false>(tile);
+        if (!__syncthreads_or(!in_order) || repaired) break;
+        repair(tile);
+      }
       tile = next;
     }
   }
@@ -168,7 +176,7 @@ struct Sweep {
     }
   }
 
-  __device__ __forceinline__ void rank_and_stage(Record (&records)[kItems], bool has_common_digit) {
+  __device__ __forceinline__ void rank_and_stage(Record (&records)[kItems]) {
     // The compiler would keep every digit from the count, and spill. Deriving them again is nearly
     // free, and a zero that it cannot see through makes it do so.
     const Key zero = shared.zero;
@@ -176,8 +184,8 @@ struct Sweep {
     for (Record& record : records) record.key ^= zero;
 
     auto& counters = shared.counters;
-    if (has_common_digit) {
-      const u32 common = shared.common_digit;
+    if (shared.most_common) {
+      const u32 common = shared.most_common % kDigits;
       u32 common_slot = counters.next_slot(common);
       stage_all(records,
                 [&](u32 digit) { return counters.rank_around(digit, common, common_slot); });
@@ -238,7 +246,7 @@ struct Sweep {
     return follows_in_order(slot, record) & (record.key == kAllOnes<Key>);
   }
 
-  // Ranks the tile again, by ballots, and writes it over the same places. The source is still
+  // Stages the tile again, by ballots, to be written over the same places. The source is still
   // whole, because no pass writes what it reads. Rolled loops keep this cold path small.
   __device__ __forceinline__ void repair(Tile tile) {
     const auto reread = [&](int item) {
@@ -259,10 +267,6 @@ struct Sweep {
       stage(shared.counters.rank_by_ballots(digit(record.key)), record, i);
     }
     __syncthreads();
-#pragma unroll 1
-    for (u32 slot = threadIdx.x; slot < tile.size; slot += kThreads) {
-      route.is_last ? scatter_slot<true>(slot) : scatter_slot<false>(slot);
-    }
   }
 };
 

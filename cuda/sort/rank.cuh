@@ -17,19 +17,19 @@ class DigitCounters {
   __device__ __forceinline__ void clear() {
 #pragma unroll
     for (u32 i = 0; i < kDigits / 4; i += kLanes) {
-      reinterpret_cast<uint4*>(mine())[i + lane_id()] = {};
+      reinterpret_cast<uint4*>(counters_[warp_id()])[i + lane_id()] = {};
     }
     __syncwarp();
   }
 
-  __device__ __forceinline__ void count(u32 digit) { atomicAdd(mine() + digit, 1u); }
+  __device__ __forceinline__ void count(u32 digit) { atomicAdd(&counter(digit), 1u); }
 
   // In thread d, the tile's count of digit d. Call it a barrier after counting.
   __device__ __forceinline__ u32 total() const {
     u32 sum = 0;
     if (threadIdx.x < kDigits) {
 #pragma unroll
-      for (int warp = 0; warp < kWarps; ++warp) sum += counters_[warp][threadIdx.x];
+      for (int warp = 0; warp < kWarps; ++warp) sum += counters_[warp][column(threadIdx.x)];
     }
     return sum;
   }
@@ -42,21 +42,23 @@ class DigitCounters {
       u32 slot = first_slot;
 #pragma unroll
       for (int warp = 0; warp < kWarps; ++warp) {
-        const u32 count = counters_[warp][threadIdx.x];
-        counters_[warp][threadIdx.x] = slot;
+        const u32 count = counters_[warp][column(threadIdx.x)];
+        counters_[warp][column(threadIdx.x)] = slot;
         slot += count;
       }
     }
     return first_slot;
   }
 
-  __device__ __forceinline__ u32 next_slot(u32 digit) { return mine()[digit]; }
+  __device__ __forceinline__ u32 next_slot(u32 digit) { return counter(digit); }
 
   // One instruction. Stable only if lanes with equal digits are served in lane order, which GPUs do
   // but CUDA does not promise: the caller must check the result.
-  __device__ __forceinline__ u32 rank_by_atomic(u32 digit) { return atomicAdd(mine() + digit, 1u); }
+  __device__ __forceinline__ u32 rank_by_atomic(u32 digit) {
+    return atomicAdd(&counter(digit), 1u);
+  }
 
-  // Equal digits queue up at their counter, so a digit that most lanes hold takes a ballot instead,
+  // Equal digits queue up at their counter, so a digit that many lanes hold takes a ballot instead,
   // with its `next_slot` in a register. As trustworthy as rank_by_atomic.
   __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot) {
     const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit);
@@ -78,13 +80,16 @@ class DigitCounters {
     const u32 earlier = count_earlier(peers);
     const u32 first_slot = next_slot(digit);
     __syncwarp();
-    if (earlier == 0) mine()[digit] = first_slot + __popc(peers);
+    if (earlier == 0) counter(digit) = first_slot + __popc(peers);
     __syncwarp();
     return first_slot + earlier;
   }
 
  private:
-  __device__ __forceinline__ u32* mine() { return counters_[warp_id()]; }
+  // Skewed keys favour digits that differ in one high bit. Unshuffled, those would share a bank.
+  static __device__ __forceinline__ u32 column(u32 digit) { return digit ^ digit >> 5; }
+
+  __device__ __forceinline__ u32& counter(u32 digit) { return counters_[warp_id()][column(digit)]; }
 
   alignas(16) u32 counters_[kWarps][kDigits];
   u32 warp_sums_[kDigits / kLanes];

@@ -41,11 +41,12 @@ class Route {
     return record;
   }
 
-  // Pads the last tile, as if fetched: the greatest key and an index beyond all others.
+  // Pads the last tile, as if fetched: the greatest key and the last index. That index is valid,
+  // because a wrongly ranked tile is written out once before it is repaired.
   template <bool kFirst>
   __device__ __forceinline__ Record filler() const {
     Record record{kFirst ? Map::decode(kAllOnes<Key>, Key(job_.flip)) : kAllOnes<Key>};
-    if constexpr (kCargo != Cargo::kNothing) record.payload = kAllOnes<Payload>;
+    if constexpr (kCargo != Cargo::kNothing) record.payload = Payload(job_.length - 1);
     return record;
   }
 

@@ -77,7 +77,7 @@ def plan_search(
 
 
 def _reduced_shape(shape: tuple[int, ...], axis: Axes, keepdims: bool) -> tuple[int, ...]:
-    if axis is None or (not shape and axis in (0, -1)):  # NumPy lets a scalar have an axis
+    if axis is None or (not shape and axis in ((0,), (-1,))):  # NumPy lets a scalar have an axis
         axis = tuple(range(len(shape)))
     axes = normalize_axis_tuple(axis, len(shape), "axis")
     if any(shape[i] == 0 for i in axes):
@@ -85,7 +85,7 @@ def _reduced_shape(shape: tuple[int, ...], axis: Axes, keepdims: bool) -> tuple[
     kept = tuple(extent for i, extent in enumerate(shape) if i not in axes)
     if prod(kept) > 1:
         raise NotImplementedError(
-            f"axis={axis}: only whole arrays are supported yet; use axis=None or CuPy's function"
+            "axis: only whole arrays are supported yet; use axis=None or CuPy's function"
         )
     return tuple(1 if i in axes else extent for i, extent in enumerate(shape)) if keepdims else kept
 

@@ -12,6 +12,7 @@ from cupy.cuda import alloc
 
 from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import current_device
 from cupyprims._reduce import plan
@@ -29,7 +30,7 @@ class _Prepared(NamedTuple):
     unused_results: tuple[None, ...]
 
 
-@functools.lru_cache(maxsize=1024, typed=True)
+@functools.lru_cache(maxsize=1024)
 def prepare(device: int, dtype: DType, shape: tuple[int, ...], *search: Any) -> _Prepared:
     facts = runtime.device_facts(device)
     steps = plan.plan_search(dtype, shape, plan.Search(*search), facts, plan.TUNING)
@@ -55,6 +56,8 @@ def find(
     """Returns the ``outputs``. ``out`` is an array for one output, and a tuple for several."""
     if type(a) is not ndarray or (device := current_device()) != a.data.device_id:
         a, device = arrays.take_in(a, "a")
+    if axis is not None:
+        axis = as_axes(axis)
     dtype = a.dtype
     launch, settings, scratch_bytes, shape, result_dtypes, unused_results = prepare(
         device, dtype, a.shape, outputs, axis, keepdims, ignore_nan, index_dtype

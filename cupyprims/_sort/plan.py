@@ -117,7 +117,7 @@ def _record(request: Request, tuning: Tuning) -> _Record:
 def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
     """``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
     counters = tile.threads // 32 * DIGITS * 4
-    return counters + DIGITS * offset_size + 64 + tile.threads * tile.items * record.staged_size
+    return counters + 2 * DIGITS * offset_size + 64 + tile.threads * tile.items * record.staged_size
 
 
 def _tile_shape(
@@ -168,6 +168,7 @@ def _onesweep_kernel(
             kItems=tile.items,
             kBlocksPerSm=tile.blocks_per_sm,
             kWindow=tuning.lookback_window,
+            kCommonShare=tuning.common_share,
             kRankBatch=tuning.rank_batch,
             kScatterBatch=tuning.scatter_batch,
             kSharedBytes=shared_bytes,

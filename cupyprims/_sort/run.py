@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.axes import as_axis
 from cupyprims._sort import plan, tuning
 
 _ALL_ONES = (1 << 64) - 1
@@ -117,7 +118,7 @@ def _sorted_shape(keys: Array, axis: int | None) -> tuple[int, ...]:
     if axis is None:
         return (keys.size,)
     shape: tuple[int, ...] = keys.shape
-    if shape[normalize_axis_index(axis, len(shape), "axis")] < keys.size:
+    if shape[normalize_axis_index(as_axis(axis), len(shape), "axis")] < keys.size:
         raise NotImplementedError(
             f"axis={axis}: sorting several rows is not supported yet; "
             "use axis=None to sort the flattened array, or CuPy's function"

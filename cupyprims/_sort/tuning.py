@@ -14,7 +14,7 @@ class TileShape(NamedTuple):
 # looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. More items would spill.
 _LONG_TILES = {
     1: TileShape(768, 48, 1),
-    2: TileShape(640, 30, 1),
+    2: TileShape(768, 24, 1),
     3: TileShape(512, 28, 1),
     4: TileShape(512, 20, 1),
 }
@@ -36,16 +36,19 @@ class Tuning:
     max_shared_per_sm: int = 196 << 10
     # Wider windows spend more on L2 traffic than they save in round trips: 16 costs up to 7%.
     lookback_window: int = 3
+    # A digit that holds one key in this many is ranked by ballot. That saves 8% of the pass over
+    # normal floats' exponents, and 20% where a third of the keys share a digit.
+    common_share: int = 8
     # Slots ranked, and written out, in one unrolled run. Both matter by about 1%.
     rank_batch: int = 8
-    scatter_batch: int = 4
+    scatter_batch: int = 8
     # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
     histogram_threads: int = 1024
     histogram_packs: int = 2
 
     # Not tuned, but here for tests to lower: lengths from which 32 bits no longer do.
     narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state
-    narrow_index_limit: int = 1 << 32
+    narrow_index_limit: int = (1 << 32) + 1
 
 
 TUNING = Tuning()

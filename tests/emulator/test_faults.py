@@ -49,7 +49,7 @@ def test_a_removed_barrier(mutate, path, barrier, occurrence):
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
         ("reduce/extremes.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
         ("sort/rank.cuh", "__syncwarp();", "if (lane_id()) __syncwarp();", "race|deadlock"),
-        ("sort/lookback.cuh", "publish(tile, start + count, kRunningTotal);", "", "livelock"),
+        ("sort/lookback.cuh", "if (unbroken && state != kStale)", "if (false)", "livelock"),
     ],
 )
 def test_other_faults(mutate, path, old, new, message):

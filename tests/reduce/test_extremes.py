@@ -23,6 +23,7 @@ def test_any_values_length_and_alignment(small_tiles, dtype, data):
 
 
 @over(DTYPES)
+@pytest.mark.sanitize
 def test_every_function(dtype):
     host = samples.random_bits(dtype, 300_001 // dtype.itemsize)
     host[np.isnan(ordered(host))] = 0
@@ -56,6 +57,7 @@ def test_every_pair_of_edge_values(small_tiles, dtype):
 
 @over(WIDTHS)
 @pytest.mark.parametrize("size", [16, 2048, 4096, 3 * 2048, 4 * 2048])
+@pytest.mark.sanitize
 def test_extremes_at_both_ends_around_each_boundary(small_tiles, dtype, size):
     """A pack, a tile, the most for one block, and a round of the emulator's grid."""
     for length in range(size // dtype.itemsize - 1, size // dtype.itemsize + 2):

@@ -68,7 +68,7 @@ def test_elements_that_straddle_their_alignment():
     [
         (lambda a: cupyprims.sort(a, 1), AxisError, "axis 1"),
         (lambda a: cupyprims.sort(a[0]), AxisError, "dimension 0"),
-        (lambda a: cupyprims.sort(a, (0,)), TypeError, "tuple"),
+        (lambda a: cupyprims.sort(a, (0,)), TypeError, "axis must be an integer"),
         (lambda a: cupyprims.sort(a, kind="bogo"), ValueError, "kind must be one of"),
         (lambda a: cupyprims.argsort(a, kind="stable", stable=True), ValueError, "only one"),
         (lambda a: cupyprims.sort(a, begin_bit=-1), ValueError, "begin_bit"),

@@ -72,6 +72,7 @@ def test_bit_ranges(dtype, data):
 
 @over(["u1", "i2", "f4", "f8"])
 @pytest.mark.parametrize("value_dtype", ["?", "f2", "f4", "i8", "c8", "c16"])
+@pytest.mark.sanitize
 def test_values_of_any_dtype(dtype, value_dtype):
     host = samples.hard(dtype, 1300)
     raw = np.random.default_rng(1).integers(0, 2, 1300 * np.dtype(value_dtype).itemsize, np.uint8)

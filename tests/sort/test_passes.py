@@ -20,6 +20,7 @@ def varying_digits(digits, length=1300):
 
 @over(["u1", "f4"])
 @pytest.mark.parametrize("length", [1, 2, 31, 33, 511, 512, 513, 1024, 4095, 4096, 4097])
+@pytest.mark.sanitize
 def test_lengths_around_a_tile(small_tiles, dtype, length):
     check_sorts(samples.hard(dtype, length))
 
@@ -58,6 +59,7 @@ def test_out_overlaps_part_of_the_input(small_tiles, digits, shift):
 
 
 @over(["u1", "f2", "f8"])
+@pytest.mark.sanitize
 def test_in_place(small_tiles, dtype):
     host = samples.hard(dtype, 2100)
     array = cupy.asarray(host)
@@ -65,7 +67,8 @@ def test_in_place(small_tiles, dtype):
     assert_same(array, host[stable_order(host)])
 
 
-@pytest.mark.parametrize("share", [0.45, 0.55, 0.99])
+@pytest.mark.parametrize("share", [0.1, 0.15, 0.99])
+@pytest.mark.sanitize
 def test_one_common_value(small_tiles, share):
     host = samples.random_bits(np.dtype("f4"), 2100)
     host[np.random.default_rng(0).random(host.size) < share] = 0
@@ -74,6 +77,7 @@ def test_one_common_value(small_tiles, share):
 
 @over(["u1", "u2", "f4", "i8"])
 @pytest.mark.parametrize("wide_indices", [False, True])
+@pytest.mark.sanitize
 def test_wide_offsets_and_indices(small_tiles, retune_sort, dtype, wide_indices):
     retune_sort(narrow_offset_limit=0, narrow_index_limit=0 if wide_indices else 1 << 32)
     host = samples.hard(dtype, 2100)
@@ -84,6 +88,7 @@ def test_wide_offsets_and_indices(small_tiles, retune_sort, dtype, wide_indices)
 
 @over(["u1", "f2", "f4", "f8"])
 @pytest.mark.parametrize("tiles", ["short", "long"])
+@pytest.mark.sanitize
 def test_the_tuned_tiles(retune_sort, dtype, tiles):
     if tiles == "long":
         retune_sort(short_length=0)

@@ -7,7 +7,7 @@ from cupyprims._sort.plan import Request, plan_sort
 from cupyprims._sort.tuning import TUNING
 from tests.samples import DEVICES, over
 
-LENGTHS = [1, 1000, 2**23, 2**23 + 1, 2**28 + 5, 2**30 - 1, 2**30, 2**32 - 1, 2**32, 2**35]
+LENGTHS = [1, 1000, 2**23, 2**23 + 1, 2**28 + 5, 2**30 - 1, 2**30, 2**32, 2**32 + 1, 2**35]
 SMALL_CONSTANT = 256 << 10
 
 
@@ -27,7 +27,7 @@ def requests(dtype, length):
 @over(["u1", "f2", "f4", "i8"])
 @pytest.mark.parametrize("length", LENGTHS)
 def test_scratch_memory(dtype, length):
-    record_size = dtype.itemsize + (4 if length < 2**32 else 8)
+    record_size = dtype.itemsize + (4 if length <= 2**32 else 8)
     for request in requests(dtype, length):
         allowed = 2 * record_size if request.index_size or request.value_size else dtype.itemsize
         scratch = plan_sort(request, DEVICES["sm_90"], TUNING).scratch_bytes
@@ -48,7 +48,7 @@ def test_launches_fit_the_device(dtype, device):
 @over(["f4"])
 @pytest.mark.parametrize(
     ("length", "offset", "index"),
-    [(2**30 - 1, 32, 32), (2**30, 64, 32), (2**32 - 1, 64, 32), (2**32, 64, 64)],
+    [(2**30 - 1, 32, 32), (2**30, 64, 32), (2**32, 64, 32), (2**32 + 1, 64, 64)],
 )
 def test_counters_widen_before_they_overflow(dtype, length, offset, index):
     request = Request(FORMATS[dtype], length, 0, 32, index_size=8)

@@ -52,16 +52,19 @@ def test_a_bare_key_that_ties_with_the_filler_so_far(seed):
 
 
 @over(["u1", "f4", "i8"])
+@pytest.mark.sanitize
 def test_reversed_lanes(reversed_lanes, dtype):
     check_sorts(samples.hard(dtype, 1800))
 
 
+@pytest.mark.sanitize
 def test_reversed_lanes_in_a_bit_range(reversed_lanes):
     host = samples.random_bits(UINT32, 1800)
     found = cupyprims.sort(cupy.asarray(host), begin_bit=3, end_bit=7)
     assert_same(found, host[stable_order(host >> 3 & 15)])
 
 
+@pytest.mark.sanitize
 def test_reversed_lanes_in_the_tuned_tile(reversed_lanes, retune_sort):
     retune_sort(short_length=0, long_tiles=Tuning().long_tiles)
     host = samples.random_bits(UINT32, 40_000)
@@ -72,3 +75,11 @@ def test_reversed_lanes_are_wrong_without_the_repair(reversed_lanes, mutate):
     mutate("sort/onesweep.cu", " repair(tile);", " {}")
     host = samples.random_bits(UINT32, 2048)
     assert not np.array_equal(cupyprims.sort(cupy.asarray(host)).get(), np.sort(host))
+
+
+@pytest.mark.sanitize
+def test_misplaced_filler_gathers_no_value_out_of_bounds(reversed_lanes):
+    keys, values = np.arange(500).astype(np.uint8), np.arange(500, dtype=np.complex128)
+    keys[490:] = 255  # in one row with the filler, and too few to be ranked by ballot
+    found = cupyprims.sort_by_key(cupy.asarray(keys), cupy.asarray(values))
+    assert_same(found.values, values[stable_order(keys)])

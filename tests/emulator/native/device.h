@@ -104,6 +104,11 @@ T atomicOr(T* address, T operand) {
   return emulator::atomic(address, operand, [](T a, T b) { return a | b; });
 }
 
+template <class T>
+T atomicMax(T* address, T operand) {
+  return emulator::atomic(address, operand, [](T a, T b) { return a < b ? b : a; });
+}
+
 // Checked here in one piece: the optimiser may split the load, and hide a misaligned one.
 template <class T>
 T __ldg(const T* address) {
