@@ -11,7 +11,7 @@ class TileShape(NamedTuple):
 
 
 # Both tables go by the 32-bit registers that a record takes. A long tile scatters long runs and
-# looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. More items would spill.
+# looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. Longer ones gain nothing.
 _LONG_TILES = {
     1: TileShape(768, 48, 1),
     2: TileShape(768, 24, 1),
@@ -37,7 +37,7 @@ class Tuning:
     # Wider windows spend more on L2 traffic than they save in round trips: 16 costs up to 7%.
     lookback_window: int = 3
     # A digit that holds one key in this many is ranked by ballot. That saves 8% of the pass over
-    # normal floats' exponents, and 20% where a third of the keys share a digit.
+    # normal floats' exponents, and 14% where a third of the keys share a digit.
     common_share: int = 8
     # Slots ranked, and written out, in one unrolled run. Both matter by about 1%.
     rank_batch: int = 8
