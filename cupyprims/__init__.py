@@ -12,7 +12,10 @@ except ModuleNotFoundError as _error:
     ) from None
 
 from cupyprims import _setup
+from cupyprims._headers import device_source
 from cupyprims._reduce.api import (
+    amax,
+    amin,
     argmax,
     argmin,
     max,
@@ -20,7 +23,13 @@ from cupyprims._reduce.api import (
     min,
     min_with_indices,
     minmax,
+    minmax_buffer_size,
     minmax_with_indices,
+    nanargmax,
+    nanargmin,
+    nanmax,
+    nanmin,
+    ptp,
 )
 from cupyprims._results import KeysValues, MinMax, MinMaxIndices, ValuesIndices
 from cupyprims._setup import precompile, show_config
@@ -33,6 +42,15 @@ __all__ = [
     "MinMaxIndices",
     "ValuesIndices",
     "__version__",
+    "amax",
+    "amin",
+    "device_source",
+    "minmax_buffer_size",
+    "nanargmax",
+    "nanargmin",
+    "nanmax",
+    "nanmin",
+    "ptp",
     "argmax",
     "argmin",
     "argsort",

@@ -11,7 +11,7 @@ import numpy
 from numpy.typing import DTypeLike
 
 from cupyprims._core import runtime, specs
-from cupyprims._core.dtypes import FORMATS, Format, format_of
+from cupyprims._core.dtypes import FORMATS, DType, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._sort import plan as sort_plan
@@ -20,16 +20,16 @@ from cupyprims._version import __version__
 _FAMILIES = (reduce_plan.kernels, sort_plan.kernels)
 
 
-def kernels_for(elements: Iterable[Format], device: DeviceFacts) -> list[KernelSpec]:
+def kernels_for(dtypes: Iterable[DType], device: DeviceFacts) -> list[KernelSpec]:
     """The distinct kernels behind the default arguments of every function."""
-    found = (family(element, device) for element in elements for family in _FAMILIES)
+    found = (family(dtype, device) for dtype in dtypes for family in _FAMILIES)
     return list(dict.fromkeys(itertools.chain.from_iterable(found)))
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
     """Each ``.cu`` file at its first float32 specialisation."""
     by_file: dict[str, KernelSpec] = {}
-    for kernel in kernels_for([FORMATS[numpy.dtype(numpy.float32)]], device):
+    for kernel in kernels_for([numpy.dtype(numpy.float32)], device):
         by_file.setdefault(kernel.path, kernel)
     return list(by_file.values())
 
@@ -66,9 +66,11 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     names: Any = FORMATS if dtypes is None else dtypes
     if isinstance(names, str) or not isinstance(names, Iterable):
         names = [names]
-    elements = [format_of(numpy.dtype(name), "dtypes") for name in names]
+    wanted = [numpy.dtype(name) for name in names]
+    for dtype in wanted:
+        format_of(dtype, "dtypes")
     device = runtime.current_device()
-    runtime.load_all(device, kernels_for(elements, runtime.device_facts(device)))
+    runtime.load_all(device, kernels_for(wanted, runtime.device_facts(device)))
 
 
 def show_config() -> None:

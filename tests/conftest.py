@@ -14,8 +14,9 @@ os.environ["CUPYPRIMS_COMPILE"] = "lazy"  # a broken kernel should fail its test
 import cupy  # noqa: E402
 
 from cupyprims._core import runtime, specs  # noqa: E402
-from cupyprims._reduce import plan as reduce_plan  # noqa: E402
+from cupyprims._reduce import destinations  # noqa: E402
 from cupyprims._reduce import run as reduce_run  # noqa: E402
+from cupyprims._reduce import tuning as reduce_tuning  # noqa: E402
 from cupyprims._sort import run as sort_run  # noqa: E402
 from cupyprims._sort import tuning as sort_tuning  # noqa: E402
 
@@ -55,6 +56,7 @@ def pytest_runtest_setup(item):
 
 def forget_plans():
     reduce_run.prepare.cache_clear()
+    destinations.buffer_size.cache_clear()
     sort_run.prepare.cache_clear()
 
 
@@ -67,24 +69,42 @@ def _fresh_state():
     forget_plans()
 
 
-@pytest.fixture
-def retune_sort(monkeypatch):
+def retuner(monkeypatch, module):
     def retune(**changes):
-        monkeypatch.setattr(
-            sort_tuning, "TUNING", dataclasses.replace(sort_tuning.TUNING, **changes)
-        )
+        monkeypatch.setattr(module, "TUNING", dataclasses.replace(module.TUNING, **changes))
         forget_plans()
 
     return retune
 
 
 @pytest.fixture
-def small_tiles(monkeypatch, retune_sort):
+def retune_sort(monkeypatch):
+    return retuner(monkeypatch, sort_tuning)
+
+
+@pytest.fixture
+def retune_reduce(monkeypatch):
+    return retuner(monkeypatch, reduce_tuning)
+
+
+@pytest.fixture
+def small_tiles(retune_sort, retune_reduce):
     """Sorts in tiles of 512 keys and searches in tiles of 2 KB, so a few thousand fill a grid."""
     tiles = dict.fromkeys((1, 2, 3, 4), sort_tuning.TileShape(256, 2, 2))
     retune_sort(long_tiles=tiles, short_tiles=tiles, histogram_threads=256, histogram_packs=1)
-    tuning = reduce_plan.Tuning(threads=64, packs=2, threads_per_sm=64, one_block_bytes=4096)
-    monkeypatch.setattr(reduce_plan, "TUNING", tuning)
+    retune_reduce(
+        flat_threads=64,
+        flat_threads_per_sm=64,
+        flat_one_block_bytes=4096,
+        threads=64,
+        packs=2,
+        slab_packs=2,
+        most_row_threads=128,
+        least_matrix_bytes=256,
+        unsplit_bytes=4096,
+        split_bytes=2048,
+        input_bytes_per_scratch_byte=2,
+    )
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """NumPy's answers, and comparison bit for bit."""
 
+import math
+
 import cupy
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 import cupyprims
 
@@ -22,10 +25,26 @@ def stable_order(host, descending=False):
     return np.concatenate([order[~nans], order[nans]])
 
 
-def extreme_indices(host, ignore_nan=False):
-    host = ordered(host).reshape(-1)
-    kept = np.flatnonzero(~np.isnan(host)) if ignore_nan else np.arange(host.size)
-    return (kept[host[kept].argmin()], kept[host[kept].argmax()]) if kept.size else (-1, -1)
+def slices(host, axis=None):
+    """The reduced axes moved to the end, and flattened."""
+    axes = sorted(normalize_axis_tuple(range(host.ndim) if axis is None else axis, host.ndim))
+    kept = [i for i in range(host.ndim) if i not in axes]
+    length = math.prod(host.shape[i] for i in axes)
+    return host.transpose(kept + axes).reshape(*(host.shape[i] for i in kept), length)
+
+
+def extreme_indices(host, ignore_nan=False, axis=None):
+    values = ordered(slices(host, axis))
+    if not ignore_nan:
+        return values.argmin(-1), values.argmax(-1)
+    # NumPy's nanargmin takes a NaN for an infinity, so stand the first number in for it instead.
+    numbers = ~np.isnan(values)
+    first = numbers.argmax(-1)
+    filled = np.where(numbers, values, np.take_along_axis(values, first[..., None], -1))
+    return tuple(
+        np.where(numbers.any(-1), np.maximum(index, first), -1)
+        for index in (filled.argmin(-1), filled.argmax(-1))
+    )
 
 
 def assert_same(actual, expected):
@@ -49,16 +68,30 @@ def assert_sorted(actual, host, descending=False):
     np.testing.assert_array_equal(np.sort(_bits(actual)), np.sort(_bits(host)))
 
 
-def check_extremes(array, host, ignore_nan=False):
-    low, high = extreme_indices(host, ignore_nan)
-    found = cupyprims.minmax_with_indices(array, ignore_nan=ignore_nan)
-    assert_same(found.argmin, np.int64(low))
-    assert_same(found.argmax, np.int64(high))
-    for value, index in ((found.min, low), (found.max, high)):
-        if index < 0:
-            assert np.isnan(ordered(value.get()))
-        else:
-            assert_same(value, host.reshape(-1)[index : index + 1].reshape(()))
+def extremes(host, ignore_nan=False, axis=None):
+    """What `minmax_with_indices` returns. A slice of nothing but NaNs gives its first."""
+    values, expected = slices(host, axis), []
+    for index in map(np.asarray, extreme_indices(host, ignore_nan, axis)):
+        expected += [np.take_along_axis(values, np.maximum(index, 0)[..., None], -1)[..., 0], index]
+    return expected
+
+
+def assert_equal(actual, expected):
+    """The same shape, dtype and numbers: either zero, and any NaN."""
+    actual = actual.get()
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    assert np.array_equal(ordered(actual), ordered(expected), equal_nan=True)
+
+
+def check_extremes(array, host, ignore_nan=False, axis=None):
+    """Both extremes with their indices, and without them, which takes other kernels."""
+    expected = extremes(host, ignore_nan, axis)
+    found = cupyprims.minmax_with_indices(array, axis, ignore_nan=ignore_nan)
+    for result, answer in zip(found, expected, strict=True):
+        assert_same(result, answer)
+    found = cupyprims.minmax(array, axis, ignore_nan=ignore_nan)
+    for result, answer in zip(found, expected[::2], strict=True):
+        assert_equal(result, answer)
 
 
 def check_sorts(host, descending=False, array=None):

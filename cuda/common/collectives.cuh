@@ -16,6 +16,15 @@ __device__ __forceinline__ u32 count_earlier(u32 lanes) {
   return __popc(lanes & ((1u << lane_id()) - 1));
 }
 
+// Another lane's value, of any size in whole words.
+template <class T>
+__device__ __forceinline__ T value_of_lane(const T& mine, u32 lane, u32 lanes = kAllLanes) {
+  auto theirs = bit_cast<Words<T>>(mine);
+#pragma unroll
+  for (u32& word : theirs.words) word = __shfl_sync(lanes, word, lane);
+  return bit_cast<T>(theirs);
+}
+
 // The least of the warp's unsigned values, in every lane.
 template <class T>
 __device__ __forceinline__ T warp_min(T value) {

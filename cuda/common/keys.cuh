@@ -23,6 +23,25 @@ using Signed = Format<Bits, true, 0>;
 template <class Bits, int kMantissaBits>
 using Float = Format<Bits, true, kMantissaBits>;
 
+// A complex number's bits, or their keys: ordered by the real part, then by the imaginary one.
+template <class Part>
+struct Pair {
+  Part real, imag;
+
+  __device__ __forceinline__ bool operator==(Pair other) const {
+    return real == other.real && imag == other.imag;
+  }
+
+  __device__ __forceinline__ bool operator<(Pair other) const {
+    return real < other.real || (real == other.real && imag < other.imag);
+  }
+};
+
+template <class PartFormat>
+struct Complex {
+  using Key = Pair<typename PartFormat::Key>;
+};
+
 enum class Nans { kFirst, kLast };
 
 // Flipping the sign bit, and the magnitude of a negative float, lines the bit patterns up as
@@ -43,6 +62,12 @@ struct KeyMap : Dtype {
 
   static __device__ __forceinline__ Key encode(Key bits, Key flip) {
     return Key((bits ^ sign_flip(bits) ^ flip) + kRotation);
+  }
+
+  // For one- and two-byte dtypes: `encode` of each element in a word, short of the rotation.
+  static __device__ __forceinline__ u32 line_up_word(u32 word, Key flip) {
+    const u32 magnitudes = kIsFloat ? (word >> 15 & 0x10001) * 0x7fff : 0;
+    return word ^ magnitudes ^ repeated(kSignBit) ^ repeated(flip);
   }
 
   static __device__ __forceinline__ Key decode(Key key, Key flip) {

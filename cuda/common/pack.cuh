@@ -17,6 +17,37 @@ struct Pack {
     return {{v.x, v.y, v.z, v.w}};
   }
 
+  // From any element's address. It reads the aligned pieces around the pack, so up to `kOverread`
+  // bytes after it must be readable.
+  template <int kPiece>
+  static __device__ __forceinline__ Pack load_unaligned(const T* first) {
+    constexpr int kWords = 4 + (sizeof(T) < kPiece ? kPiece / 4 : 0);
+    using Piece = Choose<kPiece == 4, u32, Choose<kPiece == 8, uint2, uint4>>;
+    const u32 skipped = sizeof(T) < kPiece ? reinterpret_cast<u64>(first) % kPiece : 0;
+    const auto* pieces = reinterpret_cast<const Piece*>(reinterpret_cast<const u8*>(first) - skipped);
+    u32 words[kWords];
+#pragma unroll
+    for (int i = 0; i < kWords * 4 / kPiece; ++i) {
+      const Piece piece = __ldg(pieces + i);
+      memcpy(words + i * kPiece / 4, &piece, kPiece);
+    }
+#pragma unroll
+    for (int by = kPiece / 8; by >= 1 && by * 4 >= sizeof(T); by /= 2) {
+#pragma unroll
+      for (int i = 0; i + by < kWords; ++i) words[i] = skipped & by * 4 ? words[i + by] : words[i];
+    }
+    Pack pack;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if constexpr (sizeof(T) < 4) {
+        pack.words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skipped);
+      } else {
+        pack.words[i] = words[i];
+      }
+    }
+    return pack;
+  }
+
   // Builds a pack from `element(0)`, `element(1)` and so on.
   template <class Element>
   static __device__ __forceinline__ Pack gather(Element element) {

@@ -37,6 +37,28 @@ __device__ __forceinline__ void store_relaxed(Word* address, Word word) {
 #endif
 }
 
+// CuPy compiles with -ftz=true, under which `a - b` would flush subnormals.
+__device__ __forceinline__ float subtract_exactly(float a, float b) {
+#ifdef __CUDA_ARCH__
+  float difference;
+  asm("sub.rn.f32 %0, %1, %2;" : "=f"(difference) : "f"(a), "f"(b));
+  return difference;
+#else
+  return a - b;
+#endif
+}
+
+// Takes and returns the bits of float16 numbers.
+__device__ __forceinline__ u16 subtract_halves(u16 a, u16 b) {
+#ifdef __CUDA_ARCH__
+  u16 difference;
+  asm("sub.rn.f16 %0, %1, %2;" : "=h"(difference) : "h"(a), "h"(b));
+  return difference;
+#else
+  return bit_cast<u16>(_Float16(bit_cast<_Float16>(a) - bit_cast<_Float16>(b)));
+#endif
+}
+
 // The least of the warp's 32 words, in every lane.
 __device__ __forceinline__ u32 warp_min_word(u32 word) {
 #if __CUDA_ARCH__ >= 800

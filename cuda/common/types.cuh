@@ -13,6 +13,48 @@ using i64 = long long;
 template <class T>
 constexpr T kAllOnes = T(~T(0));
 
+template <bool kCondition, class Then, class Else>
+struct Choice {
+  using Type = Then;
+};
+
+template <class Then, class Else>
+struct Choice<false, Then, Else> {
+  using Type = Else;
+};
+
+template <bool kCondition, class Then, class Else>
+using Choose = typename Choice<kCondition, Then, Else>::Type;
+
+// A type as wide as the register that holds it.
+template <class T>
+using Widened = Choose<(sizeof(T) < 4), u32, T>;
+
+template <class To, class From>
+__device__ __forceinline__ To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+template <int kSize>
+struct Bytes {
+  u8 bytes[kSize];
+};
+
+// Any value as 32-bit words.
+template <class T>
+struct Words {
+  u32 words[sizeof(T) / 4];
+};
+
+// A word filled with copies of a narrow value.
+template <class T>
+__device__ __forceinline__ constexpr u32 repeated(T value) {
+  return kAllOnes<u32> / kAllOnes<T> * value;
+}
+
 template <class T>
 __device__ __forceinline__ constexpr T lesser(T a, T b) {
   return b < a ? b : a;

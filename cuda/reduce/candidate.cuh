@@ -1,41 +1,89 @@
-// The least key and the first place where it occurs, across a warp or a block.
+// The least key so far, and the first place where it occurs.
 #pragma once
 
-#include "common/collectives.cuh"
+#include "common/types.cuh"
 
 namespace cupyprims::detail {
 
-template <class Key>
-struct Candidate {
-  Key key;
-  u32 place;
+// The place in a search that needs none.
+struct Nowhere {
+  __device__ __forceinline__ Nowhere(u64) {}
+};
 
-  // Loses to every real candidate, even to one with the greatest key.
-  static __device__ __forceinline__ Candidate none() { return {kAllOnes<Key>, kAllOnes<u32>}; }
+template <class T>
+__device__ __forceinline__ T all_ones() {
+  Words<T> ones;
+  for (u32& word : ones.words) word = kAllOnes<u32>;
+  return bit_cast<T>(ones);
+}
+
+// A search starts from `worst()`: the greatest key, at place zero. It needs no flag for "nothing
+// yet", because that key wins only if every element has it, and then place zero is the answer.
+//
+// `consider_later` is `consider` for a candidate whose place is known to come later.
+template <class Key, class Place, bool kFitsWord = sizeof(Key) <= 2 && sizeof(Place) == 2>
+class Candidate {
+ public:
+  Candidate() = default;
+  __device__ __forceinline__ Candidate(Widened<Key> key, Place place) : key_(key), place_(place) {}
+  static __device__ __forceinline__ Candidate worst() { return {all_ones<Widened<Key>>(), 0}; }
+
+  __device__ __forceinline__ Key key() const { return key_; }
+  __device__ __forceinline__ Place place() const { return place_; }
+
+  __device__ __forceinline__ bool beats(Candidate other) const {
+    if constexpr (sizeof(key_) == 4 && sizeof(place_) == 4) {
+      return (u64(key_) << 32 | place_) < (u64(other.key_) << 32 | other.place_);
+    } else {
+      return key_ < other.key_ || (key_ == other.key_ && place_ < other.place_);
+    }
+  }
 
   __device__ __forceinline__ void consider(Candidate other) {
-    if (other.key < key || (other.key == key && other.place < place)) *this = other;
+    if (other.beats(*this)) *this = other;
   }
+
+  __device__ __forceinline__ void consider_later(Candidate other) {
+    if (other.key_ < key_) *this = other;
+  }
+
+ private:
+  Widened<Key> key_;
+  Widened<Place> place_;
+};
+
+// A narrow key above a 16-bit place: one minimum settles both.
+template <class Key>
+class Candidate<Key, u16, true> {
+ public:
+  Candidate() = default;
+  __device__ __forceinline__ Candidate(u32 key, u16 place) : word_(key << kShift | place) {}
+  static __device__ __forceinline__ Candidate worst() { return {kAllOnes<Key>, 0}; }
+
+  __device__ __forceinline__ Key key() const { return word_ >> kShift; }
+  __device__ __forceinline__ u16 place() const { return word_; }
+  __device__ __forceinline__ void consider(Candidate other) { word_ = lesser(word_, other.word_); }
+  __device__ __forceinline__ void consider_later(Candidate other) { consider(other); }
+
+ private:
+  static constexpr int kShift = 32 - 8 * sizeof(Key);
+  u32 word_;
 };
 
 template <class Key>
-__device__ __forceinline__ Candidate<Key> warp_best(Candidate<Key> mine) {
-  const Key key = warp_min(mine.key);
-  return {key, warp_min(mine.key == key ? mine.place : kAllOnes<u32>)};
-}
+class Candidate<Key, Nowhere, false> {
+ public:
+  Candidate() = default;
+  __device__ __forceinline__ Candidate(Widened<Key> key, Nowhere) : key_(key) {}
+  static __device__ __forceinline__ Candidate worst() { return {kAllOnes<Key>, 0}; }
 
-// Every thread calls it and gets the result.
-template <int kThreads, class Key>
-__device__ __forceinline__ Candidate<Key> block_best(Candidate<Key> mine) {
-  constexpr int kWarps = kThreads / kLanes;
-  __shared__ Candidate<Key> warp_bests[kWarps];
+  __device__ __forceinline__ Key key() const { return key_; }
+  __device__ __forceinline__ u32 place() const { return 0; }
+  __device__ __forceinline__ void consider(Candidate other) { key_ = lesser(key_, other.key_); }
+  __device__ __forceinline__ void consider_later(Candidate other) { consider(other); }
 
-  mine = warp_best(mine);
-  if (lane_id() == 0) warp_bests[warp_id()] = mine;
-  __syncthreads();
-  mine = warp_best(warp_bests[lane_id() % kWarps]);
-  __syncthreads();
-  return mine;
-}
+ private:
+  Widened<Key> key_;
+};
 
 }  // namespace cupyprims::detail

@@ -1,4 +1,4 @@
-// The least key in a thread's packs: the inner loop of every search for an extreme.
+// The least key in a thread's packs: the inner loop of flat.cu.
 //
 // At memory bandwidth an H100 has about 18 integer instructions for each 32-bit word, too few to
 // unpack narrow elements. They stay in their words and use the two-halfword minimum instead.
@@ -9,21 +9,14 @@
 
 namespace cupyprims::detail {
 
-// A word filled with copies of a narrow value.
-template <class T>
-__device__ __forceinline__ constexpr u32 repeated(T value) {
-  return kAllOnes<u32> / kAllOnes<T> * value;
-}
-
 // Lowers each half of `least` to the keys in the same half of `word`.
 template <class Map>
 __device__ __forceinline__ u32 lower_halves(u32 least, u32 word, typename Map::Key flip) {
-  u32 lined_up = word ^ repeated(Map::kSignBit) ^ repeated(flip);
+  const u32 lined_up = Map::line_up_word(word, flip);
   if constexpr (Map::kBits == 8) {
     // A halfword is ordered by its high byte, so each byte takes a turn there.
     return __vimin3_u16x2(least, lined_up, lined_up << 8);
   } else {
-    if constexpr (Map::kIsFloat) lined_up ^= (word >> 15 & 0x10001) * 0x7fff;
     return __viaddmin_u16x2(lined_up, repeated(Map::kRotation), least);
   }
 }

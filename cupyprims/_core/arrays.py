@@ -1,18 +1,21 @@
 """Taking arrays in and handing results out."""
 
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import cupy
 import numpy
 
-from cupyprims._core import runtime
+from cupyprims._core import layout, runtime
 from cupyprims._core.dtypes import DType
+from cupyprims._core.layout import Axis
 
 Array: TypeAlias = cupy.ndarray
 #: A CuPy array, or a GPU array with DLPack or ``__cuda_array_interface__``.
 ArrayLike: TypeAlias = Any
 
 _DLPACK_GPU_TYPES = (2, 13)  # kDLCUDA, kDLCUDAManaged
+_OVERLAP_WORK = 1000  # candidate solutions that NumPy may try
 
 
 def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
@@ -102,8 +105,36 @@ def is_writable_in_place(out: Array, dtype: DType) -> bool:
 
 
 def overlap(a: Array, b: Array) -> bool:
-    """Whether two contiguous arrays share bytes."""
-    return bool(a.data.ptr < b.data.ptr + b.nbytes and b.data.ptr < a.data.ptr + a.nbytes)
+    """Whether two arrays share bytes. If that is too hard to tell, it says that they do."""
+    if not (a.size and b.size):
+        return False
+    (a_low, a_high), (b_low, b_high) = _bounds(a), _bounds(b)
+    if a_high <= b_low or b_high <= a_low:
+        return False
+    try:
+        return numpy.shares_memory(_addresses(a), _addresses(b), max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
+    except numpy.exceptions.TooHardError:
+        return True
+
+
+def _bounds(a: Array) -> tuple[int, int]:
+    address = a.data.ptr
+    if a._c_contiguous:
+        return address, address + a.nbytes
+    axes = (Axis(extent, (stride,)) for extent, stride in zip(a.shape, a.strides, strict=True))
+    low, high = layout.reach(axes, a.itemsize)
+    return address + low, address + high
+
+
+def _addresses(a: Array) -> Any:
+    """A NumPy array at the same addresses, which must never be read."""
+    interface = {
+        "shape": a.shape,
+        "strides": a.strides,
+        "typestr": f"V{a.itemsize}",
+        "data": (a.data.ptr, True),
+    }
+    return numpy.asarray(SimpleNamespace(__array_interface__=interface))
 
 
 def copy_bits(target: Array, source: Array) -> None:

@@ -12,20 +12,26 @@ INT64: DType = numpy.dtype(numpy.int64)
 
 
 class Format(NamedTuple):
-    """A real dtype as bits; ``Format`` in cuda/common/keys.cuh."""
+    """A dtype as bits; ``Format`` or ``Complex`` in cuda/common/keys.cuh."""
 
     size: int
     signed: bool
     mantissa_bits: int = 0
+    is_complex: bool = False
 
     @property
     def is_float(self) -> bool:
         return self.mantissa_bits > 0
 
     @property
+    def alignment(self) -> int:
+        return self.size // 2 if self.is_complex else self.size
+
+    @property
     def cuda(self) -> str:
         if self.is_float:
-            return f"Float<{unsigned(self.size)}, {self.mantissa_bits}>"
+            real = f"Float<{unsigned(self.alignment)}, {self.mantissa_bits}>"
+            return f"Complex<{real}>" if self.is_complex else real
         return f"{'Signed' if self.signed else 'Unsigned'}<{unsigned(self.size)}>"
 
 
@@ -41,6 +47,8 @@ FORMATS: dict[DType, Format] = {
     numpy.dtype(numpy.float16): Format(2, signed=True, mantissa_bits=10),
     numpy.dtype(numpy.float32): Format(4, signed=True, mantissa_bits=23),
     numpy.dtype(numpy.float64): Format(8, signed=True, mantissa_bits=52),
+    numpy.dtype(numpy.complex64): Format(8, signed=True, mantissa_bits=23, is_complex=True),
+    numpy.dtype(numpy.complex128): Format(16, signed=True, mantissa_bits=52, is_complex=True),
 }
 with contextlib.suppress(ImportError):
     import ml_dtypes
@@ -52,10 +60,9 @@ def format_of(dtype: DType, name: str) -> Format:
     """The format of argument ``name``, or the error that says why it has none."""
     if dtype in FORMATS:
         return FORMATS[dtype]
-    if dtype.kind == "c":
-        raise NotImplementedError(f"{name}: {dtype} is not supported yet; use CuPy's function")
     raise TypeError(
-        f"{name} has the unsupported dtype {dtype}; convert it to a bool, integer or float dtype"
+        f"{name} has the unsupported dtype {dtype}; "
+        "convert it to a bool, integer, float or complex dtype"
     )
 
 

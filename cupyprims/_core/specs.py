@@ -54,29 +54,34 @@ def read_source(path: str) -> str:
     return (SOURCE_ROOT / path).read_text(encoding="utf-8")
 
 
-def assemble(kernel: KernelSpec) -> str:
-    """The kernel as one self-contained source.
+def inline_headers(path: str, declared: str = "") -> str:
+    """A source file that needs no other. ``#include "parameters"`` stands for ``declared``.
 
     Headers are inlined because CuPy's disk cache ignores included files, and would serve the old
-    binary after one changed. ``#include "parameters"`` stands for the specialisation.
+    binary after one changed. They get guards, so that such sources can be joined.
     """
     included: set[str] = set()
 
     def inline(path: str) -> list[str]:
         if path == "parameters":
-            return ["namespace cupyprims::detail {", kernel.parameters, "}"]
+            return ["namespace cupyprims::detail {", declared, "}"]
         if path in included:
             return []
         included.add(path)
-        lines = [f'#line 1 "{path}"']
+        guard = "CUPYPRIMS_" + re.sub(r"\W", "_", path).upper()
+        lines = [f"#ifndef {guard}", f"#define {guard}", f'#line 1 "{path}"']
         for number, line in enumerate(read_source(path).splitlines(), start=1):
             if header := _INCLUDE.match(line):
                 lines += [*inline(header[1]), f'#line {number + 1} "{path}"']
             else:
                 lines.append("" if line == "#pragma once" else line)
-        return lines
+        return [*lines, "#endif"]
 
-    return "\n".join(inline(kernel.path)) + "\n"
+    return "\n".join(inline(path)) + "\n"
+
+
+def assemble(kernel: KernelSpec) -> str:
+    return inline_headers(kernel.path, kernel.parameters)
 
 
 def ceil_div(numerator: int, denominator: int) -> int:

@@ -1,10 +1,17 @@
 """The public functions for extremes."""
 
+import operator
+from collections.abc import Iterable
+
+import numpy
 from numpy.typing import DTypeLike
 
 from cupyprims._core.arrays import Array, ArrayLike
-from cupyprims._reduce.plan import ARGMAX, ARGMIN, MAX, MIN, Axes
-from cupyprims._reduce.run import find
+from cupyprims._core.axes import as_axes
+from cupyprims._core.dtypes import format_of
+from cupyprims._reduce import destinations
+from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Axes
+from cupyprims._reduce.run import find, find_range
 from cupyprims._results import MinMax, MinMaxIndices, ValuesIndices
 
 
@@ -20,9 +27,9 @@ def argmin(
     Parameters
     ----------
     a : array on the GPU
-        C-contiguous, of a bool, integer or float dtype, and not empty.
+        Any view of a bool, integer, float or complex dtype.
     axis : int or tuple of ints, optional
-        The axes to reduce, by default all. They must span the whole array.
+        The axes to reduce, by default all. None of them may be empty.
     dtype : dtype, optional
         A signed integer dtype that holds the length; int64 by default.
     out : cupy.ndarray, optional
@@ -33,12 +40,14 @@ def argmin(
     Returns
     -------
     cupy.ndarray
-        The index into the flattened array.
+        Indices along the axis. Several axes count together in C order, as if they were flattened.
 
     Examples
     --------
     >>> int(cupyprims.argmin(cupy.asarray([3, 1, 2, 1])))
     1
+    >>> cupyprims.argmin(cupy.asarray([[3, 1], [2, 1]]), axis=0).tolist()
+    [1, 0]
     """
     return find(a, (ARGMIN,), axis, keepdims, False, dtype, out)[0]
 
@@ -60,6 +69,46 @@ def argmax(
     1
     """
     return find(a, (ARGMAX,), axis, keepdims, False, dtype, out)[0]
+
+
+def nanargmin(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """Return the index of the first minimum, skipping NaNs, or -1 if there is nothing else.
+
+    The arguments are those of `argmin`.
+
+    Examples
+    --------
+    >>> nan = float("nan")
+    >>> cupyprims.nanargmin(cupy.asarray([[nan, 4, 2], [nan, nan, nan]]), axis=1).tolist()
+    [2, -1]
+    """
+    return find(a, (ARGMIN,), axis, keepdims, True, dtype, out)[0]
+
+
+def nanargmax(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """Return the index of the first maximum, skipping NaNs, or -1 if there is nothing else.
+
+    The arguments are those of `argmin`.
+
+    Examples
+    --------
+    >>> nan = float("nan")
+    >>> cupyprims.nanargmax(cupy.asarray([[nan, 4, 2], [nan, nan, nan]]), axis=1).tolist()
+    [1, -1]
+    """
+    return find(a, (ARGMAX,), axis, keepdims, True, dtype, out)[0]
 
 
 def min(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
@@ -88,6 +137,51 @@ def max(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: boo
     return find(a, (MAX,), axis, keepdims, False, None, out)[0]
 
 
+amin, amax = min, max
+
+
+def nanmin(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """Return the minimum, skipping NaNs, or NaN if there is nothing else.
+
+    The arguments are those of `argmin`.
+
+    Examples
+    --------
+    >>> float(cupyprims.nanmin(cupy.asarray([float("nan"), 4, 2])))
+    2.0
+    """
+    return find(a, (MIN,), axis, keepdims, True, None, out)[0]
+
+
+def nanmax(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """Return the maximum, skipping NaNs, or NaN if there is nothing else.
+
+    The arguments are those of `argmin`.
+
+    Examples
+    --------
+    >>> float(cupyprims.nanmax(cupy.asarray([float("nan"), 4, 2])))
+    4.0
+    """
+    return find(a, (MAX,), axis, keepdims, True, None, out)[0]
+
+
+def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """Return the maximum less the minimum, from one read of the array.
+
+    The arguments are those of `argmin`, but bool is refused. Integers wrap, as NumPy's do, unless
+    `out` has a wider dtype.
+
+    Examples
+    --------
+    >>> cupyprims.ptp(cupy.asarray([[4, 9, 2], [6, 6, 7]]), axis=1).tolist()
+    [7, 1]
+    """
+    if out is None:
+        return find(a, (PTP,), axis, keepdims, False, None, None)[0]
+    return find_range(a, axis, keepdims, out)
+
+
 def minmax(
     a: ArrayLike,
     axis: Axes = None,
@@ -95,6 +189,7 @@ def minmax(
     keepdims: bool = False,
     ignore_nan: bool = False,
     out: tuple[Array, Array] | None = None,
+    buffer: Array | None = None,
 ) -> MinMax:
     """Return the minimum and the maximum, from one read of the array.
 
@@ -106,6 +201,9 @@ def minmax(
         Skip NaNs. If there is nothing else, values are NaN and indices are -1.
     out : tuple of cupy.ndarray, optional
         An array for each result, of the result's shape and dtype.
+    buffer : cupy.ndarray, optional
+        Scratch memory: contiguous uint8 with any contents, of at least `minmax_buffer_size` bytes.
+        With both `buffer` and an `out` that does not overlap `a`, the call allocates nothing.
 
     Returns
     -------
@@ -117,7 +215,7 @@ def minmax(
     >>> [float(x) for x in cupyprims.minmax(cupy.asarray([2, float("nan"), 5]), ignore_nan=True)]
     [2.0, 5.0]
     """
-    return MinMax(*find(a, (MIN, MAX), axis, keepdims, ignore_nan, None, out))
+    return MinMax(*find(a, (MIN, MAX), axis, keepdims, ignore_nan, None, out, buffer))
 
 
 def minmax_with_indices(
@@ -127,6 +225,7 @@ def minmax_with_indices(
     keepdims: bool = False,
     ignore_nan: bool = False,
     out: tuple[Array, Array, Array, Array] | None = None,
+    buffer: Array | None = None,
 ) -> MinMaxIndices:
     """Return ``(min, argmin, max, argmax)``, from one read of the array.
 
@@ -138,7 +237,7 @@ def minmax_with_indices(
     [2, 2, 9, 1]
     """
     outputs = (MIN, ARGMIN, MAX, ARGMAX)
-    return MinMaxIndices(*find(a, outputs, axis, keepdims, ignore_nan, None, out))
+    return MinMaxIndices(*find(a, outputs, axis, keepdims, ignore_nan, None, out, buffer))
 
 
 def min_with_indices(
@@ -148,6 +247,7 @@ def min_with_indices(
     keepdims: bool = False,
     ignore_nan: bool = False,
     out: tuple[Array, Array] | None = None,
+    buffer: Array | None = None,
 ) -> ValuesIndices:
     """Return ``(min, argmin)``, from one read of the array.
 
@@ -158,7 +258,7 @@ def min_with_indices(
     >>> [int(x) for x in cupyprims.min_with_indices(cupy.asarray([4, 9, 1, 9]))]
     [1, 2]
     """
-    return ValuesIndices(*find(a, (MIN, ARGMIN), axis, keepdims, ignore_nan, None, out))
+    return ValuesIndices(*find(a, (MIN, ARGMIN), axis, keepdims, ignore_nan, None, out, buffer))
 
 
 def max_with_indices(
@@ -168,6 +268,7 @@ def max_with_indices(
     keepdims: bool = False,
     ignore_nan: bool = False,
     out: tuple[Array, Array] | None = None,
+    buffer: Array | None = None,
 ) -> ValuesIndices:
     """Return ``(max, argmax)``, from one read of the array.
 
@@ -178,4 +279,26 @@ def max_with_indices(
     >>> [int(x) for x in cupyprims.max_with_indices(cupy.asarray([4, 9, 1, 9]))]
     [9, 1]
     """
-    return ValuesIndices(*find(a, (MAX, ARGMAX), axis, keepdims, ignore_nan, None, out))
+    return ValuesIndices(*find(a, (MAX, ARGMAX), axis, keepdims, ignore_nan, None, out, buffer))
+
+
+def minmax_buffer_size(shape: int | Iterable[int], dtype: DTypeLike, axis: Axes = None) -> int:
+    """Return how many bytes a `buffer` needs, for `minmax` and the `_with_indices` functions.
+
+    The size serves every layout of that shape on every device, and may be zero.
+
+    Examples
+    --------
+    >>> a = cupy.asarray([[4, 9], [2, 9]])
+    >>> buffer = cupy.empty(cupyprims.minmax_buffer_size(a.shape, a.dtype, axis=0), "uint8")
+    >>> cupyprims.minmax(a, axis=0, buffer=buffer).min.tolist()
+    [2, 9]
+    """
+    try:
+        extents = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+    except TypeError:
+        raise TypeError(f"shape must be an integer or a sequence of them, not {shape!r}") from None
+    if any(extent < 0 for extent in extents):
+        raise ValueError(f"shape must have no negative extent, not {extents}")
+    format_of(numpy.dtype(dtype), "dtype")
+    return destinations.buffer_size(numpy.dtype(dtype), extents, axis if axis is None else as_axes(axis))

@@ -1,47 +1,69 @@
 """Allocates for a search for extremes, and launches it.
 
 Up to a few megabytes, a search takes as long as this module does. So whatever follows from the
-dtype and the shape is checked once and cached, and the common path calls no helper.
+dtype and the layout is checked once and cached, and the common path calls no helper.
 """
 
 import functools
 from typing import Any, NamedTuple
 
-from cupy import ndarray
+import numpy
+from cupy import ndarray, subtract
 from cupy.cuda import alloc
 
-from cupyprims._core import arrays, dtypes, runtime
+from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import current_device
-from cupyprims._reduce import plan
-from cupyprims._reduce.plan import COUNTER_BYTES, Axes
+from cupyprims._reduce import destinations, plan, tuning
+from cupyprims._reduce.problem import MAX, MAX_OUTPUTS, MIN, PTP, Axes, Placement, Search, Shape, results_of
+from cupyprims._reduce.regimes import COUNTER_BYTES
 
 
 class _Prepared(NamedTuple):
-    """A plan, with its kernel loaded and its constants packed."""
+    """A plan, with its kernels loaded and its constants packed."""
 
-    launch: runtime.Launcher | None
-    settings: runtime.Struct
+    launches: tuple[tuple[runtime.Launcher, runtime.Struct], ...]  # each with its tiling
+    problem: runtime.Struct | None
     scratch_bytes: int
-    shape: tuple[int, ...]
+    counts_arrivals: bool
+    shape: Shape
     dtypes: tuple[DType, ...]
     unused_results: tuple[None, ...]
 
 
+def _packed(words: tuple[int, ...]) -> runtime.Struct:
+    return runtime.Struct(word % (1 << 64) for word in words)  # strides may be negative
+
+
 @functools.lru_cache(maxsize=1024)
-def prepare(device: int, dtype: DType, shape: tuple[int, ...], *search: Any) -> _Prepared:
-    facts = runtime.device_facts(device)
-    steps = plan.plan_search(dtype, shape, plan.Search(*search), facts, plan.TUNING)
-    return _Prepared(
-        runtime.bind(device, steps.launch) if steps.launch else None,
-        runtime.Struct(steps.settings),
-        steps.scratch_bytes,
-        steps.shape,
-        steps.dtypes,
-        (None,) * (plan.MAX_OUTPUTS - len(steps.dtypes)),
+def prepare(
+    device: int,
+    dtype: DType,
+    shape: Shape,
+    strides: Shape | None,
+    misalignment: int,
+    targets: tuple[Placement, ...] | None,
+    *arguments: Any,
+) -> _Prepared:
+    search = Search(*arguments)
+    results = results_of(dtype, shape, search)
+    unused = (None,) * (MAX_OUTPUTS - len(search.outputs))
+    if 0 in shape:
+        return _Prepared((), None, 0, False, *results, unused)
+    problem, steps = plan.plan_search(
+        dtype,
+        shape,
+        Placement(strides, misalignment),
+        search,
+        targets or (Placement(),) * len(search.outputs),
+        runtime.device_facts(device),
+        tuning.TUNING,
     )
+    launches = tuple((runtime.bind(device, s.launch), _packed(s.tiling)) for s in steps)
+    scratch_bytes = steps[0].scratch_bytes
+    return _Prepared(launches, _packed(problem), scratch_bytes, len(steps) == 1, *results, unused)
 
 
 def find(
@@ -52,61 +74,57 @@ def find(
     ignore_nan: bool,
     index_dtype: Any,
     out: Any,
+    buffer: Any = None,
 ) -> tuple[Array, ...]:
     """Returns the ``outputs``. ``out`` is an array for one output, and a tuple for several."""
     if type(a) is not ndarray or (device := current_device()) != a.data.device_id:
         a, device = arrays.take_in(a, "a")
-    if axis is not None:
+    if axis is not None and type(axis) is not int:
         axis = as_axes(axis)
-    dtype = a.dtype
-    launch, settings, scratch_bytes, shape, result_dtypes, unused_results = prepare(
-        device, dtype, a.shape, outputs, axis, keepdims, ignore_nan, index_dtype
+    targets = scratch = None
+    if out is not None or buffer is not None:
+        search = Search(outputs, axis, keepdims, ignore_nan, index_dtype)
+        out, results, targets, scratch = destinations.arrange(a, search, out, buffer)
+
+    launches, problem, scratch_bytes, counts_arrivals, shape, dtypes, unused_results = prepare(
+        device,
+        a.dtype,
+        a.shape,
+        None if a._c_contiguous else a.strides,
+        a.data.ptr & 15,
+        targets,
+        outputs,
+        axis,
+        keepdims,
+        ignore_nan,
+        index_dtype,
     )
-    if not a._c_contiguous:
-        arrays.require_contiguous(a, "a")
-
-    if out is not None:
-        out = _checked_out(out, shape, result_dtypes)
-        results = tuple(
-            array if array.dtype == wanted else ndarray(shape, wanted)
-            for array, wanted in zip(out, result_dtypes, strict=True)
-        )
-    elif len(outputs) == 1:
-        results = (ndarray(shape, result_dtypes[0]),)
-    else:
-        results = tuple([ndarray(shape, wanted) for wanted in result_dtypes])
-
-    if launch:
-        if a.data.ptr % dtype.itemsize:
-            a = arrays.aligned(a)
-        scratch = None
-        if scratch_bytes:
+    if out is None:
+        if len(outputs) == 1:
+            results = (ndarray(shape, dtypes[0]),)
+        else:
+            results = tuple([ndarray(shape, dtype) for dtype in dtypes])
+    if scratch_bytes:
+        if scratch is None:
             # Scratch kept between calls would race between streams, threads and graph replays.
             scratch = alloc(scratch_bytes)
+        if counts_arrivals:
             scratch.memset_async(0, COUNTER_BYTES)
-        launch((a, settings, scratch) + results + unused_results)
-
-    if out is None:
-        return results
-    for array, result in zip(out, results, strict=True):
-        if array is not result:
-            arrays.copy_bits(array, result.astype(array.dtype))
-    return tuple(out)
+    else:
+        scratch = None
+    for launch, tiling in launches:
+        launch((a, problem, tiling, scratch) + results + unused_results)
+    return results if out is None else destinations.deliver(results, out)
 
 
-def _checked_out(
-    out: Any, shape: tuple[int, ...], result_dtypes: tuple[DType, ...]
-) -> tuple[Array, ...]:
-    count = len(result_dtypes)
-    if count == 1:  # one of CuPy's functions, which cast
-        arrays.check_out(out, shape, None)
-        if out.dtype.kind != "c":
-            dtypes.format_of(out.dtype, "out")
-        return (out,)
-    if not isinstance(out, tuple):
-        raise TypeError(f"out must be a tuple of {count} arrays, one for each result")
-    if len(out) != count:
-        raise ValueError(f"out must hold {count} arrays, one for each result, not {len(out)}")
-    for position, (array, dtype) in enumerate(zip(out, result_dtypes, strict=True)):
-        arrays.check_out(array, shape, dtype, f"out[{position}]")
-    return out
+def find_range(a: ArrayLike, axis: Axes, keepdims: bool, out: Any) -> Array:
+    """`ptp` into ``out``. As in CuPy, a maximum is cast first, so a wider ``out`` does not wrap."""
+    a, _ = arrays.take_in(a, "a")
+    search = Search((PTP,), axis if axis is None else as_axes(axis), keepdims)
+    destinations.checked_out(out, results_of(a.dtype, a.shape, search))
+    if out.dtype == a.dtype:
+        return find(a, (PTP,), axis, keepdims, False, None, out)[0]
+    if not numpy.can_cast(numpy.result_type(out.dtype, a.dtype), out.dtype, "same_kind"):
+        raise TypeError(f"out has dtype {out.dtype}, which cannot hold a difference of {a.dtype}")
+    low, high = find(a, (MIN, MAX), axis, keepdims, False, None, None)
+    return destinations.deliver((subtract(high.astype(out.dtype), low),), (out,))[0]

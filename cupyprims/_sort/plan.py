@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cupyprims._core.dtypes import Format, unsigned
+from cupyprims._core.dtypes import FORMATS, DType, Format, unsigned
 from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div, parameters
 from cupyprims._sort import tuning as tuned
 from cupyprims._sort.tuning import TileShape, Tuning
@@ -247,9 +247,11 @@ def _place_buffers(
     return (*even, *odd), end
 
 
-def kernels(key: Format, device: DeviceFacts) -> Iterator[KernelSpec]:
+def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
     """The kernels of the sorts of one dtype at their default arguments, the default two first."""
-    tuning = tuned.TUNING
+    key, tuning = FORMATS[dtype], tuned.TUNING
+    if key.is_complex:
+        return
     for length in (tuning.short_length + 1, 1):
         stable = Request(key, length, 0, 8 * key.size)
         for request in (

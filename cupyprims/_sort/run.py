@@ -51,6 +51,10 @@ class Sorting:
     ) -> None:
         self.keys, self.device = keys, _ = arrays.take_in(keys, name)
         self.format = dtypes.format_of(keys.dtype, name)
+        if self.format.is_complex:
+            raise NotImplementedError(
+                f"{name}: sorting {keys.dtype} is not supported yet; use CuPy's function"
+            )
         self.shape = _sorted_shape(keys, axis)
         self.descending = bool(descending)
         self.bit_range = _bit_range(keys.dtype, begin_bit, end_bit)

@@ -8,6 +8,7 @@
 #define __device__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define memcpy __builtin_memcpy
 
 #define threadIdx (emulator::position().thread)
 #define blockIdx (emulator::position().block)
@@ -118,6 +119,15 @@ T __ldg(const T* address) {
 
 inline int __popc(unsigned word) { return __builtin_popcount(word); }
 
+inline unsigned __umulhi(unsigned a, unsigned b) { return emulator::Word(a) * b >> 32; }
+inline emulator::Word __umul64hi(emulator::Word a, emulator::Word b) {
+  return __uint128_t(a) * b >> 64;
+}
+
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return (emulator::Word(high) << 32 | low) >> shift % 32;
+}
+
 inline unsigned __vminu2(unsigned a, unsigned b) {
   return emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x < y ? x : y; });
 }
@@ -126,6 +136,14 @@ inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) {
   return __vminu2(__vminu2(a, b), c);
 }
 
+inline unsigned __vadd2(unsigned a, unsigned b) {
+  return emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x + y; });
+}
+
 inline unsigned __viaddmin_u16x2(unsigned a, unsigned b, unsigned c) {
-  return __vminu2(emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x + y; }), c);
+  return __vminu2(__vadd2(a, b), c);
+}
+
+inline unsigned __viaddmax_u16x2(unsigned a, unsigned b, unsigned c) {
+  return ~__vminu2(~__vadd2(a, b), ~c);
 }

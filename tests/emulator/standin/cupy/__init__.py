@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import numpy
 from cupy import cuda
-from cupy._machine import KernelFault, RawModule
+from cupy._machine import KernelFault, RawKernel, RawModule
 from cupy._machine import state as emulated
 
-__all__ = ["KernelFault", "RawModule", "cuda", "emulated"]
+__all__ = ["KernelFault", "RawKernel", "RawModule", "cuda", "emulated"]
 __version__ = "emulated"
 
 
@@ -65,7 +65,7 @@ class ndarray:
         return self._view(self._host.reshape(*shape))
 
     def astype(self, dtype, copy=True):
-        return asarray(self._host.astype(dtype))
+        return self if not copy and dtype == self.dtype else asarray(self._host.astype(dtype))
 
     def get(self):
         return self._host.copy()
@@ -87,6 +87,10 @@ def asarray(host, dtype=None):
 
 def broadcast_to(array, shape):
     return array._view(numpy.broadcast_to(array._host, shape))
+
+
+def subtract(a, b):
+    return asarray(a._host - b._host)
 
 
 def copyto(target, source):

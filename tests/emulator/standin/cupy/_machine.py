@@ -83,6 +83,10 @@ class CPointer:
 def _copy_argument(argument, slot):
     if isinstance(argument, CPointer):
         ctypes.memmove(slot.ptr, argument.ptr, slot.size)
+    elif isinstance(argument, int | numpy.generic):
+        scalar = numpy.asarray(argument)
+        assert slot.size == scalar.nbytes
+        ctypes.memmove(slot.ptr, scalar.ctypes.data, slot.size)
     else:
         assert slot.size == ctypes.sizeof(ctypes.c_void_p)
         pointer = getattr(argument, "data", argument)
@@ -92,12 +96,17 @@ def _copy_argument(argument, slot):
 class RawKernel:
     max_dynamic_shared_size_bytes = _DEFAULT_SHARED_BYTES
 
-    def __init__(self, library, name):
+    def __init__(self, code, name):
+        library = ctypes.PyDLL(_compiler.build_kernels(code))
         self._entry = ctypes.cast(library[f"call_{name}"], ctypes.c_void_p)
         sizes = library[f"sizes_{name}"]
         sizes.restype = ctypes.POINTER(ctypes.c_int)
         self._sizes = list(itertools.takewhile(bool, sizes()))
         self.kernel = self
+
+    def __call__(self, grid, block, args):
+        (blocks,), (threads,) = grid, block
+        self.linear_launch(blocks * threads, args, 0, threads)
 
     def linear_launch(self, size, args, shared_mem=0, block_max_size=128):
         blocks, threads = -(-size // block_max_size), min(size, block_max_size)
@@ -126,4 +135,4 @@ class RawModule:
         self._code = code
 
     def get_function(self, name):
-        return RawKernel(ctypes.PyDLL(_compiler.build_kernels(self._code)), name)
+        return RawKernel(self._code, name)

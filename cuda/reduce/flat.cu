@@ -1,0 +1,144 @@
+// Extremes of a whole contiguous array.
+//
+// One launch and one read. Blocks stride over tiles, and a thread remembers only its least key and
+// the tile that held it, so the hot loop has no index arithmetic. The block that finishes last
+// picks the winning tile and reads that one tile again to find the element.
+//
+// Parameters: those of search.cuh; kThreads, kPacks (for each thread and tile), kBlocksPerSm.
+#include "common/collectives.cuh"
+#include "reduce/least_key.cuh"
+#include "reduce/search.cuh"
+
+namespace cupyprims::detail {
+
+using Map = Order::Map;
+using Best = Candidate<Key, u32>;
+
+constexpr int kTileSize = kThreads * kPacks * kPackSize;
+
+__device__ __forceinline__ Best warp_best(Best mine) {
+  const Key key = warp_min(mine.key());
+  return {key, warp_min(mine.key() == key ? mine.place() : kAllOnes<u32>)};
+}
+
+// Every thread calls it and gets the result.
+__device__ __forceinline__ Best block_best(Best mine) {
+  constexpr int kWarps = kThreads / kLanes;
+  __shared__ Best warp_bests[kWarps];
+
+  mine = warp_best(mine);
+  if (lane_id() == 0) warp_bests[warp_id()] = mine;
+  __syncthreads();
+  mine = warp_best(warp_bests[lane_id() % kWarps]);
+  __syncthreads();
+  return mine;
+}
+
+// The array, cut into tiles that start at 16-byte boundaries. Where a tile hangs over an end, it
+// repeats the element at that end: the extremes stay the same, and clamping an index undoes it.
+struct Tiles {
+  const Key* elements;
+  i64 length;
+
+  __device__ __forceinline__ i64 start(u32 tile) const {
+    return i64(tile) * kTileSize - Pack<Key>::misalignment(elements);
+  }
+
+  __device__ __forceinline__ i64 clamp(i64 index) const {
+    return greater(0ll, lesser(index, length - 1));
+  }
+
+  __device__ __forceinline__ bool covers(i64 first, int count) const {
+    return first >= 0 && first + count <= length;
+  }
+
+  // Where a thread's pack begins in the tile.
+  static __device__ __forceinline__ u32 offset(int pack) {
+    return (pack * kThreads + threadIdx.x) * kPackSize;
+  }
+
+  __device__ __forceinline__ Pack<Key> load_clamped(i64 first) const {
+    if (covers(first, kPackSize)) return Pack<Key>::load(elements + first);
+    return Pack<Key>::gather([&](int i) { return elements[clamp(first + i)]; });
+  }
+
+  __device__ __forceinline__ void load(u32 tile, Pack<Key> (&packs)[kPacks]) const {
+    const i64 first = start(tile);
+    if (covers(first, kTileSize)) {
+      const Key* mine = elements + first + offset(0);
+#pragma unroll
+      for (int i = 0; i < kPacks; ++i) packs[i] = Pack<Key>::load(mine + i * kThreads * kPackSize);
+    } else {
+#pragma unroll
+      for (int i = 0; i < kPacks; ++i) packs[i] = load_clamped(first + offset(i));
+    }
+  }
+};
+
+// Mirrored in cupyprims/_reduce/regimes.py.
+struct Scratch {
+  alignas(16) u32 arrivals;
+  alignas(16) Best block_bests[1][kSides];  // one row for each block of the grid
+};
+
+// Narrows the winning tile to a pack, and the pack to an element.
+__device__ __forceinline__ Extreme locate(const Search& search, Tiles tiles, u32 tile, Key flip) {
+  Pack<Key> packs[kPacks];
+  tiles.load(tile, packs);
+  Best best = Best::worst();
+#pragma unroll
+  for (int i = 0; i < kPacks; ++i) {
+    best.consider_later({least_key<Map, 1>(&packs[i], flip), Tiles::offset(i)});
+  }
+  const i64 first = tiles.start(tile) + block_best(best).place();
+
+  const u32 place = lane_id() % kPackSize;
+  const Key bits = tiles.elements[tiles.clamp(first + place)];
+  best = warp_best({Map::merge_ties(Map::encode(bits, flip)), place});
+  const bool only_nans = kNans == Nans::kLast && Map::is_nan(best.key());
+  return {Key(__shfl_sync(kAllLanes, +bits, best.place())),
+          search.index_of(tiles.clamp(first + best.place()), only_nans)};
+}
+
+// It takes the other kernels' arguments, but no tiling. A grid of one block needs no scratch.
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    flat(const u8* input, const Problem problem, const void*, Scratch* scratch, u8* result0,
+         u8* result1, u8* result2, u8* result3) {
+  const Search search{problem, input, nullptr, {result0, result1, result2, result3}};
+  const Tiles tiles{reinterpret_cast<const Key*>(input + problem.origin), i64(problem.length)};
+
+  // Stream this block's tiles.
+  Best best[kSides];
+  for (Best& side : best) side = Best::worst();
+  for (u32 tile = blockIdx.x; tiles.start(tile) < tiles.length; tile += gridDim.x) {
+    Pack<Key> packs[kPacks];
+    tiles.load(tile, packs);
+#pragma unroll
+    for (int i = 0; i < kSides; ++i) {
+      best[i].consider_later({least_key<Map, kPacks>(packs, Order::flip(side_of(i))), tile});
+    }
+  }
+  for (Best& side : best) side = block_best(side);
+
+  // Hand the block's result to the last block.
+  if (gridDim.x > 1) {
+    auto* block_bests = scratch->block_bests;
+    if (threadIdx.x == 0) {
+      for (int i = 0; i < kSides; ++i) block_bests[blockIdx.x][i] = best[i];
+    }
+    if (!arrives_last(&scratch->arrivals)) return;
+    for (u32 block = threadIdx.x; block < gridDim.x; block += kThreads) {
+      for (int i = 0; i < kSides; ++i) best[i].consider(block_bests[block][i]);
+    }
+    for (Best& side : best) side = block_best(side);
+  }
+
+  Extreme extremes[kSides];
+#pragma unroll
+  for (int i = 0; i < kSides; ++i) {
+    extremes[i] = locate(search, tiles, best[i].place(), Order::flip(side_of(i)));
+  }
+  if (threadIdx.x == 0) search.store(0, extremes);
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,71 @@
+"""Strided layouts as plain values, and as the kernels take them (cuda/common/axes.cuh)."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+
+class Axis(NamedTuple):
+    """An extent, with a stride in each of several maps: one for each array, say."""
+
+    extent: int
+    strides: tuple[int, ...]
+
+    @property
+    def stride(self) -> int:
+        return self.strides[0]
+
+    def flipped(self) -> "Axis":
+        return Axis(self.extent, tuple(-stride for stride in self.strides))
+
+
+def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
+    strides = []
+    for extent in reversed(shape):
+        strides.append(itemsize)
+        itemsize *= extent
+    return tuple(reversed(strides))
+
+
+def merged(axes: Iterable[Axis]) -> list[Axis]:
+    """The fewest axes that give the same offsets in the same order."""
+    kept: list[Axis] = []
+    for axis in axes:
+        if axis.extent == 1:
+            continue
+        if kept and kept[-1].strides == tuple(axis.extent * stride for stride in axis.strides):
+            axis = Axis(kept.pop().extent * axis.extent, axis.strides)
+        kept.append(axis)
+    return kept
+
+
+def in_memory_order(axes: Iterable[Axis]) -> list[Axis]:
+    """By falling stride. A broadcast axis comes first: it makes no neighbours in memory."""
+    return sorted(axes, key=lambda axis: (axis.stride != 0, -abs(axis.stride)))
+
+
+def ascending(axes: Iterable[Axis], maps: int) -> tuple[list[Axis], tuple[int, ...]]:
+    """The axes, turned to run up through memory, and where that moves each map's origin."""
+    axes = list(axes)
+    backward = [axis for axis in axes if axis.stride < 0]
+    origins = (sum((a.extent - 1) * a.strides[i] for a in backward) for i in range(maps))
+    return [axis.flipped() if axis.stride < 0 else axis for axis in axes], tuple(origins)
+
+
+def reach(axes: Iterable[Axis], itemsize: int) -> tuple[int, int]:
+    """The bytes that the elements span, as a half-open range around the first element."""
+    spans = [(axis.extent - 1) * axis.stride for axis in axes]
+    return sum(s for s in spans if s < 0), sum(s for s in spans if s > 0) + itemsize
+
+
+def divisor_words(value: int, bits: int = 32) -> tuple[int, ...]:
+    """``Divisor``, for a ``Count`` of that many bits."""
+    shift = (value - 1).bit_length()
+    return value, (((1 << shift) - value) << bits) // value + 1, shift
+
+
+def axes_words(axes: Sequence[Axis], rank: int, maps: int, bits: int) -> tuple[int, ...]:
+    """``Axes``, of the first ``maps`` strides, with leading axes of length 1 up to the rank."""
+    padded = [Axis(1, (0,) * maps)] * (rank - len(axes)) + list(axes)
+    return tuple(
+        word for axis in padded for word in (*divisor_words(axis.extent, bits), *axis.strides[:maps])
+    )

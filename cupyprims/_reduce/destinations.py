@@ -1,0 +1,80 @@
+"""The caller's own memory in a search for extremes: ``out`` and ``buffer``."""
+
+import functools
+from typing import Any, NamedTuple
+
+import cupy
+
+from cupyprims._core import arrays, dtypes
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import DType
+from cupyprims._reduce import plan, tuning
+from cupyprims._reduce.problem import Axes, Placement, Results, Search, Shape, results_of
+
+_SCRATCH_ALIGNMENT = 16
+
+
+class Destinations(NamedTuple):
+    out: tuple[Array, ...] | None
+    results: tuple[Array, ...]  # what the kernels write: those of `out`, or stand-ins for them
+    targets: tuple[Placement, ...] | None
+    scratch: cupy.cuda.MemoryPointer | None
+
+
+@functools.lru_cache(maxsize=1024)
+def buffer_size(dtype: DType, shape: Shape, axis: Axes) -> int:
+    limit = plan.scratch_limit(dtype, shape, axis, tuning.TUNING)
+    return limit and limit + _SCRATCH_ALIGNMENT - 1  # a buffer may start anywhere
+
+
+def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
+    """Checks ``out`` and ``buffer``, either of which may be None."""
+    expected = results_of(a.dtype, a.shape, search)
+    if out is not None:
+        out = checked_out(out, expected)
+    scratch = None if buffer is None else _scratch_in(buffer, a, search.axis, out or ())
+    if out is None:
+        return Destinations(None, (), None, scratch)
+    results = tuple(
+        array if array.dtype == dtype and not arrays.overlap(array, a) else cupy.ndarray(array.shape, dtype)
+        for array, dtype in zip(out, expected.dtypes, strict=True)
+    )
+    targets = tuple(Placement(result.strides, result.data.ptr & 15) for result in results)
+    return Destinations(out, results, targets, scratch)
+
+
+def deliver(results: tuple[Array, ...], out: tuple[Array, ...]) -> tuple[Array, ...]:
+    for array, result in zip(out, results, strict=True):
+        if array is not result and array.size:
+            arrays.copy_bits(array, result.astype(array.dtype, copy=False))
+    return out
+
+
+def checked_out(out: Any, expected: Results) -> tuple[Array, ...]:
+    count = len(expected.dtypes)
+    if count == 1:  # one of CuPy's functions, which cast
+        arrays.check_out(out, expected.shape, None)
+        dtypes.format_of(out.dtype, "out")
+        return (out,)
+    if not isinstance(out, tuple):
+        raise TypeError(f"out must be a tuple of {count} arrays, one for each result")
+    if len(out) != count:
+        raise ValueError(f"out must hold {count} arrays, one for each result, not {len(out)}")
+    for position, (array, dtype) in enumerate(zip(out, expected.dtypes, strict=True)):
+        arrays.check_out(array, expected.shape, dtype, f"out[{position}]")
+    return out
+
+
+def _scratch_in(buffer: Any, a: Array, axis: Axes, out: tuple[Array, ...]) -> cupy.cuda.MemoryPointer:
+    size = buffer_size(a.dtype, a.shape, axis)
+    remedy = f"make one with cupy.empty({size}, 'uint8'), the size from minmax_buffer_size"
+    if not isinstance(buffer, cupy.ndarray) or buffer.dtype != "uint8":
+        raise TypeError(f"buffer must be a cupy.ndarray of uint8; {remedy}")
+    arrays.take_in(buffer, "buffer")
+    if not buffer._c_contiguous:
+        raise ValueError(f"buffer must be C-contiguous; {remedy}")
+    if buffer.size < size:
+        raise ValueError(f"buffer holds only {buffer.size} bytes; {remedy}")
+    if any(arrays.overlap(buffer, array) for array in (a, *out)):
+        raise ValueError(f"buffer must share no memory with a or out; {remedy}")
+    return buffer.data + -buffer.data.ptr % _SCRATCH_ALIGNMENT if size else None
