@@ -93,17 +93,22 @@ def small_tiles(retune_sort, retune_reduce):
     tiles = dict.fromkeys((1, 2, 3, 4), sort_tuning.TileShape(256, 2, 2))
     retune_sort(long_tiles=tiles, short_tiles=tiles, histogram_threads=256, histogram_packs=1)
     retune_reduce(
-        flat_threads=64,
-        flat_threads_per_sm=64,
-        flat_one_block_bytes=4096,
         threads=64,
         packs=2,
-        slab_packs=2,
-        most_row_threads=128,
+        threads_per_sm=128,
+        flat_threads=64,
+        flat_one_block_bytes=4096,
+        packs_across_warps=4,
+        least_row_threads=64,
+        most_row_threads=64,
+        small_row_threads=128,
+        column_lanes=16,
+        column_threads_per_sm=(128, 128, 128),
         least_matrix_bytes=256,
-        unsplit_bytes=4096,
-        split_bytes=2048,
+        block_cost_bytes=256,
+        launch_cost_bytes=4096,
         input_bytes_per_scratch_byte=2,
+        short_place_limit=1024,
     )
 
 

@@ -17,37 +17,6 @@ struct Pack {
     return {{v.x, v.y, v.z, v.w}};
   }
 
-  // From any element's address. It reads the aligned pieces around the pack, so up to `kOverread`
-  // bytes after it must be readable.
-  template <int kPiece>
-  static __device__ __forceinline__ Pack load_unaligned(const T* first) {
-    constexpr int kWords = 4 + (sizeof(T) < kPiece ? kPiece / 4 : 0);
-    using Piece = Choose<kPiece == 4, u32, Choose<kPiece == 8, uint2, uint4>>;
-    const u32 skipped = sizeof(T) < kPiece ? reinterpret_cast<u64>(first) % kPiece : 0;
-    const auto* pieces = reinterpret_cast<const Piece*>(reinterpret_cast<const u8*>(first) - skipped);
-    u32 words[kWords];
-#pragma unroll
-    for (int i = 0; i < kWords * 4 / kPiece; ++i) {
-      const Piece piece = __ldg(pieces + i);
-      memcpy(words + i * kPiece / 4, &piece, kPiece);
-    }
-#pragma unroll
-    for (int by = kPiece / 8; by >= 1 && by * 4 >= sizeof(T); by /= 2) {
-#pragma unroll
-      for (int i = 0; i + by < kWords; ++i) words[i] = skipped & by * 4 ? words[i + by] : words[i];
-    }
-    Pack pack;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      if constexpr (sizeof(T) < 4) {
-        pack.words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skipped);
-      } else {
-        pack.words[i] = words[i];
-      }
-    }
-    return pack;
-  }
-
   // Builds a pack from `element(0)`, `element(1)` and so on.
   template <class Element>
   static __device__ __forceinline__ Pack gather(Element element) {
@@ -76,6 +45,36 @@ struct Pack {
 
  private:
   static __device__ __forceinline__ int bit_in_word(int i) { return i * sizeof(T) % 4 * 8; }
+};
+
+// A pack at any element's address, read as aligned words. That beats reading wider pieces and
+// selecting among them. Loading and realigning are separate, so that several loads can be in flight.
+template <class T>
+struct UnalignedPack {
+  using Word = Widened<T>;
+  static constexpr int kWords = 16 / sizeof(Word) + (sizeof(T) < 4);
+
+  Word words[kWords];
+  u32 address;
+
+  // `sizeof(words)` bytes from `first` must be readable.
+  static __device__ __forceinline__ UnalignedPack load(const T* first) {
+    const u64 address = reinterpret_cast<u64>(first);
+    const auto* words = reinterpret_cast<const Word*>(sizeof(T) < 4 ? address / 4 * 4 : address);
+    UnalignedPack loaded{{}, u32(address)};
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) loaded.words[i] = __ldg(words + i);
+    return loaded;
+  }
+
+  __device__ __forceinline__ operator Pack<T>() const {
+    if constexpr (sizeof(T) < 4) {
+      auto word = [&](int i) { return __funnelshift_r(words[i], words[i + 1], 8 * address); };
+      return {{word(0), word(1), word(2), word(3)}};
+    } else {
+      return Pack<T>::gather([&](int i) { return words[i]; });
+    }
+  }
 };
 
 }  // namespace cupyprims::detail

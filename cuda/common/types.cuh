@@ -31,7 +31,7 @@ template <class T>
 using Widened = Choose<(sizeof(T) < 4), u32, T>;
 
 template <class To, class From>
-__device__ __forceinline__ To bit_cast(const From& from) {
+__device__ __forceinline__ To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
   memcpy(&to, &from, sizeof(To));

@@ -22,7 +22,7 @@ __device__ __forceinline__ T all_ones() {
 //
 // `consider_later` is `consider` for a candidate whose place is known to come later.
 template <class Key, class Place, bool kFitsWord = sizeof(Key) <= 2 && sizeof(Place) == 2>
-class Candidate {
+class alignas(sizeof(Key) > 4 || sizeof(Place) > 4 ? 16 : 8) Candidate {
  public:
   Candidate() = default;
   __device__ __forceinline__ Candidate(Widened<Key> key, Place place) : key_(key), place_(place) {}

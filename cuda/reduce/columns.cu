@@ -14,7 +14,7 @@
 
 namespace cupyprims::detail {
 
-// Mirrored in cupyprims/_reduce/regimes.py. A matrix is the last kept axis by the reduced ones.
+// Mirrored in cupyprims/_reduce/regimes/columns.py. A matrix is the last kept axis by the reduced.
 struct Tiling {
   u64 width, spacing;  // the matrix's columns, and the elements from one to the next
   u64 reach;           // bytes from its first element to its end
@@ -24,49 +24,68 @@ struct Tiling {
   u64 team_bits;
 };
 
-using Lane = Found<Step>;
+using Cell = Found<Step>;
 
-constexpr int kLoadBytes = kAlignedPacks ? 16 : 16 + kPiece;
+// A block's part of a matrix. Splits take turns, a tile's height at a time.
+struct Band {
+  const u8 *first, *end;  // the top of its first column, and the end of the matrix
+  Count first_output;
+  u32 columns, split;
+  u32 top, advance;  // the tile's first row at step zero, and the rows from one step to the next
 
-__device__ __forceinline__ Pack<Bits> load_pack(const u8* first) {
-  const auto* elements = reinterpret_cast<const Bits*>(first);
-  return kAlignedPacks ? Pack<Bits>::load(elements) : Pack<Bits>::load_unaligned<kPiece>(elements);
-}
-
-// Takes the packs that start at `first` in the rows `row`, `row + advance` and so on.
-__device__ __forceinline__ void step_down(const Problem& problem, const u8* first, const u8* end,
-                                          Count row, u32 advance, Lane (&lanes)[kPackSize]) {
-  const Count length = problem.length;
-  const u8* last_loadable = end - kLoadBytes;
-  const u8* stand_in = last_loadable - reinterpret_cast<u64>(last_loadable) % 16;
-  bool missed = false;
-  for (Count step = 0, top = row; top < length; step += kPacks, top += kPacks * advance) {
-    Pack<Bits> packs[kPacks];
-    bool loaded[kPacks];
-#pragma unroll
-    for (int i = 0; i < kPacks; ++i) {
-      const u8* pack = first + problem.reduced.offset(top + i * advance, kBytes);
-      const bool exists = top + i * advance < length;
-      loaded[i] = exists && pack <= last_loadable;
-      missed |= exists && !loaded[i];
-      packs[i] = load_pack(loaded[i] ? pack : stand_in);
-    }
-#pragma unroll
-    for (int i = 0; i < kPacks; ++i) {
-      if (!loaded[i]) continue;
-#pragma unroll
-      for (int e = 0; e < kPackSize; ++e) lanes[e].consider_later(Lane::in_pack(packs[i], e, step + i));
-    }
+  __device__ __forceinline__ Band(const Search& search, const Tiling& tiling) {
+    const auto [down, across] = tiling.tiles_across.divide(blockIdx.x);
+    const auto [matrix, turn] = search.problem.splits.divide(down);
+    const Count width = tiling.width, first_column = Count(across) * u32(tiling.columns);
+    const u8* elements = search.first_element(matrix * width);
+    first = elements + first_column * tiling.spacing * sizeof(Bits);
+    end = elements + tiling.reach;
+    first_output = matrix * width + first_column;
+    columns = lesser<Count>(tiling.columns, width - first_column);
+    split = turn;
+    top = split * u32(tiling.rows);
+    advance = u32(search.problem.splits.value) * u32(tiling.rows);
   }
+};
 
-  // A pack at the very end of the matrix is read an element at a time.
-  for (Count step = 0; missed && row < length; ++step, row += advance) {
-    const u8* pack = first + problem.reduced.offset(row, kBytes);
-    if (pack <= last_loadable) continue;
+// Steps one thread's pack down the band, from element `position` of `row`.
+__device__ __forceinline__ void step_down(const Problem& problem, const Band& band, Count row,
+                                          u32 position, Cell (&cells)[kPackSize]) {
+  using Loaded = Choose<kAlignedPacks, Pack<Bits>, UnalignedPack<Bits>>;
+  const Count length = problem.length;
+  const u8* first = band.first + position * sizeof(Bits);
+  const u8* last_loadable = band.end - sizeof(Loaded::words);
+
+  for (Count step = 0; row < length; step += kPacks, row += kPacks * band.advance) {
+    auto exists = [&](int i) { return row + i * band.advance < length; };
+    auto address = [&](int i) { return first + problem.reduced.offset(row + i * band.advance, kBytes); };
+
+    Loaded loaded[kPacks];
+    bool is_loaded[kPacks], is_at_end = false;
 #pragma unroll
-    for (int e = 0; e < kPackSize; ++e) {
-      const u8* element = pack + e * sizeof(Bits);
-      if (element < end) lanes[e].consider(Lane::of(load_element<Bits, true>(element), step));
+    for (int i = 0; i < kPacks; ++i) {
+      is_loaded[i] = exists(i) && address(i) <= last_loadable;
+      is_at_end |= exists(i) && !is_loaded[i];
+      if (is_loaded[i]) loaded[i] = Loaded::load(reinterpret_cast<const Bits*>(address(i)));
+    }
+#pragma unroll
+    for (int i = 0; i < kPacks; ++i) {
+      if (!is_loaded[i]) continue;
+      const Pack<Bits> pack = loaded[i];
+#pragma unroll
+      for (int e = 0; e < kPackSize; ++e) cells[e].consider_later(Cell::in_pack(pack, e, step + i));
+    }
+
+    // A pack that hangs over the end of the matrix is read an element at a time.
+#pragma unroll 1
+    for (int i = 0; is_at_end && i < kPacks && exists(i); ++i) {
+      if (address(i) <= last_loadable) continue;
+      const auto* elements = reinterpret_cast<const Bits*>(address(i));
+      const int count = (band.end - address(i)) / int(sizeof(Bits));
+#pragma unroll
+      for (int e = 0; e < kPackSize; ++e) {
+        if (e < count) cells[e].consider(Cell::of(elements[e], step + i));
+      }
     }
   }
 }
@@ -74,48 +93,59 @@ __device__ __forceinline__ void step_down(const Problem& problem, const u8* firs
 // Keeps both a thread's run of writes and a warp's run of reads off each other's banks.
 __device__ __forceinline__ u32 padded(u32 position) { return position + position / kLanes; }
 
+__device__ __forceinline__ void fold_columns(const Search& search, const Tiling& tiling,
+                                             const Band& band, const Cell* tile) {
+  const u32 rows = tiling.rows, pitch = tiling.pitch.value, spacing = tiling.spacing;
+
+  // Short columns make about as many outputs as reads, so their one row has a path of its own.
+  if (rows == 1 && spacing == 1 && !search.partials) {
+    const Cell* mine = tile + padded(threadIdx.x);
+#pragma unroll
+    for (int i = 0; i < kPackSize; ++i) {
+      const u32 column = i * kThreads + threadIdx.x;
+      const auto best = mine[padded(i * kThreads)].relocate<Count>(0);
+      if (column < band.columns) search.finish(band.first_output + column, best);
+    }
+    return;
+  }
+
+  Team{0, u32(tiling.team_bits)}.specialise([&](Team team) {
+    for (u32 round = 0; round < band.columns; round += team.teams_in_block()) {
+      const u32 column = lesser(round + team.slot(), band.columns - 1);
+      auto best = Partial::nothing();
+#pragma unroll 1
+      for (u32 row = team.member(); row < rows; row += team.size()) {
+        const Cell& cell = tile[padded(row * pitch + column * spacing)];
+        best.consider(cell.relocate<Count>(band.top + row, band.advance));
+      }
+      best = team.fold_in_warp(best);
+      if (round + team.slot() < band.columns && team.member() == 0) {
+        search.hand_in(band.first_output + column, band.split, best);
+      }
+    }
+  });
+}
+
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     columns(const u8* input, const Problem problem, const Tiling tiling, Partial* partials,
             u8* result0, u8* result1, u8* result2, u8* result3) {
-  extern __shared__ Lane tile[];
+  extern __shared__ Cell tile[];
   const Search search{problem, input, partials, {result0, result1, result2, result3}};
-  const auto [band, across] = tiling.tiles_across.divide(blockIdx.x);
-  const auto [matrix, split] = problem.splits.divide(band);
-  const Count first_column = Count(across) * u32(tiling.columns);
-  const u32 columns = lesser<Count>(tiling.columns, Count(tiling.width) - first_column);
-  const u32 rows = tiling.rows, pitch = tiling.pitch.value, spacing = tiling.spacing;
-  const u32 advance = u32(problem.splits.value) * rows;
-  const Count first_output = matrix * Count(tiling.width);
+  const Band band(search, tiling);
 
-  // Step down the columns.
   const auto [row, position] = tiling.pitch.divide(threadIdx.x * kPackSize);
-  if (row < rows) {
-    Lane lanes[kPackSize];
-    for (Lane& lane : lanes) lane = Lane::nothing();
-    const u8* elements = search.first_element(first_output);
-    if (position < columns * spacing || position + kPackSize > pitch) {
-      const u8* first = elements + (u64(first_column) * spacing + position) * sizeof(Bits);
-      step_down(problem, first, elements + tiling.reach, split * rows + row, advance, lanes);
+  if (row < u32(tiling.rows)) {
+    Cell cells[kPackSize];
+    for (Cell& cell : cells) cell = Cell::nothing();
+    const bool spans_rows = position + kPackSize > u32(tiling.pitch.value);
+    if (position < band.columns * u32(tiling.spacing) || spans_rows) {
+      step_down(problem, band, band.top + row, position, cells);
     }
 #pragma unroll
-    for (int e = 0; e < kPackSize; ++e) tile[padded(threadIdx.x * kPackSize) + e] = lanes[e];
+    for (int e = 0; e < kPackSize; ++e) tile[padded(threadIdx.x * kPackSize) + e] = cells[e];
   }
   __syncthreads();
-
-  // Fold each column of the tile.
-  const Team team{0, u32(tiling.team_bits)};
-  for (u32 column = team.slot(); column - team.slot() < columns; column += team.teams_in_block()) {
-    auto best = Partial::nothing();
-#pragma unroll 1
-    for (u32 r = team.member(); r < rows && column < columns; r += team.size()) {
-      const Lane& lane = tile[padded(r * pitch + column * spacing)];
-      best.consider(lane.relocate<Count>(split * rows + r, advance));
-    }
-    best = team.fold_in_warp(best);
-    if (column < columns && team.member() == 0) {
-      search.hand_in(first_output + first_column + column, split, best);
-    }
-  }
+  fold_columns(search, tiling, band, tile);
 }
 
 }  // namespace cupyprims::detail

@@ -9,7 +9,7 @@
 
 namespace cupyprims::detail {
 
-// Mirrored in cupyprims/_reduce/regimes.py.
+// Mirrored in cupyprims/_reduce/regimes/combine.py.
 struct Tiling {
   u64 team_low, team_high;
 };
@@ -24,7 +24,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
 
   auto best = Partial::nothing();
   if (has_output) {
-#pragma unroll 8
+#pragma unroll 4
     for (u32 split = team.member(); split < u32(problem.splits.value); split += team.size()) {
       best.consider(partials[split * problem.outputs + output]);
     }

@@ -75,7 +75,7 @@ struct Tiles {
   }
 };
 
-// Mirrored in cupyprims/_reduce/regimes.py.
+// Mirrored in cupyprims/_reduce/regimes/flat.py.
 struct Scratch {
   alignas(16) u32 arrivals;
   alignas(16) Best block_bests[1][kSides];  // one row for each block of the grid

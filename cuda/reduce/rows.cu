@@ -15,7 +15,7 @@ constexpr int kDirection = kBackward ? -1 : 1;
 
 enum SegmentMap { kFirstByte, kFirstPlace, kFirstInRun };
 
-// Mirrored in cupyprims/_reduce/regimes.py. A run is the whole of the contiguous axis.
+// Mirrored in cupyprims/_reduce/regimes/rows.py. A run is the whole of the contiguous axis.
 struct Tiling {
   u64 team_bits, group_bits;
   u64 run_length, run_step, segment_length, segment_count;
@@ -44,14 +44,16 @@ __device__ __forceinline__ Found<u16> scan_segment(const Bits* first, int length
   const int apart = group * kPackSize, last_pack = head + middle - kPackSize;
   for (int start = head + member * kPackSize; start <= last_pack; start += kPacks * apart) {
     Pack<Bits> packs[kPacks];
-    int places[kPacks];
 #pragma unroll
     for (int i = 0; i < kPacks; ++i) {
-      places[i] = lesser(start + i * apart, last_pack);  // a repeat is harmless
-      packs[i] = Pack<Bits>::load(packs_from + kDirection * places[i]);
+      const int place = start + i * apart;
+      if (place <= last_pack) packs[i] = Pack<Bits>::load(packs_from + kDirection * place);
     }
 #pragma unroll
-    for (int i = 0; i < kPacks; ++i) best.consider_later(scan_pack(packs[i]).relocate<u16>(places[i]));
+    for (int i = 0; i < kPacks; ++i) {
+      const int place = start + i * apart;
+      if (place <= last_pack) best.consider_later(scan_pack(packs[i]).relocate<u16>(place));
+    }
   }
 
 #pragma unroll 1
@@ -62,7 +64,7 @@ __device__ __forceinline__ Found<u16> scan_segment(const Bits* first, int length
   return best;
 }
 
-extern "C" __global__ void __launch_bounds__(kMostThreads)
+extern "C" __global__ void __launch_bounds__(kMostThreads, 1)
     rows(const u8* input, const Problem problem, const Tiling tiling, Partial* partials,
          u8* result0, u8* result1, u8* result2, u8* result3) {
   const Search search{problem, input, partials, {result0, result1, result2, result3}};

@@ -2,7 +2,7 @@
 //
 // A team walks its output's elements in memory order, and works out each one's place.
 //
-// Parameters: those of search.cuh; kLoads (in flight for each thread), kThreads.
+// Parameters: those of search.cuh; kLoads (in flight for each thread), kThreads, kBlocksPerSm.
 #include "reduce/search.cuh"
 #include "reduce/team.cuh"
 
@@ -10,13 +10,13 @@ namespace cupyprims::detail {
 
 enum WalkMap { kByte, kPlace };
 
-// Mirrored in cupyprims/_reduce/regimes.py.
+// Mirrored in cupyprims/_reduce/regimes/strided.py.
 struct Tiling {
   u64 team_low, team_high;
   Axes<Count, kReducedRank, 2> walk;  // the reduced axes, by falling stride
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads)
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     strided(const u8* input, const Problem problem, const Tiling tiling, Partial* partials,
             u8* result0, u8* result1, u8* result2, u8* result3) {
   const Search search{problem, input, partials, {result0, result1, result2, result3}};

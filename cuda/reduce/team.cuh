@@ -22,8 +22,9 @@ struct Team {
   // The best of those members that share a warp. The whole warp calls it.
   template <class Best>
   __device__ __forceinline__ Best fold_in_warp(Best best) const {
-    for (u32 bit = low; bit < lesser(high, kLaneBits); ++bit) {
-      best.consider(value_of_lane(best, lane_id() ^ 1u << bit));
+#pragma unroll 1
+    for (u32 apart = 1u << low; apart < 1u << lesser(high, kLaneBits); apart *= 2) {
+      best.consider(value_of_lane(best, threadIdx.x ^ apart));
     }
     return best;
   }
@@ -44,6 +45,12 @@ struct Team {
       }
     }
     return best;
+  }
+
+  // Calls `work` with this team. Lone threads get their own copy of it, free of team arithmetic.
+  template <class Work>
+  __device__ __forceinline__ void specialise(Work work) const {
+    high == 0 ? work(Team{0, 0}) : work(*this);
   }
 
  private:

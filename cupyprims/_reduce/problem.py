@@ -74,13 +74,12 @@ def results_of(dtype: DType, shape: Shape, search: Search) -> Results:
     )
 
 
-def partial_bytes(element: Format, place_bytes: int, sides: int) -> int:
-    """The size of ``Found`` in cuda/reduce/found.cuh. A search without places has 0 bytes."""
+def candidate_bytes(element: Format, place_bytes: int) -> int:
+    """The size of ``Candidate`` in cuda/reduce/candidate.cuh. ``Nowhere`` takes no bytes."""
     key = max(element.size, 4)
     if place_bytes == 0 or (place_bytes == 2 and element.size <= 2):
-        return sides * key
-    alignment = max(element.alignment, place_bytes, 4)
-    return sides * (key + place_bytes + -(key + place_bytes) % alignment)
+        return key
+    return 2 * max(key, place_bytes)
 
 
 @dataclass(frozen=True)
@@ -109,13 +108,31 @@ class Problem:
         return prod(axis.extent for axis in self.reduced)
 
     @property
+    def bytes(self) -> int:
+        return self.outputs * self.length * self.element.size
+
+    @property
     def finds(self) -> tuple[bool, bool]:
         """Whether it needs the minimum, and whether the maximum."""
         outputs = set(self.search.outputs)
         return bool(outputs & {MIN, ARGMIN, PTP}), bool(outputs & {MAX, ARGMAX, PTP})
 
+    @property
+    def sides(self) -> int:
+        return sum(self.finds)
+
+    @property
+    def partial_bytes(self) -> int:
+        return self.found_bytes(self.count_size)
+
     def found_bytes(self, place_bytes: int) -> int:
-        return partial_bytes(self.element, place_bytes * self.tracks_places, sum(self.finds))
+        return self.sides * candidate_bytes(self.element, place_bytes * self.tracks_places)
+
+    def walk(self) -> list[Axis]:
+        """The reduced axes in memory order, with strides in bytes and in places."""
+        steps = layout.c_strides([axis.extent for axis in self.reduced], 1)
+        pairs = zip(self.reduced, steps, strict=True)
+        return layout.in_memory_order(Axis(a.extent, (a.stride, step)) for a, step in pairs)
 
     def is_aligned(self, boundary: int, axes: list[Axis]) -> bool:
         """Whether every step along ``axes`` from the first element lands on such a boundary."""
@@ -163,7 +180,7 @@ class Problem:
             **dict(zip(("kKeptRank", "kReducedRank", "kResultRank"), self._ranks, strict=True)),
             kAlignedInput=self.aligned_input,
             kAlignedResults=self.aligned_results,
-            kPartialBytes=self.found_bytes(self.count_size),
+            kPartialBytes=self.partial_bytes,
             **tuned,
         )
         return KernelSpec(f"reduce/{name}.cu", declared, shared_bytes)

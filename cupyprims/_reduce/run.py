@@ -18,7 +18,7 @@ from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import current_device
 from cupyprims._reduce import destinations, plan, tuning
 from cupyprims._reduce.problem import MAX, MAX_OUTPUTS, MIN, PTP, Axes, Placement, Search, Shape, results_of
-from cupyprims._reduce.regimes import COUNTER_BYTES
+from cupyprims._reduce.regimes.flat import COUNTER_BYTES
 
 
 class _Prepared(NamedTuple):

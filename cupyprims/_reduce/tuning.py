@@ -1,47 +1,58 @@
-"""The tuned sizes of the kernels for extremes. Measured on an H100."""
+"""The tuned sizes of the kernels for extremes, measured on an H100 with inputs of 256 MB to 1 GB."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Tuning:
-    # Any shape with 64 KB in flight on each multiprocessor streams at the same speed. With 2048
-    # threads, narrow dtypes lose 13%.
+    # Any shape with 64 KB in flight on each multiprocessor streams at the same speed. 2048 threads
+    # have 32 registers each, which serialises their loads.
+    threads: int = 256
+    packs: int = 4
+    threads_per_sm: int = 1024
+
     flat_threads: int = 512
-    flat_threads_per_sm: int = 1024
     # One block streams about 80 KB a microsecond, and saves the host an allocation and a memset.
     flat_one_block_bytes: int = 256 << 10
 
-    threads: int = 256
-    packs: int = 4
-
-    short_row_bytes: int = 128
+    # Shorter rows are up to 10% faster through shared memory, and below 64 bytes far more.
+    short_row_length: int = 128
     least_run_bytes: int = 64
-    row_packs: int = 4
-    most_row_threads: int = 1024
-    segment_rounds: int = 4
+    # A team of several warps meets at a barrier, which costs 20% with 4 packs for each thread.
+    packs_across_warps: int = 16
+    least_row_threads: int = 128
+    # A multiprocessor idles between blocks of 1024 threads, but they spare a small input a launch.
+    most_row_threads: int = 512
+    small_row_threads: int = 1024
 
-    slab_packs: int = 4
-    slab_reads: int = 32
-    unroll: int = 4
+    # For one extreme and for both. A block waits for its whole tile, so more blocks hide that.
+    slab_threads_per_sm: tuple[int, int] = (2048, 1536)
+    # Shuffles cost more than this many threads queueing on a bank, or than this many reads each.
+    bank_queue: int = 8
+    slab_reads: int = 64
 
+    # Bands of 512 bytes; 128 lose 10% where rows are not aligned.
     column_lanes: int = 32
     column_steps: int = 8
-    column_blocks_per_sm: int = 4
-    flat_pitch_bytes: int = 512
+    # The most threads at which light, heavier and the heaviest variants do not spill.
+    column_threads_per_sm: tuple[int, int, int] = (1024, 768, 512)
     least_matrix_bytes: int = 2048
-    piece: int = 8
 
     strided_loads: int = 8
+    combined_parts: int = 2
 
-    unsplit_bytes: int = 128 << 10
-    split_bytes: int = 32 << 10
-    split_blocks_per_sm: int = 8
+    # The cost model for splitting outputs among blocks. Half of the resident blocks can use all of
+    # the bandwidth, and a second launch takes about 5 microseconds.
+    saturating_share: float = 0.5
+    block_cost_bytes: int = 16 << 10
+    launch_cost_bytes: int = 16 << 20
+
+    # These bound scratch memory, and so make `minmax_buffer_size`.
     most_splits: int = 2048
     input_bytes_per_scratch_byte: int = 64
     most_scratch_bytes: int = 4 << 20
 
-    # Limits of the kernels' integer types, which tests lower.
+    # The limits of the kernels' integer types, which tests lower.
     count_limit: int = 1 << 31
     short_place_limit: int = 1 << 16
 
