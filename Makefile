@@ -28,7 +28,7 @@ memcheck racecheck: $(call needs,$(CUPY) test)
 	compute-sanitizer --tool $@ --error-exitcode 1 $(PYTHON) -m pytest tests -m sanitize --no-pool $(ARGS)
 
 bench: $(call needs,$(CUPY) bench)
-	$(PYTHON) -m pytest benchmarks --benchmark-columns=median,iqr --benchmark-sort=mean $(ARGS)
+	$(PYTHON) -m pytest benchmarks --benchmark-quiet $(ARGS)
 
 lint: $(call needs,lint)
 	$(PYTHON) -m ruff check .

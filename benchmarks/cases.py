@@ -11,11 +11,20 @@ import numpy as np
 OURS = "ours"
 CONTENDERS = (OURS, "CuPy", "PyTorch", "CUB")
 NOISE = 1.02
+VIEWS = {
+    "": lambda a: a,
+    ".T": lambda a: a.T,
+    "[1:-1,1:-1]": lambda a: a[1:-1, 1:-1],
+    "[:,::2]": lambda a: a[:, ::2],
+    "[...,:3]": lambda a: a[..., :3],
+}
 
 
 @dataclass(frozen=True)
 class Operation:
-    """Functions of an array, but `torch` takes a tensor and `cub` returns a call to time."""
+    """Functions of an array and an axis if the case has one. But `torch` takes a tensor, and `cub`
+    takes no axis and returns a call to time.
+    """
 
     name: str
     ours: Callable
@@ -53,18 +62,30 @@ class NearFloor:
 
 @dataclass(frozen=True)
 class Case:
+    """The cases of one `sweep` are timed more briefly, and reported by their worst."""
+
     operation: Operation
     dtype: str
     shape: int | tuple[int, ...]
     target: Faster | NearFloor | None = None
     values: str = field(default="", kw_only=True)
+    axis: int | None = field(default=None, kw_only=True)
+    view: str = field(default="", kw_only=True)
+    sweep: str = field(default="", kw_only=True)
 
     def __str__(self):
-        shape = "x".join(map(_spelled, np.atleast_1d(self.shape).tolist()))
-        return " ".join(filter(None, (self.operation.name, self.dtype, shape, self.values)))
+        shape = "x".join(map(_spelled, np.atleast_1d(self.shape).tolist())) + self.view
+        axis = "" if self.axis is None else f"axis={self.axis}"
+        return " ".join(filter(None, (self.operation.name, axis, self.dtype, shape, self.values)))
+
+    @property
+    def is_flat(self):
+        return self.axis is None and not self.view
 
     def input(self):
-        return _generate(np.dtype(self.dtype), self.shape, self.values)
+        size = math.prod(np.atleast_1d(self.shape).tolist())
+        array = _generate(np.dtype(self.dtype), size, self.values).reshape(self.shape)
+        return VIEWS[self.view](array)
 
 
 def _spelled(extent):
@@ -74,9 +95,9 @@ def _spelled(extent):
 
 
 @functools.lru_cache(maxsize=1)
-def _generate(dtype, shape, values):
+def _generate(dtype, size, values):
     """Floats are standard normal and integers uniform over all bits, unless `values` says more."""
-    rng, size = cupy.random.default_rng(0), math.prod(np.atleast_1d(shape).tolist())
+    rng = cupy.random.default_rng(0)
 
     def draw():
         if dtype.kind == "f":
@@ -90,4 +111,4 @@ def _generate(dtype, shape, values):
         "and3": lambda: draw() & draw() & draw(),
         "sorted": lambda: cupy.sort(draw()),
     }
-    return recipes[values]().reshape(shape)
+    return recipes[values]()

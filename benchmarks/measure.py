@@ -17,6 +17,8 @@ except ImportError:
 
 ROUNDS = 15
 ROUND_SECONDS = 0.01
+SWEEP_ROUNDS = 5
+SWEEP_ROUND_SECONDS = 0.002
 
 
 def device_clock():
@@ -45,19 +47,20 @@ def contest(cases):
     def enters(case, contender):
         if contender == "PyTorch":
             return torch and torch.cuda.is_available() and case.operation.torch
-        return contender != "CUB" or (case.operation.cub and cub.library())
+        return contender != "CUB" or (case.is_flat and case.operation.cub and cub.library())
 
     entries = [(case, name) for case in cases for name in CONTENDERS if enters(case, name)]
     parametrize = pytest.mark.parametrize(("case", "contender"), entries, ids=str)
     return lambda test: pytest.mark.benchmark(timer=device_clock)(parametrize(test))
 
 
-def _call(operation, contender, array):
+def _call(case, contender, array):
+    operation, axis = case.operation, () if case.axis is None else (case.axis,)
     if contender == "CUB":
         return operation.cub(array) or pytest.skip("cub.cu has no entry for this dtype")
     if contender == "PyTorch":
-        return functools.partial(operation.torch, torch.from_dlpack(array))
-    return functools.partial(operation.ours if contender == OURS else operation.cupy, array)
+        return functools.partial(operation.torch, torch.from_dlpack(array), *axis)
+    return functools.partial(operation.ours if contender == OURS else operation.cupy, array, *axis)
 
 
 def _arrays(results):
@@ -77,22 +80,27 @@ def _scratch_bytes(call):
 
 def measure(benchmark, case, contender):
     array = case.input()
-    call = _call(case.operation, contender, array)
-    ours = _arrays(case.operation.ours(array))
-    theirs = _arrays(case.operation.cupy(array) if contender == OURS else call())
-    assert all(cupy.array_equal(a, b) for a, b in zip(ours, theirs, strict=True))
-
+    call = _call(case, contender, array)
+    results = _arrays(call())
     benchmark.group = str(case)
     benchmark.extra_info["contender"] = contender
     if contender == OURS:
-        traffic = array.nbytes + sum(result.nbytes for result in ours)
+        traffic = array.nbytes + sum(result.nbytes for result in results)
         benchmark.extra_info |= {
+            "input_bytes": array.nbytes,
             "traffic_bytes": traffic,
             "floor_seconds": traffic / copy_bandwidth(),
             "scratch_bytes": _scratch_bytes(call),
         }
-    del ours, theirs
+    else:
+        ours = _arrays(_call(case, OURS, array)())
+        assert all(cupy.array_equal(a, b) for a, b in zip(ours, results, strict=True))
+        del ours
+    del results
 
-    call()
-    repeats = max(3, round(ROUND_SECONDS / seconds_per_call(call, 3)))
-    benchmark.pedantic(call, rounds=ROUNDS, iterations=repeats, warmup_rounds=1)
+    rounds, seconds = (SWEEP_ROUNDS, SWEEP_ROUND_SECONDS) if case.sweep else (ROUNDS, ROUND_SECONDS)
+    if (once := seconds_per_call(call, 1)) > 5 * seconds:  # so slow that noise does not matter
+        benchmark.pedantic(call, rounds=1 if case.sweep else 5)
+        return
+    repeats = max(3, round(seconds / min(once, seconds_per_call(call, 3))))
+    benchmark.pedantic(call, rounds=rounds, iterations=repeats, warmup_rounds=1)

@@ -1,5 +1,7 @@
 """The summary table, in Markdown."""
 
+import statistics
+
 import cupy
 
 from benchmarks import cub
@@ -8,6 +10,7 @@ from benchmarks.measure import copy_bandwidth, torch
 from cupyprims._core import runtime
 
 PEERS = CONTENDERS[1:]
+SWEEP_PEERS = ("CuPy", "PyTorch")
 VERDICTS = {True: "met", False: "**missed**", None: "no peer"}
 
 
@@ -31,6 +34,30 @@ def _row(case, times, info):
     ]
 
 
+def _sweep_row(name, sweep):
+    ratios = {case: times[OURS] / info["floor_seconds"] for case, (times, info) in sweep.items()}
+    worst, timed = max(ratios, key=ratios.get), [times for times, _ in sweep.values()]
+    leads = ([t[peer] / t[OURS] for t in timed if peer in t] for peer in SWEEP_PEERS)
+    met = all(case.target.is_met(t, info["floor_seconds"]) for case, (t, info) in sweep.items())
+    return [
+        name,
+        str(len(sweep)),
+        f"{statistics.median(ratios.values()):.2f}",
+        f"{ratios[worst]:.2f}",
+        "x".join(map(str, worst.shape)),
+        *(f"{min(lead):.2f} x" if lead else "" for lead in leads),
+        f"{max(info['scratch_bytes'] / info['input_bytes'] for _, info in sweep.values()):.1%}",
+        f"{worst.target}: {VERDICTS[met]}",
+    ]
+
+
+def _table(header, rows):
+    if rows:
+        yield ""
+        for cells in (header, ["---", *["--:"] * (len(header) - 2), "---"], *rows):
+            yield f"| {' | '.join(cells)} |"
+
+
 def lines(results):
     """`results` maps each case to its contenders' median seconds, and to our extra figures."""
     device = runtime.describe_device()
@@ -40,8 +67,21 @@ def lines(results):
     yield f"Device {device['Device']}; copy {copy_bandwidth() / 1e9:,.0f} GB/s."
     yield f"{', '.join(versions)}."
     yield "Microseconds a call, and in brackets how many times as fast we are."
-    yield ""
+    results = {case: result for case, result in results.items() if OURS in result[0]}
     header = ["case", OURS, *PEERS, "GB/s", "of floor", "scratch MiB", "target"]
-    rows = [_row(case, times, info) for case, (times, info) in results.items() if OURS in times]
-    for cells in (header, ["---", *["--:"] * (len(header) - 2), "---"], *rows):
-        yield f"| {' | '.join(cells)} |"
+    yield from _table(header, [_row(case, *results[case]) for case in results if not case.sweep])
+
+    sweeps = {}
+    for case in filter(lambda case: case.sweep, results):
+        sweeps.setdefault(case.sweep, {})[case] = results[case]
+    header = ["sweep", "cases", "x floor: median", "worst", "at"]
+    header += [*(f"least lead on {peer}" for peer in SWEEP_PEERS), "most scratch", "target"]
+    yield from _table(header, [_sweep_row(name, sweep) for name, sweep in sweeps.items()])
+    missed = [
+        _row(case, times, info)
+        for case, (times, info) in results.items()
+        if case.sweep and not case.target.is_met(times, info["floor_seconds"])
+    ]
+    yield from _table(
+        ["missed in a sweep", OURS, *PEERS, "GB/s", "of floor", "MiB", "target"], missed
+    )

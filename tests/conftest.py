@@ -15,6 +15,7 @@ import cupy  # noqa: E402
 
 from cupyprims._core import runtime, specs  # noqa: E402
 from cupyprims._reduce import destinations  # noqa: E402
+from cupyprims._reduce import plan as reduce_plan  # noqa: E402
 from cupyprims._reduce import run as reduce_run  # noqa: E402
 from cupyprims._reduce import tuning as reduce_tuning  # noqa: E402
 from cupyprims._sort import run as sort_run  # noqa: E402
@@ -108,6 +109,7 @@ def small_tiles(retune_sort, retune_reduce):
         block_cost_bytes=256,
         launch_cost_bytes=4096,
         input_bytes_per_scratch_byte=2,
+        last_block_parts=48,
         short_place_limit=1024,
     )
 
@@ -134,3 +136,16 @@ def forbid_launches(monkeypatch):
         pytest.fail("a kernel was launched")
 
     monkeypatch.setattr(runtime, "bind", lambda device, launch: refuse)
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The plans for extremes that the test makes, as it makes them."""
+    made, plan_search = [], reduce_plan.plan_search
+
+    def record(*arguments):
+        made.append(plan_search(*arguments))
+        return made[-1]
+
+    monkeypatch.setattr(reduce_plan, "plan_search", record)
+    return made

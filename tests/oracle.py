@@ -80,7 +80,8 @@ def assert_equal(actual, expected):
     """The same shape, dtype and numbers: either zero, and any NaN."""
     actual = actual.get()
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
-    assert np.array_equal(ordered(actual), ordered(expected), equal_nan=True)
+    with np.errstate(invalid="ignore"):  # signalling NaNs
+        assert np.array_equal(ordered(actual), ordered(expected), equal_nan=True)
 
 
 def check_extremes(array, host, ignore_nan=False, axis=None):

@@ -65,7 +65,10 @@ def hard(dtype, length, seed=0):
 @st.composite
 def arrays(draw, dtype, max_length, min_length=1):
     """Arrays drawn from a few values, sometimes with random ones between them."""
-    length = draw(st.integers(min_length, max(min_length, min(40, max_length))) | st.integers(min_length, max_length))
+    length = draw(
+        st.integers(min_length, max(min_length, min(40, max_length)))
+        | st.integers(min_length, max_length)
+    )
     if dtype.kind == "c":
         return draw(arrays(np.dtype(f"f{dtype.itemsize // 2}"), 2 * length, 2 * length)).view(dtype)
     patterns = st.sampled_from(edge_bits(dtype)) | st.integers(0, 256**dtype.itemsize - 1)

@@ -24,6 +24,8 @@ def test_docstring(name):
     run_examples(getattr(cupyprims, name).__doc__, name)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/extremes.md", "docs/device-headers.md"]
+)
 def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)

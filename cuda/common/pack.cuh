@@ -48,7 +48,8 @@ struct Pack {
 };
 
 // A pack at any element's address, read as aligned words. That beats reading wider pieces and
-// selecting among them. Loading and realigning are separate, so that several loads can be in flight.
+// selecting among them. Loading and realigning are separate, so that several loads can be in
+// flight.
 template <class T>
 struct UnalignedPack {
   using Word = Widened<T>;

@@ -17,7 +17,8 @@ enum class NanPolicy { kPropagate, kIgnore };
 namespace detail {
 
 template <class T>
-using BitsOf = Choose<sizeof(T) == 1, u8, Choose<sizeof(T) == 2, u16, Choose<sizeof(T) == 4, u32, u64>>>;
+using BitsOf =
+    Choose<sizeof(T) == 1, u8, Choose<sizeof(T) == 2, u16, Choose<sizeof(T) == 4, u32, u64>>>;
 
 template <class T>
 struct FormatOf : Format<BitsOf<T>, (T(-1) < T(0)), 0> {

@@ -58,7 +58,9 @@ __device__ __forceinline__ void step_down(const Problem& problem, const Band& ba
 
   for (Count step = 0; row < length; step += kPacks, row += kPacks * band.advance) {
     auto exists = [&](int i) { return row + i * band.advance < length; };
-    auto address = [&](int i) { return first + problem.reduced.offset(row + i * band.advance, kBytes); };
+    auto address = [&](int i) {
+      return first + problem.reduced.offset(row + i * band.advance, kBytes);
+    };
 
     Loaded loaded[kPacks];
     bool is_loaded[kPacks], is_at_end = false;
@@ -98,7 +100,7 @@ __device__ __forceinline__ void fold_columns(const Search& search, const Tiling&
   const u32 rows = tiling.rows, pitch = tiling.pitch.value, spacing = tiling.spacing;
 
   // Short columns make about as many outputs as reads, so their one row has a path of its own.
-  if (rows == 1 && spacing == 1 && !search.partials) {
+  if (rows == 1 && spacing == 1 && !search.scratch) {
     const Cell* mine = tile + padded(threadIdx.x);
 #pragma unroll
     for (int i = 0; i < kPackSize; ++i) {
@@ -113,7 +115,7 @@ __device__ __forceinline__ void fold_columns(const Search& search, const Tiling&
     for (u32 round = 0; round < band.columns; round += team.teams_in_block()) {
       const u32 column = lesser(round + team.slot(), band.columns - 1);
       auto best = Partial::nothing();
-#pragma unroll 1
+#pragma unroll 2
       for (u32 row = team.member(); row < rows; row += team.size()) {
         const Cell& cell = tile[padded(row * pitch + column * spacing)];
         best.consider(cell.relocate<Count>(band.top + row, band.advance));
@@ -127,10 +129,10 @@ __device__ __forceinline__ void fold_columns(const Search& search, const Tiling&
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    columns(const u8* input, const Problem problem, const Tiling tiling, Partial* partials,
+    columns(const u8* input, const Problem problem, const Tiling tiling, Scratch* scratch,
             u8* result0, u8* result1, u8* result2, u8* result3) {
   extern __shared__ Cell tile[];
-  const Search search{problem, input, partials, {result0, result1, result2, result3}};
+  const Search search{problem, input, scratch, {result0, result1, result2, result3}};
   const Band band(search, tiling);
 
   const auto [row, position] = tiling.pitch.divide(threadIdx.x * kPackSize);
@@ -146,6 +148,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   }
   __syncthreads();
   fold_columns(search, tiling, band, tile);
+  search.combine_if_last();
 }
 
 }  // namespace cupyprims::detail

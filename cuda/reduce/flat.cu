@@ -76,7 +76,7 @@ struct Tiles {
 };
 
 // Mirrored in cupyprims/_reduce/regimes/flat.py.
-struct Scratch {
+struct TileScratch {
   alignas(16) u32 arrivals;
   alignas(16) Best block_bests[1][kSides];  // one row for each block of the grid
 };
@@ -102,7 +102,7 @@ __device__ __forceinline__ Extreme locate(const Search& search, Tiles tiles, u32
 
 // It takes the other kernels' arguments, but no tiling. A grid of one block needs no scratch.
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    flat(const u8* input, const Problem problem, const void*, Scratch* scratch, u8* result0,
+    flat(const u8* input, const Problem problem, const void*, TileScratch* scratch, u8* result0,
          u8* result1, u8* result2, u8* result3) {
   const Search search{problem, input, nullptr, {result0, result1, result2, result3}};
   const Tiles tiles{reinterpret_cast<const Key*>(input + problem.origin), i64(problem.length)};

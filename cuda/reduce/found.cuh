@@ -56,7 +56,8 @@ struct Found {
     });
   }
 
-  static __device__ __forceinline__ Found in_pack(const Pack<Bits>& pack, int element, Place place) {
+  static __device__ __forceinline__ Found in_pack(const Pack<Bits>& pack, int element,
+                                                  Place place) {
     if constexpr (sizeof(Bits) < 4) {
       constexpr int kPerWord = 4 / sizeof(Bits);
       return in_word(pack.words[element / kPerWord], element % kPerWord, place);

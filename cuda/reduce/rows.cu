@@ -24,7 +24,9 @@ struct Tiling {
 
 // The best in a pack, with places that count in the run's direction.
 __device__ __forceinline__ Found<u16> scan_pack(const Pack<Bits>& pack) {
-  auto element = [&](int i) { return Found<u16>::in_pack(pack, kBackward ? kPackSize - 1 - i : i, i); };
+  auto element = [&](int i) {
+    return Found<u16>::in_pack(pack, kBackward ? kPackSize - 1 - i : i, i);
+  };
   auto best = element(0);
 #pragma unroll
   for (int i = 1; i < kPackSize; ++i) best.consider_later(element(i));
@@ -65,9 +67,9 @@ __device__ __forceinline__ Found<u16> scan_segment(const Bits* first, int length
 }
 
 extern "C" __global__ void __launch_bounds__(kMostThreads, 1)
-    rows(const u8* input, const Problem problem, const Tiling tiling, Partial* partials,
-         u8* result0, u8* result1, u8* result2, u8* result3) {
-  const Search search{problem, input, partials, {result0, result1, result2, result3}};
+    rows(const u8* input, const Problem problem, const Tiling tiling, Scratch* scratch, u8* result0,
+         u8* result1, u8* result2, u8* result3) {
+  const Search search{problem, input, scratch, {result0, result1, result2, result3}};
   const Team team{0, u32(tiling.team_bits)};
   const auto [tile, split] = problem.splits.divide(blockIdx.x);
   const Count output = Count(tile) * team.teams_in_block() + team.slot();
@@ -82,9 +84,9 @@ extern "C" __global__ void __launch_bounds__(kMostThreads, 1)
          segment < Count(tiling.segment_count); segment += u32(problem.splits.value) * groups) {
       const u8* first = elements + tiling.segments.offset(segment, kFirstByte);
       const Count left = tiling.run_length - tiling.segments.offset(segment, kFirstInRun);
-      const auto found =
-          scan_segment(reinterpret_cast<const Bits*>(first),
-                       lesser<Count>(left, tiling.segment_length), threadIdx.x & (group - 1), group);
+      const auto found = scan_segment(reinterpret_cast<const Bits*>(first),
+                                      lesser<Count>(left, tiling.segment_length),
+                                      threadIdx.x & (group - 1), group);
       best.consider(
           found.relocate<Count>(tiling.segments.offset(segment, kFirstPlace), tiling.run_step));
     }
@@ -92,6 +94,7 @@ extern "C" __global__ void __launch_bounds__(kMostThreads, 1)
 
   best = team.fold<1, kMostThreads / kLanes>(best);
   if (has_output && team.member() == 0) search.hand_in(output, split, best);
+  search.combine_if_last();
 }
 
 }  // namespace cupyprims::detail

@@ -24,7 +24,8 @@ struct Tiling {
 };
 
 // Copies `bytes` from a 16-byte boundary, and touches nothing from `end` on.
-__device__ __forceinline__ void global_to_shared(const u8* from, u32 bytes, const u8* end, uint4* to) {
+__device__ __forceinline__ void global_to_shared(const u8* from, u32 bytes, const u8* end,
+                                                 uint4* to) {
   const u32 whole = lesser<u64>(bytes + 15, end - from) / 16;
   uint4 packs[kPacks];
 #pragma unroll
@@ -89,7 +90,8 @@ struct Tile {
   __device__ __forceinline__ void read(u32 first, u32 place, Best& best) const {
     if constexpr (kElements == 1) {
       const int stride = search.problem.reduced.axes[0].strides[kBytes];
-      best.consider_later(Best::of(load_element<Bits, true>(bytes + (first + place * stride)), place));
+      best.consider_later(
+          Best::of(load_element<Bits, true>(bytes + (first + place * stride)), place));
     } else {
       place = lesser(place, u32(search.problem.length) - kElements);  // a last word overlaps
       const u32 byte = first + place * sizeof(Bits);
@@ -102,7 +104,7 @@ struct Tile {
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    slabs(const u8* input, const Problem problem, const Tiling tiling, Partial*, u8* result0,
+    slabs(const u8* input, const Problem problem, const Tiling tiling, Scratch*, u8* result0,
           u8* result1, u8* result2, u8* result3) {
   extern __shared__ uint4 staged[];
   const Search search{problem, input, nullptr, {result0, result1, result2, result3}};
@@ -118,7 +120,9 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   const u32 bytes = skipped + (slabs - 1) * u32(tiling.slab_stride) + u32(tiling.span);
   global_to_shared(lowest - skipped, bytes, input + tiling.end, staged);
   __syncthreads();
-  const Tile tile{search, tiling, reinterpret_cast<const u8*>(staged), skipped + u32(tiling.behind), first_output, slabs * width};
+  const Tile tile{
+      search,       tiling,       reinterpret_cast<const u8*>(staged), skipped + u32(tiling.behind),
+      first_output, slabs * width};
 
   // While outputs are plenty, a thread takes four at once, and they share one loop.
   u32 round = 0;

@@ -17,9 +17,9 @@ struct Tiling {
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    strided(const u8* input, const Problem problem, const Tiling tiling, Partial* partials,
+    strided(const u8* input, const Problem problem, const Tiling tiling, Scratch* scratch,
             u8* result0, u8* result1, u8* result2, u8* result3) {
-  const Search search{problem, input, partials, {result0, result1, result2, result3}};
+  const Search search{problem, input, scratch, {result0, result1, result2, result3}};
   const Team team{u32(tiling.team_low), u32(tiling.team_high)};
   const auto [tile, split] = problem.splits.divide(blockIdx.x);
   const Count output = Count(tile) * team.teams_in_block() + team.slot();
@@ -46,6 +46,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
 
   best = team.fold<kLanes, kThreads / kLanes>(best);
   if (has_output && team.member() == 0) search.hand_in(output, split, best);
+  search.combine_if_last();
 }
 
 }  // namespace cupyprims::detail

@@ -5,8 +5,8 @@
 
 namespace cupyprims::detail {
 
-// A thread's number is (outer slot, member, inner slot), with the member in bits `low` up to `high`.
-// With `low` at zero a warp reads along the reduced axes, and otherwise across outputs.
+// A thread's number is (outer slot, member, inner slot), with the member in bits `low` up to
+// `high`. With `low` at zero a warp reads along the reduced axes, and otherwise across outputs.
 struct Team {
   u32 low, high;
 

@@ -111,6 +111,8 @@ def overlap(a: Array, b: Array) -> bool:
     (a_low, a_high), (b_low, b_high) = _bounds(a), _bounds(b)
     if a_high <= b_low or b_high <= a_low:
         return False
+    if a._c_contiguous and b._c_contiguous:
+        return True
     try:
         return numpy.shares_memory(_addresses(a), _addresses(b), max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
     except numpy.exceptions.TooHardError:

@@ -67,5 +67,7 @@ def axes_words(axes: Sequence[Axis], rank: int, maps: int, bits: int) -> tuple[i
     """``Axes``, of the first ``maps`` strides, with leading axes of length 1 up to the rank."""
     padded = [Axis(1, (0,) * maps)] * (rank - len(axes)) + list(axes)
     return tuple(
-        word for axis in padded for word in (*divisor_words(axis.extent, bits), *axis.strides[:maps])
+        word
+        for axis in padded
+        for word in (*divisor_words(axis.extent, bits), *axis.strides[:maps])
     )

@@ -140,7 +140,9 @@ def max(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: boo
 amin, amax = min, max
 
 
-def nanmin(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmin(
+    a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
     """Return the minimum, skipping NaNs, or NaN if there is nothing else.
 
     The arguments are those of `argmin`.
@@ -153,7 +155,9 @@ def nanmin(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: 
     return find(a, (MIN,), axis, keepdims, True, None, out)[0]
 
 
-def nanmax(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmax(
+    a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
     """Return the maximum, skipping NaNs, or NaN if there is nothing else.
 
     The arguments are those of `argmin`.
@@ -301,4 +305,6 @@ def minmax_buffer_size(shape: int | Iterable[int], dtype: DTypeLike, axis: Axes 
     if any(extent < 0 for extent in extents):
         raise ValueError(f"shape must have no negative extent, not {extents}")
     format_of(numpy.dtype(dtype), "dtype")
-    return destinations.buffer_size(numpy.dtype(dtype), extents, axis if axis is None else as_axes(axis))
+    return destinations.buffer_size(
+        numpy.dtype(dtype), extents, axis if axis is None else as_axes(axis)
+    )

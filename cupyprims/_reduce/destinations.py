@@ -36,7 +36,9 @@ def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
     if out is None:
         return Destinations(None, (), None, scratch)
     results = tuple(
-        array if array.dtype == dtype and not arrays.overlap(array, a) else cupy.ndarray(array.shape, dtype)
+        array
+        if array.dtype == dtype and not arrays.overlap(array, a)
+        else cupy.ndarray(array.shape, dtype)
         for array, dtype in zip(out, expected.dtypes, strict=True)
     )
     targets = tuple(Placement(result.strides, result.data.ptr & 15) for result in results)
@@ -65,7 +67,9 @@ def checked_out(out: Any, expected: Results) -> tuple[Array, ...]:
     return out
 
 
-def _scratch_in(buffer: Any, a: Array, axis: Axes, out: tuple[Array, ...]) -> cupy.cuda.MemoryPointer:
+def _scratch_in(
+    buffer: Any, a: Array, axis: Axes, out: tuple[Array, ...]
+) -> cupy.cuda.MemoryPointer:
     size = buffer_size(a.dtype, a.shape, axis)
     remedy = f"make one with cupy.empty({size}, 'uint8'), the size from minmax_buffer_size"
     if not isinstance(buffer, cupy.ndarray) or buffer.dtype != "uint8":

@@ -24,7 +24,7 @@ from cupyprims._reduce.problem import (
     reduced_axes,
 )
 from cupyprims._reduce.regimes import columns, combine, flat, rows, slabs, strided
-from cupyprims._reduce.regimes.common import Means, Step
+from cupyprims._reduce.regimes.common import COUNTER_BYTES, Means, Step
 from cupyprims._reduce.tuning import Tuning
 
 
@@ -40,7 +40,11 @@ def scratch_limit(dtype: DType, shape: Shape, axis: Axes, tuned: Tuning) -> int:
     size, outputs = prod(shape) * element.size, prod(shape) // length
     least_partials = 2 * outputs * candidate_bytes(element, place_bytes=0)
     most_partials = tuned.most_splits * outputs * 2 * candidate_bytes(element, place_bytes=8)
-    limit = min(size // tuned.input_bytes_per_scratch_byte, tuned.most_scratch_bytes, most_partials)
+    limit = min(
+        size // tuned.input_bytes_per_scratch_byte,
+        tuned.most_scratch_bytes,
+        COUNTER_BYTES + most_partials,
+    )
     return limit if limit >= least_partials else 0
 
 
@@ -68,37 +72,42 @@ def plan_search(
 ) -> Plan:
     """The plan of a checked search whose results are not empty."""
     problem = pose(dtype, shape, placement, search, targets, tuned)
-    step = _first_step(problem, Means(device, tuned, scratch_limit(dtype, shape, search.axis, tuned)))
-    steps = (step, combine.step(problem, step.splits, tuned)) if step.splits > 1 else (step,)
-    return Plan(problem.words(step.splits), steps)
+    step = _first_step(
+        problem, Means(device, tuned, scratch_limit(dtype, shape, search.axis, tuned))
+    )
+    words = problem.words(step.splits, step.last_block_combines)
+    if step.splits == 1 or step.last_block_combines:
+        return Plan(words, (step,))
+    return Plan(words, (step, combine.step(problem, step.splits, tuned)))
 
 
 _EVERY_FUNCTIONS_OUTPUTS = (
     *((output,) for output in (ARGMIN, ARGMAX, MIN, MAX, PTP)),
     *((MIN, MAX), (MIN, ARGMIN), (MAX, ARGMAX), (MIN, ARGMIN, MAX, ARGMAX)),
 )
-# A shape, strides in elements and an axis for each kernel, and for each variant of it that one axis
-# of a contiguous array can reach.
-_SAMPLES: tuple[tuple[Shape, Shape | None, Axes], ...] = (
-    ((1 << 10,), None, None),
-    ((1 << 10, 1 << 10), None, 1),
-    ((1 << 10, 2), None, 1),
-    ((1 << 10, 5), None, 1),
-    ((1 << 10, 5, 3), None, 1),
-    ((1 << 24, 8), None, 0),
-    ((1 << 10, 1001), None, 0),
-    ((1 << 20,), (2,), None),
-)
+
+
+def _samples(itemsize: int) -> Iterator[tuple[Shape, Placement, Axes]]:
+    """An input for each kernel, and for each variant that a contiguous array's axes reach."""
+    yield (1 << 10,), Placement(), None
+    for inner_shape in ((1 << 10,), (2,), (5,), (5, 3), (160 // itemsize, 128)):
+        yield (1 << 10, *inner_shape), Placement(), 1
+    for width in (128, 1001):
+        yield (1 << 20, width), Placement(), 0
+    yield (1 << 20,), Placement((2 * itemsize,)), None
+
+
+def kernels_of(dtype: DType, search: Search, device: DeviceFacts) -> Iterator[KernelSpec]:
+    """One function's kernels for a contiguous array, whole or along one axis. They may repeat."""
+    targets = (Placement(),) * len(search.outputs)
+    for shape, placement, axis in _samples(dtype.itemsize):
+        along = search._replace(axis=axis)
+        plan = plan_search(dtype, shape, placement, along, targets, device, tuning.TUNING)
+        yield from (step.launch.kernel for step in plan.steps)
 
 
 def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """The kernels for one dtype's contiguous arrays, argmin's first. They may repeat."""
+    """Those of every function, argmin's first."""
     for outputs, ignore_nan in itertools.product(_EVERY_FUNCTIONS_OUTPUTS, (False, True)):
-        if outputs == (PTP,) and (ignore_nan or dtype.kind == "b"):
-            continue
-        targets = (Placement(),) * len(outputs)
-        for shape, steps, axis in _SAMPLES:
-            placement = Placement(steps and tuple(step * dtype.itemsize for step in steps))
-            search = Search(outputs, axis, ignore_nan=ignore_nan)
-            plan = plan_search(dtype, shape, placement, search, targets, device, tuning.TUNING)
-            yield from (step.launch.kernel for step in plan.steps)
+        if outputs != (PTP,) or not (ignore_nan or dtype.kind == "b"):
+            yield from kernels_of(dtype, Search(outputs, ignore_nan=ignore_nan), device)

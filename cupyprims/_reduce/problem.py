@@ -150,10 +150,11 @@ class Problem:
     def axes_words(self, axes: list[Axis], rank: int, maps: int) -> tuple[int, ...]:
         return layout.axes_words(axes, rank, maps, 8 * self.count_size)
 
-    def words(self, splits: int) -> tuple[int, ...]:
+    def words(self, splits: int, last_block_combines: bool) -> tuple[int, ...]:
         kept_rank, reduced_rank, result_rank = self._ranks
         return (
             *(self.origin, self.outputs, self.length, *layout.divisor_words(splits)),
+            last_block_combines,
             *self.axes_words(self.kept, kept_rank, 1),
             *self.axes_words(self.reduced, reduced_rank, 2),
             *self.axes_words(self.results, result_rank, len(self.result_origins)),

@@ -17,8 +17,18 @@ from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import current_device
 from cupyprims._reduce import destinations, plan, tuning
-from cupyprims._reduce.problem import MAX, MAX_OUTPUTS, MIN, PTP, Axes, Placement, Search, Shape, results_of
-from cupyprims._reduce.regimes.flat import COUNTER_BYTES
+from cupyprims._reduce.problem import (
+    MAX,
+    MAX_OUTPUTS,
+    MIN,
+    PTP,
+    Axes,
+    Placement,
+    Search,
+    Shape,
+    results_of,
+)
+from cupyprims._reduce.regimes.common import COUNTER_BYTES
 
 
 class _Prepared(NamedTuple):
@@ -62,8 +72,8 @@ def prepare(
         tuning.TUNING,
     )
     launches = tuple((runtime.bind(device, s.launch), _packed(s.tiling)) for s in steps)
-    scratch_bytes = steps[0].scratch_bytes
-    return _Prepared(launches, _packed(problem), scratch_bytes, len(steps) == 1, *results, unused)
+    scratch = steps[0].scratch_bytes, steps[0].last_block_combines
+    return _Prepared(launches, _packed(problem), *scratch, *results, unused)
 
 
 def find(

@@ -1,4 +1,4 @@
-"""The tuned sizes of the kernels for extremes, measured on an H100 with inputs of 256 MB to 1 GB."""
+"""The tuned sizes of the kernels for extremes, measured on an H100, mostly at 256 MB."""
 
 from dataclasses import dataclass
 
@@ -30,20 +30,27 @@ class Tuning:
     # Shuffles cost more than this many threads queueing on a bank, or than this many reads each.
     bank_queue: int = 8
     slab_reads: int = 64
+    # A slab that just misses the tile gets a larger one: columns.cu is up to 40% slower there.
+    large_tile_factor: int = 3
 
     # Bands of 512 bytes; 128 lose 10% where rows are not aligned.
     column_lanes: int = 32
     column_steps: int = 8
+    # Other widths split cache lines between blocks, and must make up for that with fuller waves.
+    unusual_band_cost: float = 1.07
     # The most threads at which light, heavier and the heaviest variants do not spill.
     column_threads_per_sm: tuple[int, int, int] = (1024, 768, 512)
     least_matrix_bytes: int = 2048
 
     strided_loads: int = 8
-    combined_parts: int = 2
 
-    # The cost model for splitting outputs among blocks. Half of the resident blocks can use all of
-    # the bandwidth, and a second launch takes about 5 microseconds.
-    saturating_share: float = 0.5
+    # For a small input the last block folds up to this many parts, which spares the host a launch.
+    last_block_parts: int = 4096
+    parts_per_thread: int = 2  # in that launch
+
+    # The cost model for splitting outputs among blocks. A little over half of the resident blocks
+    # can use all of the bandwidth, and a second launch takes about 5 microseconds.
+    saturating_share: float = 0.6
     block_cost_bytes: int = 16 << 10
     launch_cost_bytes: int = 16 << 20
 

@@ -7,6 +7,7 @@ import pytest
 import cupyprims
 from cupyprims._core import specs
 from tests import samples
+from tests.reduce import test_header
 
 pytestmark = [pytest.mark.emulator("it tests the emulator"), pytest.mark.usefixtures("small_tiles")]
 
@@ -16,11 +17,8 @@ BARRIERS = [
     for barrier in ("__syncthreads();", "__syncwarp();")
     for occurrence in range(path.read_text().count(barrier))
 ]
-# These two order global memory, where races show only as wrong answers under a lucky schedule.
-GLOBAL_BARRIERS = [
-    ("common/collectives.cuh", "__syncthreads();", 1),
-    ("reduce/extremes.cu", "__syncthreads();", 0),
-]
+# This one orders global memory, where races show only as wrong answers under a lucky schedule.
+GLOBAL_BARRIERS = [("common/collectives.cuh", "__syncthreads();", 1)]
 
 
 def run_every_kernel():
@@ -28,6 +26,9 @@ def run_every_kernel():
     array = cupy.asarray(samples.random_bits(np.dtype("u4"), 2051))[1:]
     cupyprims.minmax(array)
     cupyprims.sort(array)
+    for width, axis in ((5, 1), (1025, 1), (205, 0)):  # slabs, rows and columns
+        cupyprims.minmax(array.reshape(-1, width), axis)
+    test_header.search(array, "unsigned", threads=64)
 
 
 @pytest.mark.parametrize(
@@ -43,11 +44,13 @@ def test_a_removed_barrier(mutate, path, barrier, occurrence):
 @pytest.mark.parametrize(
     ("path", "old", "new", "message"),
     [
-        ("reduce/extremes.cu", "lesser(index, length - 1)", "lesser(index, length)", "bounds"),
+        ("reduce/flat.cu", "lesser(index, length - 1)", "lesser(index, length)", "bounds"),
+        ("reduce/slabs.cu", "lesser<u64>(bytes + 15, end - from)", "(bytes + 15)", "bounds"),
+        ("reduce/columns.cu", "band.end - sizeof(Loaded::words)", "band.end", "bounds"),
         ("sort/histogram.cu", "i < leftovers", "i <= leftovers", "bounds"),
         ("sort/route.cuh", "(job_.output.keys)[index]", "(job_.output.keys)[index + 1]", "bounds"),
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
-        ("reduce/extremes.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
+        ("reduce/flat.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
         ("sort/rank.cuh", "__syncwarp();", "if (lane_id()) __syncwarp();", "race|deadlock"),
         ("sort/lookback.cuh", "if (unbroken && state != kStale)", "if (false)", "livelock"),
     ],

@@ -64,3 +64,9 @@ def test_an_interfaces_stream_is_respected_without_blocking():
         release.set()
         assert still_blocked
         assert_same(result, np.int64(777))
+
+
+def test_a_tensors_strides_are_respected(torch):
+    tensor = torch.randn(300, 500, device="cuda")
+    for view in (tensor.T, tensor[1:-1, ::3], tensor[:1].expand(7, 500)):
+        assert cupyprims.argmax(view, 0).tolist() == view.cpu().numpy().argmax(0).tolist()

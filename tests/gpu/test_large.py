@@ -64,6 +64,42 @@ def test_extremes_beyond_2_to_the_32(gigabytes):
     assert found == [1, 2**32 + 5, 9, 2**31 + 3]
 
 
+@over(["u1", "f2", "f4", "f8", "c8"])
+@pytest.mark.parametrize("width", [3, 21, 256, 1001, 70_001, 1_500_001])
+def test_matrices_that_fill_the_device(dtype, width):
+    host = samples.tied(dtype, (40_000_000 // dtype.itemsize // width, width))
+    for view, axis in ((host, 0), (host, 1), (host.T, None), (host[1:, :0:-1], None)):
+        check_extremes(samples.on_device(view), view, axis=axis)
+
+
+@huge
+@pytest.mark.parametrize("layout", ["rows", "columns", "transposed", "reversed", "stepped"])
+def test_a_slice_beyond_2_to_the_32(gigabytes, layout):
+    gigabytes(9)
+    memory = cupy.full(2 * BEYOND, 7, np.uint8)
+    array = {
+        "rows": memory.reshape(2, -1),
+        "columns": memory.reshape(-1, 2).T,
+        "transposed": memory.reshape(-1, 2).T,
+        "reversed": memory.reshape(2, -1)[:, ::-1],
+        "stepped": memory[::2].reshape(1, -1),
+    }[layout]
+    array[-1, 2**32 + 5 :: 100], array[-1, 2**31 + 3 :: 2**30] = 1, 9
+    axis, first = (None, BEYOND) if layout == "transposed" else (1, 0)
+    found = [int(x[-1]) for x in map(cupy.ravel, cupyprims.minmax_with_indices(array, axis))]
+    assert found == [1, first + 2**32 + 5, 9, first + 2**31 + 3]
+
+
+@huge
+@pytest.mark.parametrize("axis", [0, 1])
+def test_outputs_beyond_2_to_the_32(gigabytes, axis):
+    gigabytes(20)
+    array = cupy.empty((BEYOND, 2) if axis else (2, BEYOND), np.uint8)
+    first, second = array.T if axis else array
+    first[...], second[...] = 100, built(BEYOND, np.uint8, lambda i: i % 251)
+    assert_follows(cupyprims.argmax(array, axis, "i1"), lambda i: i % 251 > 100)
+
+
 @huge
 @pytest.mark.parametrize("length", [2**30 - 1, 2**30 + 1, BEYOND])
 def test_sort_of_a_long_permutation(gigabytes, length):

@@ -23,6 +23,8 @@ def every_family(array):
     return (
         cupyprims.argmin(array),
         cupyprims.minmax_with_indices(array).argmax,
+        cupyprims.argmin(array[:300_000].reshape(-1, 3), 0),  # its last block combines
+        cupyprims.argmax(cupy.broadcast_to(array[:300_000].reshape(-1, 100), (30, 3000, 100)), 1),
         cupyprims.sort(array, stable=True),
         cupyprims.argsort(array),
     )
@@ -30,7 +32,10 @@ def every_family(array):
 
 def assert_every_family(results, host):
     order = stable_order(host)
-    for result, expected in zip(results, (*extreme_indices(host), host[order], order), strict=True):
+    down = host[:300_000].reshape(-1, 3).argmin(0)
+    stacked = np.tile(host[:300_000].reshape(-1, 100).argmax(0), (30, 1))
+    answers = (*extreme_indices(host), down, stacked, host[order], order)
+    for result, expected in zip(results, answers, strict=True):
         assert_same(result, expected)
 
 

@@ -4,8 +4,8 @@ import pytest
 from numpy.exceptions import AxisError
 
 import cupyprims
-from tests.oracle import assert_same
-from tests.samples import at_byte_offset
+from tests.oracle import assert_same, slices
+from tests.samples import at_byte_offset, on_device, tied
 
 HOST = np.array([[4, 9, 2], [9, 2, 7]], np.float32)
 
@@ -23,8 +23,28 @@ def test_axes_that_span_the_array(shape, axis, keepdims):
     assert_same(found.indices, np.full(expected.shape, host.argmax()))
 
 
-def test_an_empty_result(forbid_launches):
-    assert_same(cupyprims.argmin(cupy.empty((0, 3), "f4"), 1), np.empty(0, np.int64))
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("axis", [0, -1, np.int8(1), (), (2,), (0, 2), (-1, 0), (2, 0, 1)], ids=str)
+def test_axes(axis, keepdims):
+    host = tied("i4", (4, 5, 6))
+    found = cupyprims.max_with_indices(cupy.asarray(host), axis, keepdims=keepdims)
+    expected = np.max(host, axis, keepdims=keepdims)
+    assert_same(found.values, expected)
+    assert_same(found.indices, slices(host, axis).argmax(-1).reshape(expected.shape))
+
+
+def test_an_empty_array(forbid_launches):
+    array = cupy.empty((0, 3), "f4")
+    assert_same(cupyprims.argmin(array, 1), np.empty(0, np.int64))
+    assert_same(cupyprims.ptp(array, 1, keepdims=True), np.empty((0, 1), "f4"))
+    assert_same(cupyprims.max(array, 1, out=cupy.empty(0, "f8")), np.empty(0, "f8"))
+    with pytest.raises(ValueError, match="empty along a reduced axis"):
+        cupyprims.argmin(array, 0)
+
+
+def test_an_index_dtype_needs_to_hold_only_the_reduced_length():
+    host = tied("i4", (300, 127))
+    assert_same(cupyprims.argmin(cupy.asarray(host), 1, "i1"), host.argmin(1).astype("i1"))
 
 
 @pytest.mark.parametrize("dtype", ["i1", "i2", np.int32, np.dtype("i8"), int])
@@ -56,6 +76,39 @@ def test_out_inside_the_input():
     assert array.tolist() == [1, 9, 5]
 
 
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("offset", [0, 1])
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.sanitize
+def test_each_out_has_a_layout_of_its_own(small_tiles, axis, offset, keepdims):
+    host = tied("i4", (3, 7, 200))[:, ::-1]
+    functions = (np.min, np.argmin, np.max, np.argmax)
+    expected = [function(host, axis, keepdims=keepdims) for function in functions]
+    layouts = (
+        np.ascontiguousarray,
+        np.asfortranarray,
+        np.flip,
+        lambda a: a.repeat(2, -1)[..., ::2],
+    )
+    out = tuple(
+        on_device(layout(np.zeros_like(answer)), offset)
+        for layout, answer in zip(layouts, expected, strict=True)
+    )
+    cupyprims.minmax_with_indices(on_device(host), axis, keepdims=keepdims, out=out)
+    for array, answer in zip(out, expected, strict=True):
+        assert_same(array, answer)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_out_across_the_input(small_tiles, axis):
+    host = tied("i4", (90, 90))
+    array = cupy.asarray(host)
+    out = (array[::-1, 5], array[::-1, 7]) if axis else (array[5, ::-1], array[7, ::-1])
+    cupyprims.minmax(array, axis, out=out)
+    assert_same(out[0], host.min(axis))
+    assert_same(out[1], host.max(axis))
+
+
 def scalar(dtype="f4"):
     return cupy.empty((), dtype)
 
@@ -77,10 +130,18 @@ def scalar(dtype="f4"):
         (lambda a: cupyprims.minmax(a, out=scalar()), TypeError, "tuple of 2"),
         (lambda a: cupyprims.minmax(a, out=(scalar(),)), ValueError, "hold 2"),
         (lambda a: cupyprims.minmax(a, out=(scalar(), scalar("f8"))), ValueError, r"out\[1\]"),
-        (lambda a: cupyprims.argmin(a, 0), NotImplementedError, "only whole arrays"),
-        (lambda a: cupyprims.argmin(a.T), NotImplementedError, "ascontiguousarray"),
-        (lambda a: cupyprims.argmin(a[0, ::2]), NotImplementedError, "ascontiguousarray"),
-        (lambda a: cupyprims.argmin(a.astype("c8")), NotImplementedError, "complex64"),
+        (lambda a: cupyprims.argmin(cupy.empty((128, 2)), 0, "i1"), ValueError, "length 128"),
+        (lambda a: cupyprims.nanmax(a, (0, -3)), AxisError, "axis -3"),
+        (lambda a: cupyprims.min(a, 1, out=cupy.empty(3)), ValueError, r"shape \(2,\)"),
+        (
+            lambda a: cupyprims.min(a, 0, out=cupy.broadcast_to(scalar(), 3)),
+            ValueError,
+            "broadcast",
+        ),
+        (lambda a: cupyprims.ptp(a.astype("?")), TypeError, "bool"),
+        (lambda a: cupyprims.ptp(a.astype("?"), out=scalar()), TypeError, "bool"),
+        (lambda a: cupyprims.ptp(a, out=scalar("i8")), TypeError, "out has dtype int64"),
+        (lambda a: cupyprims.ptp(a, 0, out=scalar("f8")), ValueError, r"shape \(3,\)"),
     ],
 )
 def test_errors_come_before_any_launch(forbid_launches, call, error, message):

@@ -1,1 +1,1 @@
-"""How each kernel in cuda/reduce tiles a problem. `step` gives None for one that does not suit it."""
+"""How each kernel in cuda/reduce tiles a problem. A `step` is None where its kernel is unfit."""

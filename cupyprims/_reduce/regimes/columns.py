@@ -12,8 +12,9 @@ from cupyprims._reduce.regimes.common import (
     LANES,
     PACK,
     Means,
+    Split,
     Step,
-    best_splits,
+    best_split,
     bits_within,
     split_step,
 )
@@ -24,28 +25,35 @@ class _Tile(NamedTuple):
     columns: int
     rows: int
     pitch: int  # in bytes
+    is_flat: bool = False
+
+
+class _Grid(NamedTuple):
+    tile: _Tile
+    tiles_across: int
+    aligned_packs: bool
+    blocks_per_sm: int
+    split: Split
 
 
 def step(problem: Problem, means: Means) -> Step | None:
     tuning, size = means.tuning, problem.element.size
     if not problem.kept or not 0 < problem.kept[-1].stride <= PACK:
         return None
-    *stacked, across = problem.kept
+    across = problem.kept[-1]
+    if any(abs(axis.stride) < across.stride for axis in problem.reduced) and across.stride > size:
+        return None  # the gaps between columns hold other rows, so each would be read several times
     if across.extent * problem.length * size < tuning.least_matrix_bytes:
         return None
 
-    flat_tile = _flat_tile(problem, tuning)
-    tile = flat_tile or _wide_tile(problem, means)
-    tiles_across = ceil_div(across.extent, tile.columns)
-    starts = stacked if flat_tile else [*stacked, *problem.reduced]
-    if tiles_across > 1:
-        starts = [*starts, Axis(tiles_across, (tile.columns * across.stride,))]
-    aligned_packs = problem.is_aligned(PACK, starts)
+    tiles = [flat] if (flat := _flat_tile(problem, tuning)) else _wide_tiles(problem, means)
+    grid, *unusual = (_grid(problem, means, tile) for tile in tiles)
+    rival = min(unusual, key=lambda grid: grid.split.cost, default=grid)
+    if rival.split.cost * tuning.unusual_band_cost < grid.split.cost:
+        grid = rival
+    tile, tiles_across, aligned_packs, per_sm, (_, splits) = grid
 
     steps = ceil_div(problem.length, tile.rows)
-    blocks = problem.outputs // across.extent * tiles_across
-    per_sm = _blocks_per_sm(problem, means, aligned_packs)
-    splits = best_splits(problem, means, blocks, per_sm, steps // tuning.packs)
     is_short = size <= 2 and ceil_div(steps, splits) <= tuning.short_place_limit
     step_size = 2 if is_short else problem.count_size
     positions = tuning.threads * PACK // size
@@ -64,7 +72,22 @@ def step(problem: Problem, means: Means) -> Step | None:
         *(across.extent, across.stride // size, reach, *divisor_words(tiles_across)),
         *(tile.columns, tile.rows, *divisor_words(tile.pitch // size), team_bits),
     )
-    return split_step(problem, Launch(kernel, blocks, tuning.threads), tiling, splits)
+    blocks = problem.outputs // across.extent * tiles_across
+    return split_step(problem, tuning, Launch(kernel, blocks, tuning.threads), tiling, splits)
+
+
+def _grid(problem: Problem, means: Means, tile: _Tile) -> _Grid:
+    *stacked, across = problem.kept
+    tiles_across = ceil_div(across.extent, tile.columns)
+    starts = stacked if tile.is_flat else [*stacked, *problem.reduced]
+    if tiles_across > 1:
+        starts = [*starts, Axis(tiles_across, (tile.columns * across.stride,))]
+    aligned_packs = problem.is_aligned(PACK, starts)
+    per_sm = _blocks_per_sm(problem, means, aligned_packs)
+    blocks = problem.outputs // across.extent * tiles_across
+    rounds = ceil_div(problem.length, tile.rows) // means.tuning.packs
+    split = best_split(problem, means, blocks, per_sm, rounds)
+    return _Grid(tile, tiles_across, aligned_packs, per_sm, split)
 
 
 def _flat_tile(problem: Problem, tuning: Tuning) -> _Tile | None:
@@ -75,23 +98,35 @@ def _flat_tile(problem: Problem, tuning: Tuning) -> _Tile | None:
         return None
     period, capacity = PACK // gcd(pitch, PACK), tuning.threads * PACK
     rows = capacity // pitch // period * period
-    return _Tile(across.extent, rows, pitch) if 3 * rows * pitch >= 2 * capacity else None
+    return _Tile(across.extent, rows, pitch, True) if 3 * rows * pitch >= 2 * capacity else None
 
 
-def _wide_tile(problem: Problem, means: Means) -> _Tile:
-    """A band of each row. Short columns get a wide one, so that a thread takes several steps."""
+def _wide_tiles(problem: Problem, means: Means) -> list[_Tile]:
+    """Bands of each row: the usual width, then others, whose blocks may come in fuller waves."""
     device, tuning, _ = means
     across = problem.kept[-1]
-    matrices, packs = problem.outputs // across.extent, ceil_div(across.extent * across.stride, PACK)
-    lanes = tuning.threads >> bits_within(problem.length // tuning.column_steps)
-    lanes = max(lanes, tuning.column_lanes)
+    matrices, packs = (
+        problem.outputs // across.extent,
+        ceil_div(across.extent * across.stride, PACK),
+    )
+    # Short columns get a wide band, so that a thread still takes several steps.
+    usual = tuning.threads >> bits_within(problem.length // tuning.column_steps)
+    usual = max(usual, tuning.column_lanes)
     if problem.bytes <= tuning.launch_cost_bytes:
-        while lanes > 4 and matrices * packs < lanes * device.multiprocessors:
-            lanes //= 2  # more blocks, without a second launch
-    balanced = ceil_div(packs, ceil_div(packs, lanes))
-    lanes = min(lanes, packs, balanced + balanced % 2)  # two packs make a sector
-    columns = min(across.extent, lanes * PACK // across.stride)
-    return _Tile(columns, min(tuning.threads // lanes, problem.length), lanes * PACK)
+        while usual > 4 and matrices * packs < usual * device.multiprocessors:
+            usual //= 2  # more blocks, without splitting
+
+    def tile(most_lanes: int) -> _Tile:
+        balanced = ceil_div(packs, ceil_div(packs, most_lanes))
+        lanes = min(most_lanes, packs, balanced + balanced % 2)  # two packs make a sector
+        columns = min(across.extent, lanes * PACK // across.stride)
+        return _Tile(columns, min(tuning.threads // lanes, problem.length), lanes * PACK)
+
+    if usual != tuning.column_lanes or matrices * packs < usual * device.multiprocessors:
+        return [tile(usual)]
+    rows = tuning.threads // usual
+    heights = range(max(rows // 2, 1), 2 * rows + 1)
+    return [tile(usual), *(tile(tuning.threads // height // 2 * 2) for height in heights)]
 
 
 def _blocks_per_sm(problem: Problem, means: Means, aligned_packs: bool) -> int:

@@ -9,7 +9,7 @@ from cupyprims._reduce.tuning import Tuning
 def step(problem: Problem, splits: int, tuning: Tuning) -> Step:
     """Latency is all that counts, so each thread takes only a few parts."""
     thread_bits = bits_within(tuning.threads)
-    low = max(thread_bits - bits_within(splits // tuning.combined_parts), 0)
+    low = max(thread_bits - bits_within(splits // tuning.parts_per_thread), 0)
     kernel = problem.kernel("combine", kThreads=tuning.threads)
     blocks = ceil_div(problem.outputs, 1 << low)
     return Step(Launch(kernel, blocks, tuning.threads), (low, thread_bits))

@@ -8,6 +8,7 @@ from cupyprims._reduce.tuning import Tuning
 
 LANES, LANE_BITS = 32, 5
 PACK = 16
+COUNTER_BYTES = 16  # scratch memory starts with a count of the blocks that have finished
 
 
 class Means(NamedTuple):
@@ -26,6 +27,7 @@ class Step(NamedTuple):
     tiling: tuple[int, ...]  # `Tiling` in the kernel
     splits: int = 1
     scratch_bytes: int = 0
+    last_block_combines: bool = False
 
 
 def bits_within(count: int) -> int:
@@ -38,25 +40,44 @@ def bits_to_cover(count: int) -> int:
     return (count - 1).bit_length()
 
 
-def best_splits(problem: Problem, means: Means, blocks: int, per_sm: int, pieces: int) -> int:
+class Split(NamedTuple):
+    cost: float  # the time, as bytes at full bandwidth
+    ways: int
+
+
+def best_split(problem: Problem, means: Means, blocks: int, per_sm: int, pieces: int) -> Split:
     """Into how many to split each of ``blocks``, whose work comes in so many ``pieces``."""
     device, tuning, scratch_bytes = means
     resident = device.multiprocessors * per_sm
 
-    def cost(splits: int) -> float:
-        """The time, as bytes at full bandwidth. A thin last wave of blocks does not reach that."""
-        waves, rest = divmod(blocks * splits, resident)
+    def priced(ways: int) -> Split:
+        waves, rest = divmod(blocks * ways, resident)
         slots = waves * resident + (rest and max(rest, tuning.saturating_share * resident))
-        block_bytes = problem.bytes / (blocks * splits) + tuning.block_cost_bytes
-        return slots * block_bytes + (splits > 1) * tuning.launch_cost_bytes
+        cost = slots * (problem.bytes / (blocks * ways) + tuning.block_cost_bytes)
+        if ways > 1:
+            cost += tuning.launch_cost_bytes / (
+                2 if _suits_last_block(problem, ways, tuning) else 1
+            )
+        return Split(cost, ways)
 
-    affordable = scratch_bytes // (problem.outputs * problem.partial_bytes)
+    affordable = (scratch_bytes - COUNTER_BYTES) // (problem.outputs * problem.partial_bytes)
     most = min(pieces, affordable, tuning.most_splits)
-    whole_waves = (waves * resident // blocks for waves in range(9))
-    return min((max(1, min(splits, most)) for splits in whole_waves), key=cost)
+    choices = [waves * resident // blocks for waves in range(9)]
+    if _suits_last_block(problem, 2, tuning):
+        choices.append(tuning.last_block_parts // problem.outputs)
+    return min(priced(max(1, min(ways, most))) for ways in choices)
 
 
-def split_step(problem: Problem, launch: Launch, tiling: tuple[int, ...], splits: int) -> Step:
-    partials = splits * problem.outputs if splits > 1 else 0
+def _suits_last_block(problem: Problem, splits: int, tuning: Tuning) -> bool:
+    is_host_bound = problem.bytes <= 2 * tuning.launch_cost_bytes
+    return is_host_bound and splits * problem.outputs <= tuning.last_block_parts
+
+
+def split_step(
+    problem: Problem, tuning: Tuning, launch: Launch, tiling: tuple[int, ...], splits: int
+) -> Step:
+    if splits == 1:
+        return Step(launch, tiling)
+    scratch_bytes = COUNTER_BYTES + splits * problem.outputs * problem.partial_bytes
     launch = launch._replace(blocks=launch.blocks * splits)
-    return Step(launch, tiling, splits, partials * problem.partial_bytes)
+    return Step(launch, tiling, splits, scratch_bytes, _suits_last_block(problem, splits, tuning))

@@ -2,11 +2,9 @@
 
 from cupyprims._core.specs import Launch, ceil_div
 from cupyprims._reduce.problem import Problem
-from cupyprims._reduce.regimes.common import PACK, Means, Step
+from cupyprims._reduce.regimes.common import COUNTER_BYTES, PACK, Means, Step
 
-# `Scratch` in the kernel: a counter to clear, then at most two candidates for each block.
-COUNTER_BYTES = 16
-_BYTES_PER_BLOCK = 32
+_BYTES_PER_BLOCK = 32  # `TileScratch` in the kernel: at most two candidates
 _NO_TILING = (0,)
 
 
@@ -26,4 +24,6 @@ def step(problem: Problem, means: Means) -> Step | None:
     if problem.bytes <= tuning.flat_one_block_bytes or blocks <= 1:
         return Step(Launch(kernel, 1, threads), _NO_TILING)
     scratch_bytes = COUNTER_BYTES + blocks * _BYTES_PER_BLOCK
-    return Step(Launch(kernel, blocks, threads), _NO_TILING, scratch_bytes=scratch_bytes)
+    return Step(
+        Launch(kernel, blocks, threads), _NO_TILING, 1, scratch_bytes, last_block_combines=True
+    )

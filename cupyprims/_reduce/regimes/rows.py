@@ -8,7 +8,7 @@ from cupyprims._reduce.regimes.common import (
     PACK,
     Means,
     Step,
-    best_splits,
+    best_split,
     bits_to_cover,
     bits_within,
     split_step,
@@ -31,7 +31,7 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
     round_length, groups = (tuning.packs * PACK << group_bits) // size, 1 << team_bits - group_bits
     per_sm = means.blocks_per_sm(tuning.threads_per_sm, threads)
     rounds = ceil_div(run.extent, round_length)
-    splits = best_splits(problem, means, blocks, per_sm, runs * rounds // groups)
+    splits = best_split(problem, means, blocks, per_sm, runs * rounds // groups).ways
 
     # Cut runs only as needed to give every group an equal share, and to keep places short.
     most_rounds = max(tuning.short_place_limit // round_length, 1)
@@ -52,7 +52,7 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
         *(run.extent, run.strides[1], segment_length, runs * segments[-1].extent),
         *problem.axes_words(segments, len(segments), 3),
     )
-    return split_step(problem, Launch(kernel, blocks, threads), tiling, splits)
+    return split_step(problem, tuning, Launch(kernel, blocks, threads), tiling, splits)
 
 
 def _thread_bits(size: int, tuning: Tuning) -> int:

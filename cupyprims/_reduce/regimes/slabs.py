@@ -18,7 +18,11 @@ def step(problem: Problem, means: Means) -> Step | None:
     inner = kept.pop() if 0 < kept[-1].stride < abs(along.stride) else Axis(1, (0,))
     stack = kept.pop()
     low, high = layout.reach([along, inner], size)
-    tile_bytes, slab_bytes = tuning.threads * tuning.packs * PACK, along.extent * inner.extent * size
+    slab_bytes = along.extent * inner.extent * size
+    packs = tuning.packs
+    if inner.extent > 1 and 1 < (slab_bytes + PACK - 1) / (tuning.threads * packs * PACK) <= 1.5:
+        packs *= tuning.large_tile_factor
+    tile_bytes = tuning.threads * packs * PACK
     room = tile_bytes - (PACK - 1) - (high - low)  # a tile starts at a boundary before its slabs
     if more or room < 0 or slab_bytes > tile_bytes:
         return None
@@ -32,8 +36,9 @@ def step(problem: Problem, means: Means) -> Step | None:
 
     # Rows that start an even number of words apart queue on a few banks, unless teams spread out.
     bank_period = gcd(stack.stride, _ALL_BANKS) if inner.extent == 1 and stack.stride else 1
-    if abs(along.stride) == size and bank_period == _ALL_BANKS <= slab_bytes:
-        return None  # the worst case here is the best for rows.cu
+    suits_rows = abs(along.stride) == size and slab_bytes >= tuning.least_run_bytes
+    if suits_rows and (bank_period == _ALL_BANKS or stack.stride >= 2 * slab_bytes):
+        return None  # rows.cu has no banks to mind, and skips gaps
     reads_words = inner.extent == 1 and along.stride == size and 1 < 4 // size <= along.extent
     reads = ceil_div(slab_bytes, 4) if reads_words else along.extent
     to_spread = bank_period // max(4, size) // tuning.bank_queue
@@ -41,12 +46,14 @@ def step(problem: Problem, means: Means) -> Step | None:
     team_bits = bits_within(min(max(to_spread, to_fill_the_block), reads, LANES))
 
     threads_per_sm = tuning.slab_threads_per_sm[problem.sides - 1]
+    if packs > tuning.packs:
+        threads_per_sm = tuning.threads_per_sm
     kernel = problem.kernel(
         "slabs",
         shared_bytes=tile_bytes,
         kIsWide=inner.extent > 1,
         kReadsWords=reads_words,
-        kPacks=tuning.packs,
+        kPacks=packs,
         kThreads=tuning.threads,
         kBlocksPerSm=means.blocks_per_sm(threads_per_sm, tuning.threads),
     )

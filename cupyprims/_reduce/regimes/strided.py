@@ -6,7 +6,7 @@ from cupyprims._reduce.regimes.common import (
     LANE_BITS,
     Means,
     Step,
-    best_splits,
+    best_split,
     bits_to_cover,
     bits_within,
     split_step,
@@ -27,8 +27,8 @@ def step(problem: Problem, means: Means) -> Step:
     blocks = ceil_div(problem.outputs, tuning.threads >> team_bits)
     per_sm = means.blocks_per_sm(tuning.threads_per_sm, tuning.threads)
     batches = problem.length // (tuning.strided_loads << team_bits)
-    splits = best_splits(problem, means, blocks, per_sm, batches)
+    splits = best_split(problem, means, blocks, per_sm, batches).ways
     loads = tuning.strided_loads // (2 if problem.element.size > 8 else 1)
     kernel = problem.kernel("strided", kLoads=loads, kThreads=tuning.threads, kBlocksPerSm=per_sm)
     tiling = (low, low + team_bits, *problem.axes_words(walk, len(walk), 2))
-    return split_step(problem, Launch(kernel, blocks, tuning.threads), tiling, splits)
+    return split_step(problem, tuning, Launch(kernel, blocks, tuning.threads), tiling, splits)

@@ -33,6 +33,7 @@ class State:
     shuffles_lanes: bool = False
     device: int = 0
     launches: int = 0
+    allocations: int = 0
     ballots: int = 0
 
 

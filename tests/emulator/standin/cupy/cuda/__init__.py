@@ -7,6 +7,7 @@ from cupy._machine import ATTRIBUTES, Memory, MemoryPointer, state
 
 
 def alloc(size):
+    state.allocations += 1
     return MemoryPointer(Memory(size), 0)
 
 
