@@ -110,6 +110,7 @@ def small_tiles(retune_sort, retune_reduce):
         launch_cost_bytes=4096,
         input_bytes_per_scratch_byte=2,
         last_block_parts=48,
+        last_block_input_bytes=30_000,
         short_place_limit=1024,
     )
 

@@ -90,7 +90,7 @@ _EVERY_FUNCTIONS_OUTPUTS = (
 def _samples(itemsize: int) -> Iterator[tuple[Shape, Placement, Axes]]:
     """An input for each kernel, and for each variant that a contiguous array's axes reach."""
     yield (1 << 10,), Placement(), None
-    for inner_shape in ((1 << 10,), (2,), (5,), (5, 3), (160 // itemsize, 128)):
+    for inner_shape in ((1 << 10,), (1,), (2,), (5,), (5, 3), (160 // itemsize, 128)):
         yield (1 << 10, *inner_shape), Placement(), 1
     for width in (128, 1001):
         yield (1 << 20, width), Placement(), 0

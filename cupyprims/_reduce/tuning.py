@@ -46,6 +46,7 @@ class Tuning:
 
     # For a small input the last block folds up to this many parts, which spares the host a launch.
     last_block_parts: int = 4096
+    last_block_input_bytes: int = 32 << 20
     parts_per_thread: int = 2  # in that launch
 
     # The cost model for splitting outputs among blocks. A little over half of the resident blocks

@@ -127,6 +127,10 @@ def test_both_sides_of_each_edge(plans, dtype, shape, view, axis, kernel, misali
     assert kernels_in(plans[0]).split()[0] == kernel
 
 
+def broadcast(a):
+    return np.broadcast_to(a, (2, a.shape[0], 5, a.shape[2]))
+
+
 # With small tiles. The last extent counts bytes.
 REGIMES = {
     "rows": ((37, 1048), same, 1, "rows"),
@@ -149,8 +153,8 @@ REGIMES = {
     "stepped": ((37, 1048), lambda a: a[:, ::-2], None, "strided"),
     "stepped rows": ((7, 8008), lambda a: a[:, ::2], 1, "strided"),
     "channels first": ((999, 24), np.transpose, None, "strided"),
-    "broadcast": ((3, 1, 1048), lambda a: np.broadcast_to(a, (2, 3, 5, *a.shape[2:])), (1, 2, 3), "rows"),
-}  # fmt: skip
+    "broadcast": ((3, 1, 1048), broadcast, (1, 2, 3), "rows"),
+}
 every_regime = pytest.mark.parametrize("regime", REGIMES)
 
 
@@ -211,10 +215,9 @@ def test_64_bit_counts_and_wide_steps(small_tiles, retune_reduce, dtype, regime)
 @pytest.mark.parametrize("finisher", ["split", "combine"])
 @pytest.mark.sanitize
 def test_split_outputs(small_tiles, retune_reduce, plans, dtype, regime, finisher):
-    last_block_parts = 10**6 if finisher == "split" else 0
-    retune_reduce(
-        last_block_parts=last_block_parts, threads_per_sm=512, column_threads_per_sm=(512,) * 3
-    )
+    limit = 10**6 if finisher == "split" else 0
+    retune_reduce(last_block_parts=limit, last_block_input_bytes=limit)
+    retune_reduce(threads_per_sm=512, column_threads_per_sm=(512,) * 3)
     host, axis, _ = regime_case(regime, dtype)
     check_extremes(on_device(host), host, axis=axis)
     assert kernels_in(plans[0]).split()[1:] == [finisher]

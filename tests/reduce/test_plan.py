@@ -19,17 +19,12 @@ DTYPES = st.sampled_from(["u1", "f2", "f4", "f8", "c8", "c16"]).map(np.dtype)
 EXTENTS = st.integers(0, 33).flatmap(lambda bits: st.integers(2**bits, 2 ** (bits + 1)))
 
 
-def shapes(most_elements):
-    return (
-        st.lists(EXTENTS, min_size=1, max_size=3)
-        .map(tuple)
-        .map(
-            lambda shape: (
-                next(shape[:n] for n in (3, 2, 1, 0) if math.prod(shape[:n]) <= most_elements)
-                or (1,)
-            )
-        )
-    )
+@st.composite
+def shapes(draw, most_elements):
+    shape = draw(st.lists(EXTENTS, min_size=1, max_size=3))
+    while math.prod(shape) > most_elements:
+        shape[shape.index(max(shape))] //= 2
+    return tuple(shape)
 
 
 def steps_for(dtype, shape, placement, search, device):

@@ -55,9 +55,8 @@ def best_split(problem: Problem, means: Means, blocks: int, per_sm: int, pieces:
         slots = waves * resident + (rest and max(rest, tuning.saturating_share * resident))
         cost = slots * (problem.bytes / (blocks * ways) + tuning.block_cost_bytes)
         if ways > 1:
-            cost += tuning.launch_cost_bytes / (
-                2 if _suits_last_block(problem, ways, tuning) else 1
-            )
+            launches = 0.5 if _suits_last_block(problem, ways, tuning) else 1  # half for a memset
+            cost += launches * tuning.launch_cost_bytes
         return Split(cost, ways)
 
     affordable = (scratch_bytes - COUNTER_BYTES) // (problem.outputs * problem.partial_bytes)
@@ -69,7 +68,7 @@ def best_split(problem: Problem, means: Means, blocks: int, per_sm: int, pieces:
 
 
 def _suits_last_block(problem: Problem, splits: int, tuning: Tuning) -> bool:
-    is_host_bound = problem.bytes <= 2 * tuning.launch_cost_bytes
+    is_host_bound = problem.bytes <= tuning.last_block_input_bytes
     return is_host_bound and splits * problem.outputs <= tuning.last_block_parts
 
 
