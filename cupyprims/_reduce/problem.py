@@ -3,10 +3,9 @@
 import functools
 from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.lib.array_utils import normalize_axis_tuple
-from numpy.typing import DTypeLike
 
 from cupyprims._core import layout
 from cupyprims._core.dtypes import INT64, DType, Format, format_of, index_dtype_for, unsigned
@@ -29,7 +28,7 @@ class Search(NamedTuple):
     axis: Axes = None
     keepdims: bool = False
     ignore_nan: bool = False
-    index_dtype: DTypeLike | None = None
+    index_dtype: Any = None  # as the caller spelled it
 
 
 class Placement(NamedTuple):
