@@ -17,7 +17,10 @@ ARGMIN = Operation("argmin", cupyprims.argmin, cupy.argmin, torch and torch.argm
 MAX = Operation("max", cupyprims.max, cupy.max, torch and torch.max)
 MAX_ALONG = dataclasses.replace(MAX, torch=torch and torch.amax)  # `max` would find indices too
 MINMAX = Operation(
-    "minmax", cupyprims.minmax, lambda a: (a.min(), a.max()), torch and torch.aminmax
+    "minmax",
+    cupyprims.minmax,
+    lambda a, axis=None: (a.min(axis), a.max(axis)),
+    lambda tensor, axis=None: torch.aminmax(tensor, dim=axis),
 )
 BOTH = Operation(
     "minmax_with_indices",
@@ -56,8 +59,11 @@ CASES = [
     Case(ARGMIN, "float32", (2**14, 2**14), NEAR_FLOOR, view="[1:-1,1:-1]"),
     Case(MAX_ALONG, "float32", (2_000_000, 100), NEAR_FLOOR, axis=0),
     # No targets: both extremes at once, small inputs, and the layouts that suit the kernels least.
+    Case(MINMAX, "uint8", (2**15, 8191), axis=0),
+    Case(MINMAX, "uint8", (2**26, 5), axis=-1),
     Case(BOTH, "float32", (2**14, 2**14), axis=-1),
-    Case(BOTH, "uint8", (2**15, 8191), axis=0),
+    Case(BOTH, "float64", (2**18, 129), axis=-1),
+    Case(BOTH, "uint8", (2**20, 201), axis=0),
     Case(ARGMIN, "float32", (100, 100), axis=-1),
     Case(ARGMIN, "float32", (100_000, 3), axis=0),
     Case(ARGMIN, "uint8", (2**14, 6000, 3), axis=1),

@@ -50,8 +50,9 @@ def compile_at_import() -> None:
 def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     """Compile kernels for the current device now, in parallel, instead of at their first use.
 
-    Covers every function but `sort_by_key`, for arrays below 2**30 elements, without bit ranges or
-    narrow indices. CuPy keeps the binaries on disk for later processes.
+    Covers every function but `sort_by_key`, for contiguous arrays below 2**30 elements, whole or
+    along one axis, without bit ranges or narrow indices. That is up to 180 kernels for each dtype,
+    so name those that you use. CuPy keeps the binaries on disk for later processes.
 
     Parameters
     ----------

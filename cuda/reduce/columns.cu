@@ -9,6 +9,7 @@
 //
 // Parameters: those of search.cuh; Step (holds any step's number), kAlignedPacks, kPacks (in flight
 // for each thread), kThreads, kBlocksPerSm.
+#include "reduce/pack_bests.cuh"
 #include "reduce/search.cuh"
 #include "reduce/team.cuh"
 
@@ -50,7 +51,7 @@ struct Band {
 
 // Steps one thread's pack down the band, from element `position` of `row`.
 __device__ __forceinline__ void step_down(const Problem& problem, const Band& band, Count row,
-                                          u32 position, Cell (&cells)[kPackSize]) {
+                                          u32 position, PackBests<Step>& cells) {
   using Loaded = Choose<kAlignedPacks, Pack<Bits>, UnalignedPack<Bits>>;
   const Count length = problem.length;
   const u8* first = band.first + position * sizeof(Bits);
@@ -72,10 +73,7 @@ __device__ __forceinline__ void step_down(const Problem& problem, const Band& ba
     }
 #pragma unroll
     for (int i = 0; i < kPacks; ++i) {
-      if (!is_loaded[i]) continue;
-      const Pack<Bits> pack = loaded[i];
-#pragma unroll
-      for (int e = 0; e < kPackSize; ++e) cells[e].consider_later(Cell::in_pack(pack, e, step + i));
+      if (is_loaded[i]) cells.consider_later(loaded[i], step + i);
     }
 
     // A pack that hangs over the end of the matrix is read an element at a time.
@@ -86,7 +84,7 @@ __device__ __forceinline__ void step_down(const Problem& problem, const Band& ba
       const int count = (band.end - address(i)) / int(sizeof(Bits));
 #pragma unroll
       for (int e = 0; e < kPackSize; ++e) {
-        if (e < count) cells[e].consider(Cell::of(elements[e], step + i));
+        if (e < count) cells.consider(e, elements[e], step + i);
       }
     }
   }
@@ -137,8 +135,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
 
   const auto [row, position] = tiling.pitch.divide(threadIdx.x * kPackSize);
   if (row < u32(tiling.rows)) {
-    Cell cells[kPackSize];
-    for (Cell& cell : cells) cell = Cell::nothing();
+    PackBests<Step> cells;
     const bool spans_rows = position + kPackSize > u32(tiling.pitch.value);
     if (position < band.columns * u32(tiling.spacing) || spans_rows) {
       step_down(problem, band, band.top + row, position, cells);

@@ -18,6 +18,8 @@ class Tuning:
     # Shorter rows are up to 10% faster through shared memory, and below 64 bytes far more.
     short_row_length: int = 128
     least_run_bytes: int = 64
+    # Packs for each thread that repay a team's shuffles: for one extreme, both, both with indices.
+    packs_across_lanes: tuple[int, int, int] = (4, 8, 16)
     # A team of several warps meets at a barrier, which costs 20% with 4 packs for each thread.
     packs_across_warps: int = 16
     least_row_threads: int = 128
@@ -29,7 +31,7 @@ class Tuning:
     slab_threads_per_sm: tuple[int, int] = (2048, 1536)
     # Shuffles cost more than this many threads queueing on a bank, or than this many reads each.
     bank_queue: int = 8
-    slab_reads: int = 64
+    slab_reads: int = 32
     # A slab that just misses the tile gets a larger one: columns.cu is up to 40% slower there.
     large_tile_factor: int = 3
 
@@ -49,9 +51,9 @@ class Tuning:
     last_block_input_bytes: int = 32 << 20
     parts_per_thread: int = 2  # in that launch
 
-    # The cost model for splitting outputs among blocks. A little over half of the resident blocks
-    # can use all of the bandwidth, and a second launch takes about 5 microseconds.
-    saturating_share: float = 0.6
+    # The cost model for splitting outputs among blocks. A last, part-full wave of blocks can still
+    # use all of the bandwidth with so many threads, and a second launch takes about 5 microseconds.
+    saturating_threads_per_sm: int = 615
     block_cost_bytes: int = 16 << 10
     launch_cost_bytes: int = 16 << 20
 

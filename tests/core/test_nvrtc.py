@@ -50,7 +50,7 @@ def test_hot_sorts_do_not_spill_on_sm_90(dtype, major):
 
 @over(["u1", "f2", "f4", "f8"])
 @pytest.mark.parametrize(
-    ("major", "outputs"), [(12, (ARGMIN,)), (13, (ARGMAX,)), (13, (MAX,)), (13, EVERYTHING)]
+    ("major", "outputs"), [(12, (ARGMIN,)), (13, (ARGMAX,)), (13, (MIN, MAX)), (13, EVERYTHING)]
 )
 def test_extremes_do_not_spill_on_sm_90(dtype, major, outputs):
     assert_no_spills(reduce_plan.kernels_of(dtype, Search(outputs), DEVICES["sm_90"]), major)

@@ -217,7 +217,8 @@ def test_64_bit_counts_and_wide_steps(small_tiles, retune_reduce, dtype, regime)
 def test_split_outputs(small_tiles, retune_reduce, plans, dtype, regime, finisher):
     limit = 10**6 if finisher == "split" else 0
     retune_reduce(last_block_parts=limit, last_block_input_bytes=limit)
-    retune_reduce(threads_per_sm=512, column_threads_per_sm=(512,) * 3)
+    retune_reduce(threads_per_sm=512, saturating_threads_per_sm=512)
+    retune_reduce(column_threads_per_sm=(512,) * 3)
     host, axis, _ = regime_case(regime, dtype)
     check_extremes(on_device(host), host, axis=axis)
     assert kernels_in(plans[0]).split()[1:] == [finisher]

@@ -86,7 +86,7 @@ def _grid(problem: Problem, means: Means, tile: _Tile) -> _Grid:
     per_sm = _blocks_per_sm(problem, means, aligned_packs)
     blocks = problem.outputs // across.extent * tiles_across
     rounds = ceil_div(problem.length, tile.rows) // means.tuning.packs
-    split = best_split(problem, means, blocks, per_sm, rounds)
+    split = best_split(problem, means, blocks, means.tuning.threads, per_sm, rounds)
     return _Grid(tile, tiles_across, aligned_packs, per_sm, split)
 
 
@@ -131,6 +131,6 @@ def _wide_tiles(problem: Problem, means: Means) -> list[_Tile]:
 
 def _blocks_per_sm(problem: Problem, means: Means, aligned_packs: bool) -> int:
     """Fewer where a thread needs more registers: bytes have the most candidates to a pack."""
-    size = problem.element.size
-    load = problem.sides - 1 + (size == 1 and (problem.sides == 2 or not aligned_packs))
+    heavy_bytes = problem.element.size == 1 and (problem.sides == 2 or not aligned_packs)
+    load = problem.sides - 1 + heavy_bytes if problem.tracks_places else 0
     return means.blocks_per_sm(means.tuning.column_threads_per_sm[load], means.tuning.threads)

@@ -45,14 +45,17 @@ class Split(NamedTuple):
     ways: int
 
 
-def best_split(problem: Problem, means: Means, blocks: int, per_sm: int, pieces: int) -> Split:
+def best_split(
+    problem: Problem, means: Means, blocks: int, threads: int, per_sm: int, pieces: int
+) -> Split:
     """Into how many to split each of ``blocks``, whose work comes in so many ``pieces``."""
     device, tuning, scratch_bytes = means
     resident = device.multiprocessors * per_sm
+    saturating = device.multiprocessors * min(tuning.saturating_threads_per_sm / threads, per_sm)
 
     def priced(ways: int) -> Split:
         waves, rest = divmod(blocks * ways, resident)
-        slots = waves * resident + (rest and max(rest, tuning.saturating_share * resident))
+        slots = waves * resident + (rest and max(rest, saturating))
         cost = slots * (problem.bytes / (blocks * ways) + tuning.block_cost_bytes)
         if ways > 1:
             launches = 0.5 if _suits_last_block(problem, ways, tuning) else 1  # half for a memset

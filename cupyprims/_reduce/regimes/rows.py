@@ -23,7 +23,7 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
         return None
 
     runs, team_bits = problem.length // run.extent, _team_bits(problem, means)
-    group_bits = max(_thread_bits(run.extent * size, tuning), team_bits - bits_within(runs))
+    group_bits = max(_thread_bits(problem, run.extent, tuning), team_bits - bits_within(runs))
     group_bits = min(group_bits, team_bits)
     threads = max(tuning.least_row_threads, 1 << team_bits)
     blocks = ceil_div(problem.outputs, threads >> team_bits)
@@ -31,7 +31,7 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
     round_length, groups = (tuning.packs * PACK << group_bits) // size, 1 << team_bits - group_bits
     per_sm = means.blocks_per_sm(tuning.threads_per_sm, threads)
     rounds = ceil_div(run.extent, round_length)
-    splits = best_split(problem, means, blocks, per_sm, runs * rounds // groups).ways
+    splits = best_split(problem, means, blocks, threads, per_sm, runs * rounds // groups).ways
 
     # Cut runs only as needed to give every group an equal share, and to keep places short.
     most_rounds = max(tuning.short_place_limit // round_length, 1)
@@ -55,10 +55,11 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
     return split_step(problem, tuning, Launch(kernel, blocks, threads), tiling, splits)
 
 
-def _thread_bits(size: int, tuning: Tuning) -> int:
-    """The threads for ``size`` bytes, as an exponent. Two at least, to read whole sectors."""
-    packs = size // PACK
-    lane_bits = min(bits_within(packs // tuning.packs), LANE_BITS)
+def _thread_bits(problem: Problem, length: int, tuning: Tuning) -> int:
+    """The threads for so many elements, as an exponent. Two at least, to read whole sectors."""
+    packs = length * problem.element.size // PACK
+    load = (problem.sides - 1) * (1 + problem.tracks_places)
+    lane_bits = min(bits_within(packs // tuning.packs_across_lanes[load]), LANE_BITS)
     return max(1, lane_bits, bits_within(packs // tuning.packs_across_warps))
 
 
@@ -69,4 +70,4 @@ def _team_bits(problem: Problem, means: Means) -> int:
     bits = min(bits_to_cover(to_fill_the_device), bits_within(size // PACK // tuning.packs))
     is_small = problem.bytes <= 4 * tuning.launch_cost_bytes
     most_threads = tuning.small_row_threads if is_small else tuning.most_row_threads
-    return min(max(bits, _thread_bits(size, tuning)), bits_within(most_threads))
+    return min(max(bits, _thread_bits(problem, problem.length, tuning)), bits_within(most_threads))

@@ -42,7 +42,8 @@ def step(problem: Problem, means: Means) -> Step | None:
     reads_words = inner.extent == 1 and along.stride == size and 1 < 4 // size <= along.extent
     reads = ceil_div(slab_bytes, 4) if reads_words else along.extent
     to_spread = bank_period // max(4, size) // tuning.bank_queue
-    to_fill_the_block = min(tuning.threads // (height * inner.extent), reads // tuning.slab_reads)
+    least_reads = tuning.slab_reads // (problem.sides if size == 8 else 1)  # twice the work a read
+    to_fill_the_block = min(tuning.threads // (height * inner.extent), reads // least_reads)
     team_bits = bits_within(min(max(to_spread, to_fill_the_block), reads, LANES))
 
     threads_per_sm = tuning.slab_threads_per_sm[problem.sides - 1]

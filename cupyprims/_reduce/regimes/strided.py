@@ -27,7 +27,7 @@ def step(problem: Problem, means: Means) -> Step:
     blocks = ceil_div(problem.outputs, tuning.threads >> team_bits)
     per_sm = means.blocks_per_sm(tuning.threads_per_sm, tuning.threads)
     batches = problem.length // (tuning.strided_loads << team_bits)
-    splits = best_split(problem, means, blocks, per_sm, batches).ways
+    splits = best_split(problem, means, blocks, tuning.threads, per_sm, batches).ways
     loads = tuning.strided_loads // (2 if problem.element.size > 8 else 1)
     kernel = problem.kernel("strided", kLoads=loads, kThreads=tuning.threads, kBlocksPerSm=per_sm)
     tiling = (low, low + team_bits, *problem.axes_words(walk, len(walk), 2))
