@@ -47,10 +47,18 @@ def extreme_indices(host, ignore_nan=False, axis=None):
     )
 
 
+def to_host(array):
+    """As bytes, because CuPy's own `get` faults on a strided array that is not aligned."""
+    if array.flags.c_contiguous:
+        return array.get()
+    shape, strides = (*array.shape, array.itemsize), (*array.strides, 1)
+    return cupy.ndarray(shape, np.uint8, array.data, strides).get().view(array.dtype)[..., 0]
+
+
 def assert_same(actual, expected):
     """The same shape, dtype and bits."""
     assert isinstance(actual, cupy.ndarray)
-    actual, expected = actual.get(), np.asarray(expected)
+    actual, expected = to_host(actual), np.asarray(expected)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     np.testing.assert_array_equal(_bits(actual), _bits(expected))
 
@@ -78,7 +86,7 @@ def extremes(host, ignore_nan=False, axis=None):
 
 def assert_equal(actual, expected):
     """The same shape, dtype and numbers: either zero, and any NaN."""
-    actual = actual.get()
+    actual = to_host(actual)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     with np.errstate(invalid="ignore"):  # signalling NaNs
         assert np.array_equal(ordered(actual), ordered(expected), equal_nan=True)

@@ -68,6 +68,8 @@ class ndarray:
         return self if not copy and dtype == self.dtype else asarray(self._host.astype(dtype))
 
     def get(self):
+        if not (self.flags.c_contiguous or self.flags.aligned):  # CuPy would gather it with a kernel
+            raise KernelFault("misaligned access")
         return self._host.copy()
 
     def tolist(self):
