@@ -14,6 +14,7 @@ from cupyprims._core import runtime, specs
 from cupyprims._core.dtypes import FORMATS, DType, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._reduce import plan as reduce_plan
+from cupyprims._reduce.problem import ARGMIN, Search
 from cupyprims._sort import plan as sort_plan
 from cupyprims._version import __version__
 
@@ -27,9 +28,11 @@ def kernels_for(dtypes: Iterable[DType], device: DeviceFacts) -> list[KernelSpec
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
-    """Each ``.cu`` file at its first float32 specialisation."""
+    """Each ``.cu`` file once, for float32. Planning every function would slow the import."""
+    dtype = numpy.dtype(numpy.float32)
+    argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
     by_file: dict[str, KernelSpec] = {}
-    for kernel in kernels_for([numpy.dtype(numpy.float32)], device):
+    for kernel in (*argmin, *sort_plan.kernels(dtype, device)):
         by_file.setdefault(kernel.path, kernel)
     return list(by_file.values())
 

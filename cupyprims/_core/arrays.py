@@ -16,6 +16,14 @@ ArrayLike: TypeAlias = Any
 
 _DLPACK_GPU_TYPES = (2, 13)  # kDLCUDA, kDLCUDAManaged
 _OVERLAP_WORK = 1000  # candidate solutions that NumPy may try
+_new_array = super(cupy.ndarray, cupy.ndarray).__new__
+
+
+def allocate(shape: tuple[int, ...], dtype: DType) -> Array:
+    """`cupy.ndarray`, without the half microsecond that it spends on supporting subclasses."""
+    array = _new_array(cupy.ndarray)
+    array._init(shape, dtype)
+    return array
 
 
 def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:

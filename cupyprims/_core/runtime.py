@@ -28,6 +28,9 @@ class Struct(CPointer):  # type: ignore[misc]
         super().__init__(self._words.buffer_info()[0])
 
 
+NULL = Struct([0])  # quicker to pass than None
+
+
 def missing_gpu() -> str | None:
     """Why no GPU can be used, if none can."""
     try:
@@ -78,8 +81,8 @@ def loaded_count() -> int:
 def bind(device: int, launch: Launch) -> Launcher:
     """Loads the kernel, and returns a function that launches it on the current stream.
 
-    That takes a tuple of arrays, memory pointers, None for null, and `Struct`s. Scalars belong in a
-    `Struct`: CuPy spends most of a microsecond converting each.
+    That takes a tuple of arrays, memory pointers, `NULL` or None, and `Struct`s. Scalars belong in
+    a `Struct`: CuPy spends most of a microsecond converting each.
     """
     kernel, blocks, threads = launch
     function = _functions.get((device, kernel)) or _load(device, kernel)

@@ -107,7 +107,7 @@ def kernels_of(dtype: DType, search: Search, device: DeviceFacts) -> Iterator[Ke
 
 
 def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """Those of every function, argmin's first."""
+    """Those of every function."""
     for outputs, ignore_nan in itertools.product(_EVERY_FUNCTIONS_OUTPUTS, (False, True)):
         if outputs != (PTP,) or not (ignore_nan or dtype.kind == "b"):
             yield from kernels_of(dtype, Search(outputs, ignore_nan=ignore_nan), device)

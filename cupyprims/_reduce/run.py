@@ -1,7 +1,7 @@
 """Allocates for a search for extremes, and launches it.
 
 Up to a few megabytes, a search takes as long as this module does. So whatever follows from the
-dtype and the layout is checked once and cached, and the common path calls no helper.
+dtype and the layout is checked once and cached, and the common path makes few calls.
 """
 
 import functools
@@ -12,10 +12,10 @@ from cupy import ndarray, subtract
 from cupy.cuda import alloc
 
 from cupyprims._core import arrays, runtime
-from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import DType
-from cupyprims._core.runtime import current_device
+from cupyprims._core.runtime import NULL, current_device
 from cupyprims._reduce import destinations, plan, tuning
 from cupyprims._reduce.problem import (
     MAX,
@@ -40,7 +40,7 @@ class _Prepared(NamedTuple):
     counts_arrivals: bool
     shape: Shape
     dtypes: tuple[DType, ...]
-    unused_results: tuple[None, ...]
+    unused_results: tuple[runtime.Struct, ...]
 
 
 def _packed(words: tuple[int, ...]) -> runtime.Struct:
@@ -59,7 +59,7 @@ def prepare(
 ) -> _Prepared:
     search = Search(*arguments)
     results = results_of(dtype, shape, search)
-    unused = (None,) * (MAX_OUTPUTS - len(search.outputs))
+    unused = (NULL,) * (MAX_OUTPUTS - len(search.outputs))
     if 0 in shape:
         return _Prepared((), None, 0, False, *results, unused)
     problem, steps = plan.plan_search(
@@ -111,9 +111,9 @@ def find(
     )
     if out is None:
         if len(outputs) == 1:
-            results = (ndarray(shape, dtypes[0]),)
+            results = (allocate(shape, dtypes[0]),)
         else:
-            results = tuple([ndarray(shape, dtype) for dtype in dtypes])
+            results = tuple([allocate(shape, dtype) for dtype in dtypes])
     if scratch_bytes:
         if scratch is None:
             # Scratch kept between calls would race between streams, threads and graph replays.
@@ -121,7 +121,7 @@ def find(
         if counts_arrivals:
             scratch.memset_async(0, COUNTER_BYTES)
     else:
-        scratch = None
+        scratch = NULL
     for launch, tiling in launches:
         launch((a, problem, tiling, scratch) + results + unused_results)
     return results if out is None else destinations.deliver(results, out)

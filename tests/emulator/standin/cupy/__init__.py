@@ -26,6 +26,8 @@ class ndarray:
         }
         self._host = numpy.asarray(SimpleNamespace(__array_interface__=interface)).view(dtype)
 
+    _init = __init__
+
     def __getattr__(self, name):
         if name in ("shape", "dtype", "size", "ndim", "itemsize", "nbytes", "strides", "flags"):
             return getattr(self._host, name)
@@ -68,7 +70,9 @@ class ndarray:
         return self if not copy and dtype == self.dtype else asarray(self._host.astype(dtype))
 
     def get(self):
-        if not (self.flags.c_contiguous or self.flags.aligned):  # CuPy would gather it with a kernel
+        if not (
+            self.flags.c_contiguous or self.flags.aligned
+        ):  # CuPy would gather it with a kernel
             raise KernelFault("misaligned access")
         return self._host.copy()
 
