@@ -11,7 +11,7 @@ import numpy
 from numpy.typing import DTypeLike
 
 from cupyprims._core import runtime, specs
-from cupyprims._core.dtypes import FORMATS, DType, format_of
+from cupyprims._core.dtypes import FORMATS, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce.problem import ARGMIN, Search
@@ -19,12 +19,6 @@ from cupyprims._sort import plan as sort_plan
 from cupyprims._version import __version__
 
 _FAMILIES = (reduce_plan.kernels, sort_plan.kernels)
-
-
-def kernels_for(dtypes: Iterable[DType], device: DeviceFacts) -> list[KernelSpec]:
-    """The distinct kernels behind the default arguments of every function."""
-    found = (family(dtype, device) for dtype in dtypes for family in _FAMILIES)
-    return list(dict.fromkeys(itertools.chain.from_iterable(found)))
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
@@ -74,7 +68,9 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     for dtype in wanted:
         format_of(dtype, "dtypes")
     device = runtime.current_device()
-    runtime.load_all(device, kernels_for(wanted, runtime.device_facts(device)))
+    facts = runtime.device_facts(device)
+    found = (family(dtype, facts) for dtype in wanted for family in _FAMILIES)
+    runtime.load_all(device, itertools.chain.from_iterable(found))
 
 
 def show_config() -> None:

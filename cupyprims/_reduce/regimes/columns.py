@@ -32,6 +32,7 @@ class _Grid(NamedTuple):
     tile: _Tile
     tiles_across: int
     aligned_packs: bool
+    blocks: int  # before splitting
     blocks_per_sm: int
     split: Split
 
@@ -51,7 +52,7 @@ def step(problem: Problem, means: Means) -> Step | None:
     rival = min(unusual, key=lambda grid: grid.split.cost, default=grid)
     if rival.split.cost * tuning.unusual_band_cost < grid.split.cost:
         grid = rival
-    tile, tiles_across, aligned_packs, per_sm, (_, splits) = grid
+    tile, tiles_across, aligned_packs, blocks, per_sm, (_, splits) = grid
 
     steps = ceil_div(problem.length, tile.rows)
     is_short = size <= 2 and ceil_div(steps, splits) <= tuning.short_place_limit
@@ -72,7 +73,6 @@ def step(problem: Problem, means: Means) -> Step | None:
         *(across.extent, across.stride // size, reach, *divisor_words(tiles_across)),
         *(tile.columns, tile.rows, *divisor_words(tile.pitch // size), team_bits),
     )
-    blocks = problem.outputs // across.extent * tiles_across
     return split_step(problem, tuning, Launch(kernel, blocks, tuning.threads), tiling, splits)
 
 
@@ -87,7 +87,7 @@ def _grid(problem: Problem, means: Means, tile: _Tile) -> _Grid:
     blocks = problem.outputs // across.extent * tiles_across
     rounds = ceil_div(problem.length, tile.rows) // means.tuning.packs
     split = best_split(problem, means, blocks, means.tuning.threads, per_sm, rounds)
-    return _Grid(tile, tiles_across, aligned_packs, per_sm, split)
+    return _Grid(tile, tiles_across, aligned_packs, blocks, per_sm, split)
 
 
 def _flat_tile(problem: Problem, tuning: Tuning) -> _Tile | None:
