@@ -305,6 +305,4 @@ def minmax_buffer_size(shape: int | Iterable[int], dtype: DTypeLike, axis: Axes 
     if any(extent < 0 for extent in extents):
         raise ValueError(f"shape must have no negative extent, not {extents}")
     format_of(numpy.dtype(dtype), "dtype")
-    return destinations.buffer_size(
-        numpy.dtype(dtype), extents, axis if axis is None else as_axes(axis)
-    )
+    return destinations.buffer_size(numpy.dtype(dtype), extents, as_axes(axis))

@@ -38,7 +38,7 @@ def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
     results = tuple(
         array
         if array.dtype == dtype and not arrays.overlap(array, a)
-        else cupy.ndarray(array.shape, dtype)
+        else arrays.allocate(array.shape, dtype)
         for array, dtype in zip(out, expected.dtypes, strict=True)
     )
     targets = tuple(Placement(result.strides, result.data.ptr & 15) for result in results)

@@ -229,11 +229,11 @@ def pose(
     )
 
     largest_count = max(prod(axis.extent for axis in group) for group in (kept, reduced))
-    has_indices = dict(zip(search.outputs, result_dtypes, strict=True))
+    dtype_of = dict(zip(search.outputs, result_dtypes, strict=True))
     return Problem(
         element,
         search,
-        index_size=has_indices.get(ARGMIN, has_indices.get(ARGMAX, INT64)).itemsize,
+        index_size=dtype_of.get(ARGMIN, dtype_of.get(ARGMAX, INT64)).itemsize,
         count_size=4 if largest_count < tuning.count_limit else 8,
         tracks_places=tracks_places,
         misalignment=(placement.misalignment + origin) % 16,

@@ -132,7 +132,7 @@ def find_range(a: ArrayLike, axis: Axes, keepdims: bool, out: Any) -> Array:
     a, _ = arrays.take_in(a, "a")
     if isinstance(out, ndarray) and out.dtype == a.dtype:
         return find(a, (PTP,), axis, keepdims, False, None, out)[0]
-    search = Search((PTP,), axis if axis is None else as_axes(axis), keepdims)
+    search = Search((PTP,), as_axes(axis), keepdims)
     destinations.checked_out(out, results_of(a.dtype, a.shape, search))
     if not numpy.can_cast(numpy.result_type(out.dtype, a.dtype), out.dtype, "same_kind"):
         raise TypeError(f"out has dtype {out.dtype}, which cannot hold a difference of {a.dtype}")

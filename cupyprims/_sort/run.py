@@ -61,7 +61,7 @@ class Sorting:
         arrays.require_contiguous(keys, name)
 
     def empty(self, dtype: dtypes.DType) -> Array:
-        return cupy.ndarray(self.shape, dtype)
+        return arrays.allocate(self.shape, dtype)
 
     def run(
         self,
