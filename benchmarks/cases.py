@@ -10,6 +10,7 @@ import numpy as np
 
 OURS = "ours"
 CONTENDERS = (OURS, "CuPy", "PyTorch", "CUB")
+BEST_PEER = "best peer"
 NOISE = 1.02
 VIEWS = {
     "": lambda a: a,
@@ -23,19 +24,20 @@ VIEWS = {
 @dataclass(frozen=True)
 class Operation:
     """Functions of an array and an axis if the case has one. But `torch` takes a tensor, and `cub`
-    takes no axis and returns a call to time.
+    takes no axis and returns a call to time: it serves whole arrays, and `cub_rows` the last axis.
     """
 
     name: str
     ours: Callable
-    cupy: Callable
+    cupy: Callable | None
     torch: Callable | None = None
     cub: Callable | None = None
+    cub_rows: Callable | None = None
 
 
 @dataclass(frozen=True)
 class Faster:
-    """At least `factor` times as fast as a peer."""
+    """At least `factor` times as fast as a peer, or as the best of them."""
 
     peer: str
     factor: float = 1
@@ -44,7 +46,8 @@ class Faster:
         return f"≥ {self.factor} x {self.peer}"
 
     def is_met(self, times, floor):
-        return times[self.peer] / times[OURS] >= self.factor if self.peer in times else None
+        peers = [t for name, t in times.items() if name != OURS and self.peer in (name, BEST_PEER)]
+        return min(peers) / times[OURS] >= self.factor if peers else None
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,12 @@ class Case:
         return " ".join(filter(None, (self.operation.name, axis, self.dtype, shape, self.values)))
 
     @property
-    def is_flat(self):
-        return self.axis is None and not self.view
+    def cub(self):
+        return (
+            None
+            if self.view
+            else {None: self.operation.cub, -1: self.operation.cub_rows}.get(self.axis)
+        )
 
     def input(self):
         size = math.prod(np.atleast_1d(self.shape).tolist())

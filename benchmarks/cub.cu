@@ -18,6 +18,12 @@ extern "C" int cub_version() { return CUB_VERSION; }
     return cub::DeviceRadixSort::SortPairs(scratch, *bytes, in, out, positions, order, length);    \
   }
 
+#define SEGMENTED(name, Algorithm)                                                               \
+  extern "C" int name##_float32(void* scratch, size_t* bytes, uint32_t length, float* in,        \
+                                int* starts, float* out, int rows) {                             \
+    return cub::Algorithm::SortKeys(scratch, *bytes, in, out, length, rows, starts, starts + 1); \
+  }
+
 #define ARGMIN(dtype, Key)                                                              \
   extern "C" int argmin_##dtype(void* scratch, size_t* bytes, uint32_t length, Key* in, \
                                 Key* least, int64_t* index) {                           \
@@ -35,8 +41,38 @@ ARGSORT(float32, float)
 ARGSORT(int64, int64_t)
 ARGSORT(float64, double)
 
+SEGMENTED(segmented_sort, DeviceSegmentedSort)
+SEGMENTED(segmented_radix_sort, DeviceSegmentedRadixSort)
+
 ARGMIN(uint8, uint8_t)
 ARGMIN(float16, __half)
 ARGMIN(int32, int32_t)
 ARGMIN(float32, float)
 ARGMIN(float64, double)
+
+// The twin of the kernel in block_sort.cu.
+template <class Key, int kRadixBits>
+__global__ void __launch_bounds__(256) sort_tiles(const Key* in, Key* out) {
+  using Sort = cub::BlockRadixSort<Key, 256, 16, cub::NullType, kRadixBits>;
+  __shared__ typename Sort::TempStorage storage;
+  const size_t first = size_t(blockIdx.x) * 256 * 16 + threadIdx.x;
+  Key keys[16];
+  for (int i = 0; i < 16; ++i) keys[i] = in[first + i * 256];
+  Sort(storage).SortBlockedToStriped(keys);
+  for (int i = 0; i < 16; ++i) out[first + i * 256] = keys[i];
+}
+
+#define TILES(dtype, Key, bits)                                                                 \
+  extern "C" int tiles_##bits##_##dtype(void* scratch, size_t* bytes, uint32_t length, Key* in, \
+                                        Key* out) {                                             \
+    *bytes = 1;                                                                                 \
+    if (scratch) sort_tiles<Key, bits><<<length / (256 * 16), 256>>>(in, out);                  \
+    return cudaGetLastError();                                                                  \
+  }
+
+TILES(uint32, uint32_t, 4)
+TILES(uint32, uint32_t, 5)
+TILES(uint32, uint32_t, 6)
+TILES(float32, float, 4)
+TILES(float32, float, 5)
+TILES(float32, float, 6)

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import cupy
+from cupyx.profiler import benchmark
 
 _SOURCE = Path(__file__).with_suffix(".cu")
 
@@ -32,14 +33,14 @@ def version():
     return f"{number // 100_000}.{number // 100 % 1000}"
 
 
-def _bind(operation, array, *buffers):
+def _bind(operation, array, *buffers, counts=()):
     """A call that returns the last buffer, or None if CUB is not built for this case."""
     function = getattr(library(), f"{operation}_{array.dtype}", None)
     if function is None:
         return None
     size = ctypes.c_size_t()
     pointers = [ctypes.c_void_p(a.data.ptr) for a in (array, *buffers)]
-    arguments = (ctypes.byref(size), ctypes.c_uint32(array.size), *pointers)
+    arguments = (ctypes.byref(size), ctypes.c_uint32(array.size), *pointers, *counts)
     assert not function(None, *arguments)
     scratch = cupy.cuda.alloc(size.value)
 
@@ -50,8 +51,28 @@ def _bind(operation, array, *buffers):
     return call
 
 
+def _fastest(calls):
+    def seconds(call):
+        return benchmark(call, n_repeat=2, n_warmup=1).gpu_times.min()
+
+    return min(filter(None, calls), key=seconds, default=None)
+
+
 def sort(array):
     return _bind("sort", array, cupy.empty_like(array))
+
+
+def sort_rows(array):
+    """The faster of CUB's two segmented sorts."""
+    buffers = cupy.arange(0, array.size + 1, array.shape[1], "i4"), cupy.empty_like(array)
+    names = ("segmented_sort", "segmented_radix_sort")
+    return _fastest(_bind(name, array, *buffers, counts=[len(array)]) for name in names)
+
+
+def sort_tiles(array):
+    """`BlockRadixSort`, at the fastest of its usual digit widths."""
+    result = cupy.empty_like(array)
+    return _fastest(_bind(f"tiles_{bits}", array, result) for bits in (4, 5, 6))
 
 
 def argsort(array):

@@ -47,7 +47,9 @@ def contest(cases):
     def enters(case, contender):
         if contender == "PyTorch":
             return torch and torch.cuda.is_available() and case.operation.torch
-        return contender != "CUB" or (case.is_flat and case.operation.cub and cub.library())
+        if contender == "CUB":
+            return case.cub and cub.library()
+        return contender == OURS or case.operation.cupy
 
     entries = [(case, name) for case in cases for name in CONTENDERS if enters(case, name)]
     parametrize = pytest.mark.parametrize(("case", "contender"), entries, ids=str)
@@ -57,7 +59,7 @@ def contest(cases):
 def _call(case, contender, array):
     operation, axis = case.operation, () if case.axis is None else (case.axis,)
     if contender == "CUB":
-        return operation.cub(array) or pytest.skip("cub.cu has no entry for this dtype")
+        return case.cub(array) or pytest.skip("cub.cu has no entry for this dtype")
     if contender == "PyTorch":
         return functools.partial(operation.torch, torch.from_dlpack(array), *axis)
     return functools.partial(operation.ours if contender == OURS else operation.cupy, array, *axis)

@@ -8,13 +8,24 @@ from benchmarks import cub
 from benchmarks.cases import Case, Faster, Operation
 from benchmarks.measure import contest, measure
 
-SORT = Operation("sort", cupyprims.sort, cupy.sort, lambda tensor: tensor.sort().values, cub.sort)
+SORT = Operation(
+    "sort",
+    cupyprims.sort,
+    cupy.sort,
+    lambda t, axis=-1: t.sort(axis).values,
+    cub.sort,
+    cub.sort_rows,
+)
 SORT_UNSIGNED = dataclasses.replace(SORT, torch=None)  # PyTorch does not sort uint32
 STABLE_SORT = dataclasses.replace(
     SORT, name="stable sort", ours=functools.partial(cupyprims.sort, stable=True)
 )
 ARGSORT = Operation(
-    "argsort", cupyprims.argsort, cupy.argsort, lambda t: t.argsort(stable=True), cub.argsort
+    "argsort",
+    cupyprims.argsort,
+    cupy.argsort,
+    lambda t, axis=-1: t.argsort(dim=axis, stable=True),
+    cub.argsort,
 )
 
 CUPY = Faster("CuPy")

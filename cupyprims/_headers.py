@@ -2,7 +2,10 @@
 
 from cupyprims._core import specs
 
-_HEADERS = {"block_minmax": "reduce/block_minmax.cuh"}
+_HEADERS = {
+    "block_minmax": "reduce/block_minmax.cuh",
+    "block_radix_sort": "sort/block_radix_sort.cuh",
+}
 
 
 def device_source(*names: str) -> str:
@@ -15,6 +18,7 @@ def device_source(*names: str) -> str:
     ----------
     *names : str
         ``"block_minmax"``: minima and maxima with indices, across a warp or a block.
+        ``"block_radix_sort"``: a stable sort of the keys, or keys and values, that a block holds.
 
     Examples
     --------

@@ -26,7 +26,7 @@ def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
     dtype = numpy.dtype(numpy.float32)
     argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
     by_file: dict[str, KernelSpec] = {}
-    for kernel in (*argmin, *sort_plan.kernels(dtype, device)):
+    for kernel in (*argmin, *sort_plan.default_kernels(dtype, device)):
         by_file.setdefault(kernel.path, kernel)
     return list(by_file.values())
 

@@ -18,6 +18,7 @@ from cupyprims._reduce import destinations  # noqa: E402
 from cupyprims._reduce import plan as reduce_plan  # noqa: E402
 from cupyprims._reduce import run as reduce_run  # noqa: E402
 from cupyprims._reduce import tuning as reduce_tuning  # noqa: E402
+from cupyprims._sort import plan as sort_plan  # noqa: E402
 from cupyprims._sort import run as sort_run  # noqa: E402
 from cupyprims._sort import tuning as sort_tuning  # noqa: E402
 
@@ -90,9 +91,22 @@ def retune_reduce(monkeypatch):
 
 @pytest.fixture
 def small_tiles(retune_sort, retune_reduce):
-    """Sorts in tiles of 512 keys and searches in tiles of 2 KB, so a few thousand fill a grid."""
-    tiles = dict.fromkeys((1, 2, 3, 4), sort_tuning.TileShape(256, 2, 2))
-    retune_sort(long_tiles=tiles, short_tiles=tiles, histogram_threads=256, histogram_packs=1)
+    """A few thousand elements fill a grid: searches take tiles of 2 KB, and sorts take networks up
+    to 16 keys, a block up to 256, and tiles of 512 beyond.
+    """
+    tiles = dict.fromkeys(range(1, 7), sort_tuning.TileShape(256, 2, 2))
+    retune_sort(
+        networks=dict.fromkeys(range(1, 6), sort_tuning.NetworkShape(most_items=4, longest=16)),
+        network_threads=128,
+        least_network_registers=4,
+        block_shapes=dict.fromkeys(range(1, 6), sort_tuning.BlockShape(items=2, most_threads=128)),
+        copy_threads=64,
+        copy_bytes_per_thread=16,
+        long_tiles=tiles,
+        short_tiles=tiles,
+        histogram_threads=256,
+        histogram_packs=1,
+    )
     retune_reduce(
         threads=64,
         packs=2,
@@ -118,6 +132,14 @@ def small_tiles(retune_sort, retune_reduce):
 
 
 @pytest.fixture
+def few_multiprocessors(monkeypatch):
+    """So that a dozen columns are enough to be read side by side."""
+    facts = runtime.device_facts(runtime.current_device())._replace(multiprocessors=4)
+    monkeypatch.setattr(runtime, "device_facts", lambda device: facts)
+    return facts
+
+
+@pytest.fixture
 def mutate(monkeypatch):
     """`mutate(path, old, new, occurrence)` changes a CUDA source for the length of a test."""
 
@@ -134,6 +156,13 @@ def mutate(monkeypatch):
 
 
 @pytest.fixture
+def reversed_lanes(mutate):
+    """Makes any device, a real one too, serve the lanes of an atomic from last to first."""
+    mirrored = "__shfl_xor_sync(~0u, take_slot(__shfl_xor_sync(~0u, digit, 31)), 31)"
+    mutate("sort/rank.cuh", "take_slot(digit)", mirrored)
+
+
+@pytest.fixture
 def forbid_launches(monkeypatch):
     def refuse(arguments):
         pytest.fail("a kernel was launched")
@@ -141,14 +170,23 @@ def forbid_launches(monkeypatch):
     monkeypatch.setattr(runtime, "bind", lambda device, launch: refuse)
 
 
+def recorded(monkeypatch, module, planner):
+    made, plan = [], getattr(module, planner)
+
+    def record(*arguments):
+        made.append(plan(*arguments))
+        return made[-1]
+
+    monkeypatch.setattr(module, planner, record)
+    return made
+
+
 @pytest.fixture
 def plans(monkeypatch):
     """The plans for extremes that the test makes, as it makes them."""
-    made, plan_search = [], reduce_plan.plan_search
+    return recorded(monkeypatch, reduce_plan, "plan_search")
 
-    def record(*arguments):
-        made.append(plan_search(*arguments))
-        return made[-1]
 
-    monkeypatch.setattr(reduce_plan, "plan_search", record)
-    return made
+@pytest.fixture
+def sort_plans(monkeypatch):
+    return recorded(monkeypatch, sort_plan, "plan_sort")

@@ -23,12 +23,15 @@ def find(major):
 
 
 def compile_kernel(library, kernel, architecture):
+    return compile_source(library, specs.assemble(kernel), architecture, specs.COMPILE_OPTIONS)
+
+
+def compile_source(library, source, architecture, options):
     """Returns the binary and the log, which has the assembler's resource report."""
-    options = [*specs.COMPILE_OPTIONS, *CUPY_OPTIONS, f"-arch={architecture}", "--ptxas-options=-v"]
+    options = [*options, *CUPY_OPTIONS, f"-arch={architecture}", "--ptxas-options=-v"]
     program = ctypes.c_void_p()
-    source = specs.assemble(kernel).encode()
     assert not library.nvrtcCreateProgram(
-        ctypes.byref(program), source, b"kernel.cu", 0, None, None
+        ctypes.byref(program), source.encode(), b"kernel.cu", 0, None, None
     )
 
     def fetch(what):
@@ -42,7 +45,7 @@ def compile_kernel(library, kernel, architecture):
         argv = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
         failed = library.nvrtcCompileProgram(program, len(options), argv)
         log = fetch("ProgramLog").value.decode()
-        assert not failed, f"{kernel.parameters}\n{log}"
+        assert not failed, log
         return fetch("CUBIN").raw, log
     finally:
         library.nvrtcDestroyProgram(ctypes.byref(program))

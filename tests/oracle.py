@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 import cupyprims
+from tests.samples import on_device
 
 
 def ordered(host):
@@ -16,13 +17,15 @@ def ordered(host):
     return host
 
 
-def stable_order(host, descending=False):
-    host = ordered(host).reshape(-1)
-    if not descending:
-        return np.argsort(host, stable=True)
-    order = host.size - 1 - np.argsort(host[::-1], stable=True)[::-1]  # ties stay in input order
-    nans = np.isnan(host[order])
-    return np.concatenate([order[~nans], order[nans]])
+def stable_order(host, descending=False, axis=-1):
+    host = ordered(host)
+    if descending:  # negating keeps the NaNs, and the ties, where they are
+        host = -host if host.dtype.kind in "fc" else ~host
+    return np.argsort(host, axis, stable=True)
+
+
+def taken(host, order, axis=-1):
+    return np.take_along_axis(host, order, axis)
 
 
 def slices(host, axis=None):
@@ -68,12 +71,15 @@ def _bits(host):
     return np.frombuffer(host.tobytes(), f"u{min(size & -size, 8)}")
 
 
-def assert_sorted(actual, host, descending=False):
+def assert_sorted(actual, host, descending=False, axis=-1):
     """The input's own bit patterns in order; zeros and NaNs in any order among themselves."""
-    actual, expected = actual.get(), host[stable_order(host, descending)]
-    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
-    assert np.array_equal(ordered(actual), ordered(expected), equal_nan=True)
-    np.testing.assert_array_equal(np.sort(_bits(actual)), np.sort(_bits(host)))
+    expected = taken(host, stable_order(host, descending, axis), axis)
+    if host.dtype.kind == "c":  # always stable
+        return assert_same(actual, expected)
+    assert_equal(actual, expected)
+    bits = f"u{host.itemsize}"
+    actual, expected = to_host(actual).view(bits), expected.view(bits)
+    np.testing.assert_array_equal(np.sort(actual, axis), np.sort(expected, axis))
 
 
 def extremes(host, ignore_nan=False, axis=None):
@@ -103,20 +109,29 @@ def check_extremes(array, host, ignore_nan=False, axis=None):
         assert_equal(result, answer)
 
 
-def check_sorts(host, descending=False, array=None):
-    """Checks every sorting function on one input, and that the input is left alone."""
-    array = cupy.asarray(host) if array is None else array
-    order = stable_order(host, descending)
-    assert_sorted(cupyprims.sort(array, descending=descending), host, descending)
-    assert_same(cupyprims.sort(array, stable=True, descending=descending), host[order])
-    assert_same(cupyprims.argsort(array, descending=descending), order)
+def check_sort_and_argsort(host, descending=False, array=None, axis=-1):
+    """The two ways in which keys travel: bare, and with their positions."""
+    if array is None:
+        array = on_device(host) if host.size else cupy.asarray(host)
+    assert_sorted(cupyprims.sort(array, axis, descending=descending), host, descending, axis)
+    order = stable_order(host, descending, axis)
+    assert_same(cupyprims.argsort(array, axis, descending=descending), order)
+    return array, order
 
-    values, indices = cupyprims.sort_with_indices(array, descending=descending)
-    assert_same(values, host[order])
+
+def check_sorts(host, descending=False, array=None, axis=-1):
+    """Checks every sorting function on one input, and that the input is left alone."""
+    array, order = check_sort_and_argsort(host, descending, array, axis)
+    expected = taken(host, order, axis)
+    assert_same(cupyprims.sort(array, axis, stable=True, descending=descending), expected)
+
+    values, indices = cupyprims.sort_with_indices(array, axis, descending=descending)
+    assert_same(values, expected)
     assert_same(indices, order)
 
-    labels = np.arange(host.size, 0, -1, dtype=np.int32)  # falling, so they cannot break ties
-    keys, values = cupyprims.sort_by_key(array, cupy.asarray(labels), descending=descending)
-    assert_same(keys, host[order])
-    assert_same(values, labels[order])
+    # They fall, so they cannot break ties.
+    labels = np.arange(host.size, 0, -1, dtype=np.int32).reshape(host.shape)
+    keys, values = cupyprims.sort_by_key(array, cupy.asarray(labels), axis, descending=descending)
+    assert_same(keys, expected)
+    assert_same(values, taken(labels, order, axis))
     assert_same(array, host)

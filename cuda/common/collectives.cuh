@@ -11,11 +11,6 @@ constexpr int kLanes = 32;
 __device__ __forceinline__ u32 lane_id() { return threadIdx.x % kLanes; }
 __device__ __forceinline__ u32 warp_id() { return threadIdx.x / kLanes; }
 
-// How many of `lanes` come before the calling one.
-__device__ __forceinline__ u32 count_earlier(u32 lanes) {
-  return __popc(lanes & ((1u << lane_id()) - 1));
-}
-
 // Another lane's value, of any size in whole words.
 template <class T>
 __device__ __forceinline__ T value_of_lane(const T& mine, u32 lane, u32 lanes = kAllLanes) {
@@ -37,41 +32,23 @@ __device__ __forceinline__ T warp_min(T value) {
 }
 
 template <class T>
-__device__ __forceinline__ T warp_inclusive_sum(T value) {
+__device__ __forceinline__ T warp_inclusive_sum(T value, u32 lane, u32 lanes = kAllLanes) {
 #pragma unroll
   for (u32 distance = 1; distance < kLanes; distance *= 2) {
-    const T earlier = __shfl_up_sync(kAllLanes, value, distance);
-    if (lane_id() >= distance) value += earlier;
+    const T earlier = __shfl_up_sync(lanes, value, distance);
+    if (lane >= distance) value += earlier;
   }
   return value;
 }
 
-// The sum of the values of earlier threads, for the block's first `kWarps` warps. Every thread
-// calls it, and a barrier must come before `warp_sums` is used again.
-template <class T, int kWarps>
-__device__ __forceinline__ T block_exclusive_sum(T value, T (&warp_sums)[kWarps]) {
-  const bool takes_part = warp_id() < kWarps;
-  T sum = 0;
-  if (takes_part) {
-    sum = warp_inclusive_sum(value);
-    if (lane_id() == kLanes - 1) warp_sums[warp_id()] = sum;
-  }
-  __syncthreads();
-  if (takes_part) {
-#pragma unroll
-    for (u32 warp = 0; warp + 1 < kWarps; ++warp) sum += warp < warp_id() ? warp_sums[warp] : 0;
-  }
-  return sum - value;
-}
-
-// True in the one block that calls last, which then sees what the others wrote before their calls.
-// `arrivals` starts at zero.
-__device__ __forceinline__ bool arrives_last(u32* arrivals) {
+// True in the last of so many blocks to call, which then sees what the others wrote before their
+// calls. `arrivals` starts at zero.
+__device__ __forceinline__ bool arrives_last(u32* arrivals, u32 blocks = gridDim.x) {
   __syncthreads();
   bool last = false;
   if (threadIdx.x == 0) {
     __threadfence();
-    last = atomicAdd(arrivals, 1u) == gridDim.x - 1;
+    last = atomicAdd(arrivals, 1u) == blocks - 1;
     __threadfence();
   }
   return __syncthreads_or(last);

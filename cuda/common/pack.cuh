@@ -31,7 +31,9 @@ struct Pack {
   }
 
   __device__ __forceinline__ T operator[](int i) const {
-    if constexpr (sizeof(T) == 8) {
+    if constexpr (sizeof(T) == 16) {
+      return bit_cast<T>(*this);
+    } else if constexpr (sizeof(T) == 8) {
       return u64(words[2 * i + 1]) << 32 | words[2 * i];
     } else {
       return T(words[i * sizeof(T) / 4] >> bit_in_word(i));

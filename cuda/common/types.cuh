@@ -9,6 +9,10 @@ using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
 using i64 = long long;
+#if !defined(__CUDACC_RTC__) || \
+    defined(__CUDACC_RTC_INT128__)  // in our own kernels; users' need not ask NVRTC for it
+using u128 = unsigned __int128;
+#endif
 
 template <class T>
 constexpr T kAllOnes = T(~T(0));
@@ -25,6 +29,11 @@ struct Choice<false, Then, Else> {
 
 template <bool kCondition, class Then, class Else>
 using Choose = typename Choice<kCondition, Then, Else>::Type;
+
+template <class T>
+constexpr bool kIsVoid = false;
+template <>
+inline constexpr bool kIsVoid<void> = true;
 
 // A type as wide as the register that holds it.
 template <class T>

@@ -1,14 +1,15 @@
-// The first kernel of a sort: counts the digits of every pass in one read of the keys.
+// The first kernel of a sort of long rows: counts the digits of every pass in one read of the keys.
 //
 // Each block keeps kCopies of every counter side by side and a lane uses its own copy, so with 32
-// copies no two lanes meet in a bank, whatever the keys are. The last block turns the counts into
-// start offsets and decides which passes run: a digit that all keys share needs none. Deciding here
-// keeps the host from waiting.
+// copies no two lanes meet in a bank, whatever the keys are. A row's last block turns its counts
+// into start offsets and marks the digits that vary: the others need no pass. Deciding here keeps
+// the host from waiting.
 //
-// Parameters: Dtype, kMergesTies, kThreads, kPacks (for each thread and tile), kCopies.
+// Parameters: Dtype, Offset, kMergesTies, kThreads, kPacks (for each thread and tile), kCopies and
+// kBlocksPerSm.
 #include "common/collectives.cuh"
-#include "common/keys.cuh"
 #include "common/pack.cuh"
+#include "sort/complex_keys.cuh"
 #include "sort/job.cuh"
 
 #include "parameters"
@@ -17,12 +18,11 @@ namespace cupyprims::detail {
 
 using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
+using Histogram = RowHistogram<Key, Offset>;
 
 constexpr int kPasses = Map::kBits / kDigitBits;
 constexpr int kPackSize = Pack<Key>::kSize;
 constexpr int kTileSize = kThreads * kPacks * kPackSize;
-
-static_assert(kThreads >= kPasses * kLanes, "a warp scans each pass");
 
 struct Counters {
   u32 copies[kPasses * kDigits][kCopies];
@@ -44,22 +44,24 @@ struct Counters {
     }
   }
 
-  __device__ __forceinline__ void add_to(Control* control) const {
+  __device__ __forceinline__ void add_to(Histogram& histogram) const {
     for (u32 bin = threadIdx.x; bin < kPasses * kDigits; bin += kThreads) {
-      u64 count = 0;
+      Offset count = 0;
 #pragma unroll
       for (u32 i = 0; i < kCopies; ++i) count += copies[bin][(i + bin) % kCopies];  // no conflicts
-      if (count) atomicAdd(&control->digit_starts[bin / kDigits][bin % kDigits], count);
+      if (count) atomicAdd(&histogram.digit_starts[bin / kDigits][bin % kDigits], count);
     }
   }
 };
 
-__device__ __forceinline__ void count_keys(Counters& counters, const Job& job) {
-  const Key* keys = static_cast<const Key*>(job.input.keys);
+// Counts one of the `histogram_blocks_in_row` parts of a row.
+__device__ __forceinline__ void count_keys(Counters& counters, const Job& job, const Key* keys,
+                                           u32 part) {
+  const u32 parts = job.histogram_blocks_in_row.value;
   const u64 head = lesser<u64>(job.length, (kPackSize - Pack<Key>::misalignment(keys)) % kPackSize);
   const u32 tiles = u32((job.length - head) / kTileSize);
 
-  for (u32 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+  for (u32 tile = part; tile < tiles; tile += parts) {
     const Key* mine = keys + head + u64(tile) * kTileSize + threadIdx.x * kPackSize;
     Pack<Key> packs[kPacks];
 #pragma unroll
@@ -74,24 +76,25 @@ __device__ __forceinline__ void count_keys(Counters& counters, const Job& job) {
   // The keys before and after the whole, aligned tiles.
   const u64 body = u64(tiles) * kTileSize;
   const u32 leftovers = u32(job.length - body);
-  for (u32 i = blockIdx.x * kThreads + threadIdx.x; i < leftovers; i += gridDim.x * kThreads) {
+  for (u32 i = part * kThreads + threadIdx.x; i < leftovers; i += parts * kThreads) {
     counters.count(keys[i < head ? i : body + i], job);
   }
 }
 
 // One warp turns a pass's counts into offsets. Returns whether the keys differ in this digit.
-__device__ __forceinline__ bool scan_counts(u64 (&bins)[kDigits], u64 length) {
+__device__ __forceinline__ bool scan_counts(Offset (&bins)[kDigits], Offset row_start,
+                                            Offset length) {
   constexpr int kBinsPerLane = kDigits / kLanes;
-  u64* mine = bins + lane_id() * kBinsPerLane;
+  Offset* mine = bins + lane_id() * kBinsPerLane;
 
-  u64 counts[kBinsPerLane], sum = 0;
+  Offset counts[kBinsPerLane], sum = 0;
   bool constant = false;
 #pragma unroll
   for (int i = 0; i < kBinsPerLane; ++i) {
     sum += counts[i] = mine[i];
     constant |= counts[i] == length;
   }
-  u64 start = warp_inclusive_sum(sum) - sum;
+  Offset start = row_start + warp_inclusive_sum(sum, lane_id()) - sum;
 #pragma unroll
   for (int i = 0; i < kBinsPerLane; ++i) {
     mine[i] = start;
@@ -100,33 +103,25 @@ __device__ __forceinline__ bool scan_counts(u64 (&bins)[kDigits], u64 length) {
   return !__any_sync(kAllLanes, constant);
 }
 
-// A pass over a constant digit is a copy, and two cases need one: something must write the output,
-// and the first pass must not write an output that overlaps its input, which an odd count would do.
-__device__ __forceinline__ u32 choose_passes(u32 varying, bool overlaps) {
-  u32 passes = varying ? varying : 1;
-  if (overlaps && __popc(passes) % 2) passes |= passes + 1;  // adds the lowest idle pass
-  return passes;
-}
-
-extern "C" __global__ void __launch_bounds__(kThreads, 1) histogram(const Job job) {
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    histogram(const Memory memory, const Job job) {
   extern __shared__ uint4 dynamic_shared[];
   Counters& counters = *reinterpret_cast<Counters*>(dynamic_shared);
-  __shared__ u32 varying;
+  const auto [row, part] = job.histogram_blocks_in_row.divide(blockIdx.x);
+  const u64 row_start = row * job.length;
+  Histogram& histogram = static_cast<Histogram*>(memory.histograms)[row];
 
   counters.clear();
-  if (threadIdx.x == 0) varying = 0;
   __syncthreads();
-  count_keys(counters, job);
+  count_keys(counters, job, static_cast<const Key*>(memory.input.keys) + row_start, part);
   __syncthreads();
-  counters.add_to(job.control);
+  counters.add_to(histogram);
 
-  if (!arrives_last(&job.control->histogram_arrivals)) return;
-  if (const u32 pass = warp_id(); pass < kPasses) {
-    const bool varies = scan_counts(job.control->digit_starts[pass], job.length);
-    if (varies && lane_id() == 0) atomicOr(&varying, 1u << pass);
+  if (!arrives_last(&histogram.arrivals, job.histogram_blocks_in_row.value)) return;
+  for (u32 pass = warp_id(); pass < kPasses; pass += kThreads / kLanes) {
+    const bool varies = scan_counts(histogram.digit_starts[pass], row_start, job.length);
+    if (varies && lane_id() == 0) atomicOr(&memory.control->varying_digits, 1u << pass);
   }
-  __syncthreads();
-  if (threadIdx.x == 0) job.control->active_passes = choose_passes(varying, job.overlaps);
 }
 
 }  // namespace cupyprims::detail

@@ -1,28 +1,33 @@
-// What the kernels of one sort share. cupyprims/_sort/plan.py mirrors these layouts.
+// What the kernels that sort long rows share. cupyprims/_sort/regimes/long_rows.py mirrors these
+// layouts. The rows follow one another without gaps, in every array.
 #pragma once
 
-#include "common/types.cuh"
+#include "common/axes.cuh"
 
 namespace cupyprims::detail {
 
 constexpr int kDigitBits = 8;
 constexpr int kDigits = 1 << kDigitBits;
-constexpr int kMaxPasses = 64 / kDigitBits;
+constexpr int kMaxPasses = 128 / kDigitBits;
 
 // What travels with each key.
 enum class Cargo {
   kNothing,
-  kIndex,         // its position in the input
+  kIndex,         // its position in its row of the input
   kValue,         // the caller's value
   kIndexOfValue,  // its position, traded for the caller's value on the way out
 };
 
-// Device-side state, all zero when the sort starts.
 struct Control {
-  u64 digit_starts[kMaxPasses][kDigits];  // counts, until the histogram's last block scans them
   u32 tickets[kMaxPasses];
-  u32 histogram_arrivals;
-  u32 active_passes;  // a bit for each pass that runs
+  u32 varying_digits;  // a bit for each pass whose digit varies within some row
+};
+
+template <class Key, class Offset>
+struct RowHistogram {
+  // Counts, until the row's last block turns them into offsets from the start of the first row.
+  Offset digit_starts[sizeof(Key)][kDigits];
+  alignas(16) u32 arrivals;
 };
 
 struct Columns {
@@ -30,22 +35,31 @@ struct Columns {
   void* payloads;
 };
 
-struct Job {
+struct Memory {
   Columns input;
   Columns output;
   Columns even_buffer;  // written when an even number of passes remains; may share the output
   Columns odd_buffer;
+
+  // All zero when the sort starts.
   Control* control;
-  void* tile_status;  // all zero when the sort starts
-  u64 length;
-  u64 flip;        // all ones to descend
-  u64 range_mask;  // the key bits that count
+  void* histograms;
+  void* tile_status;
+};
+
+struct Job {
+  u64 length;  // of a row
+  u64 tiles;   // of all rows
+  Divisor<u32> tiles_in_row;
+  Divisor<u32> histogram_blocks_in_row;
+  i64 flip;        // all ones to descend
+  i64 range_mask;  // the key bits that count
   u64 begin_bit;
-  u64 overlaps;  // whether the output overlaps the input
+  u64 overlaps;  // whether the even buffer overlaps the input
 };
 
 struct Pass {
-  u64 sorted_mask;  // the key bits that are in order once this pass is done
+  u64 sorted_mask[2];  // the key bits that are in order once this pass is done
   u64 number;
   u64 shift;
   u64 digit_mask;

@@ -1,8 +1,10 @@
-// Decoupled look-back: how a tile learns how many keys of a digit the tiles before it hold.
+// Decoupled look-back: how a tile learns where its keys of a digit go, after those of earlier
+// tiles.
 //
 // A tile publishes its own count at once, adds up its predecessors' until it meets a running total,
-// and publishes its running total. Count and state share one word, so no fence is needed. Tile
-// numbers must come from a ticket: a tile then waits only for blocks that are already running.
+// and publishes its running total. A row's first tile knows its total from the start, so no walk
+// leaves its row. Count and state share one word, so no fence is needed. Tile numbers must come
+// from a ticket: a tile then waits only for blocks that are already running.
 #pragma once
 
 #include "common/ptx.cuh"
@@ -21,13 +23,17 @@ class Lookback {
       : column_(static_cast<Word*>(table) + digit), stale_(2 * round) {}
 
   __device__ __forceinline__ void publish_count(u32 tile, Word count) const {
-    publish(tile, count, tile > 0 ? kOwnCount : kRunningTotal);  // the walk ends at tile 0
+    publish(tile, count, kOwnCount);
   }
 
-  // Returns the earlier tiles' total.
+  __device__ __forceinline__ void publish_total(u32 tile, Word total) const {
+    publish(tile, total, kRunningTotal);
+  }
+
+  // Returns the running total before this tile.
   __device__ __forceinline__ Word resolve(u32 tile, Word count) const {
-    const Word before = tile > 0 ? sum_before(tile) : 0;
-    publish(tile, before + count, kRunningTotal);
+    const Word before = sum_before(tile);
+    publish_total(tile, before + count);
     return before;
   }
 

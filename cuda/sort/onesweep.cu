@@ -1,4 +1,4 @@
-// One pass of a stable LSD radix sort: each record is read once and written once.
+// One pass of a stable LSD radix sort, over all rows: each record is read once and written once.
 //
 // A block takes a tile, counts its digits, stages it in shared memory in digit order, learns by
 // look-back where each digit's run belongs, and writes the runs out. Ranking is one shared atomic a
@@ -7,9 +7,9 @@
 //
 // Parameters: Dtype, kCargo, Payload, Result, kWritesKeys (see Route); kMergesTies; kTracksOrigins
 // (records do not show their input order, so it is staged beside them); Offset (holds four times
-// the length); kThreads, kItems (for each thread), kBlocksPerSm, kSharedBytes; and the tuned
-// kWindow, kCommonShare, kRankBatch and kScatterBatch.
-#include "common/keys.cuh"
+// the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm, kSharedBytes; and the
+// tuned kWindow, kCommonShare, kRankBatch and kScatterBatch.
+#include "sort/complex_keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"
 #include "sort/rank.cuh"
@@ -24,15 +24,15 @@ using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
 using PassRoute = Route<Map, kCargo, Payload, Result, kWritesKeys>;
 using Record = PassRoute::Record;
+using Counters = DigitCounters<kThreads, kDigitBits>;
 
 constexpr u32 kTileSize = kThreads * kItems;
+constexpr u32 kWarpRun = kLanes * kItems;
 constexpr u32 kCommonCount = kTileSize / kCommonShare;
 
 struct Shared {
-  DigitCounters<kThreads / kLanes> counters;
-  Offset digit_starts[kDigits];
+  Counters::Storage counters;
   Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
-  u32 most_common;              // count << 8 | digit, or 0 if no digit reaches kCommonCount
   u32 next_tile;
   Key zero;  // see rank_and_stage
   u16 origins[kTracksOrigins ? kTileSize : 1];
@@ -40,30 +40,35 @@ struct Shared {
 };
 
 static_assert(sizeof(Shared) <= kSharedBytes && kTileSize <= 1 << 16);
+static_assert(Counters::kShare == 1, "thread d looks after digit d");
 
 struct Tile {
   u32 number;
   u32 size;  // 0 past the end
 
-  __device__ __forceinline__ u64 start() const { return u64(number) * kTileSize; }
+  // Filler pads the warp that has the last key. Later warps have nothing to do.
+  __device__ __forceinline__ bool reaches_warp() const { return warp_id() * kWarpRun < size; }
+
+  __device__ __forceinline__ u32 padded_size() const {
+    return (size + kWarpRun - 1) / kWarpRun * kWarpRun;
+  }
 
   // Where a thread's item lies in the tile. A warp's items are one run, in rows of 32.
   static __device__ __forceinline__ u32 origin(int item) {
-    return (warp_id() * kItems + item) * kLanes + lane_id();
+    return warp_id() * kWarpRun + item * kLanes + lane_id();
   }
 };
 
 struct Sweep {
+  const Memory& memory;
   const Job& job;
   const Pass& pass;
   const PassRoute route;
   const Lookback<Offset, kWindow> lookback;
   Shared& shared;
+  const Counters counters{shared.counters, {threadIdx.x}};
 
   __device__ __forceinline__ void run() {
-    if (const u32 d = threadIdx.x; d < kDigits) {
-      shared.digit_starts[d] = Offset(job.control->digit_starts[pass.number][d]);
-    }
     if (threadIdx.x == 0) shared.zero = 0;
     draw_ticket();
     __syncthreads();
@@ -78,22 +83,21 @@ struct Sweep {
       }
 
       // Count, and tell later tiles at once.
-      if (threadIdx.x == 0) shared.most_common = 0;
-      shared.counters.clear();
+      counters.clear();
+      if (tile.reaches_warp()) {
 #pragma unroll
-      for (const Record& record : records) shared.counters.count(digit(record.key));
+        for (const Record& record : records) counters.count(digit(record.key));
+      }
       __syncthreads();
-      const u32 total = shared.counters.total();
-      if (threadIdx.x < kDigits) lookback.publish_count(tile.number, total);
-      if (total >= kCommonCount) atomicMax(&shared.most_common, total << kDigitBits | threadIdx.x);
-      const u32 first_slot = shared.counters.scan(total);
+      const auto totals = counters.totals();
+      if (threadIdx.x < kDigits) publish(tile, totals.of[0]);
+      const u32 first_slot = counters.scan(totals, kCommonCount);
       __syncthreads();
 
       // Stage in digit order, and learn where each digit's run belongs.
-      rank_and_stage(records);
-      if (const u32 d = threadIdx.x; d < kDigits) {
-        const Offset run_start = shared.digit_starts[d] + lookback.resolve(tile.number, total);
-        shared.run_offsets[d] = run_start - first_slot;
+      if (tile.reaches_warp()) rank_and_stage(records);
+      if (threadIdx.x < kDigits) {
+        shared.run_offsets[threadIdx.x] = run_start(tile, totals.of[0]) - first_slot;
       }
 
       // Later tiles wait for a ticket's holder, so draw it only once this block's waiting is over.
@@ -113,13 +117,38 @@ struct Sweep {
   }
 
   __device__ __forceinline__ void draw_ticket() {
-    if (threadIdx.x == 0) shared.next_tile = atomicAdd(&job.control->tickets[pass.number], 1u);
+    if (threadIdx.x == 0) shared.next_tile = atomicAdd(&memory.control->tickets[pass.number], 1u);
   }
 
   __device__ __forceinline__ Tile drawn_tile() const {
-    Tile tile{shared.next_tile};
-    tile.size = u32(lesser<u64>(job.length - lesser(tile.start(), job.length), kTileSize));
-    return tile;
+    const u32 number = shared.next_tile;
+    if (number >= u32(job.tiles)) return {number, 0};
+    const u64 position = u64(job.tiles_in_row.divide(number).remainder) * kTileSize;
+    return {number, u32(lesser<u64>(job.length - position, kTileSize))};
+  }
+
+  __device__ __forceinline__ Place first_item(Tile tile) const {
+    const auto [row, tiles_before] = job.tiles_in_row.divide(tile.number);
+    const u64 position = u64(tiles_before) * kTileSize + Tile::origin(0);
+    return {row * job.length + position, position};
+  }
+
+  // These three are for thread d, which looks after digit d.
+  __device__ __forceinline__ Offset digit_start(u32 row) const {
+    if (sizeof(Key) == 1 && pass.number > 0) return row * job.length;  // see choose_passes
+    const auto* histograms = static_cast<const RowHistogram<Key, Offset>*>(memory.histograms);
+    return histograms[row].digit_starts[pass.number][threadIdx.x];
+  }
+
+  __device__ __forceinline__ void publish(Tile tile, u32 count) const {
+    const auto [row, tiles_before] = job.tiles_in_row.divide(tile.number);
+    if (tiles_before > 0) return lookback.publish_count(tile.number, count);
+    lookback.publish_total(tile.number, digit_start(row) + count);
+  }
+
+  __device__ __forceinline__ Offset run_start(Tile tile, u32 count) const {
+    const auto [row, tiles_before] = job.tiles_in_row.divide(tile.number);
+    return tiles_before > 0 ? lookback.resolve(tile.number, count) : digit_start(row);
   }
 
   // Keys that will be decoded keep their zeros and NaNs apart, and merge them at each use.
@@ -132,20 +161,20 @@ struct Sweep {
   }
 
   template <bool kFirst>
-  __device__ __forceinline__ Record fetch_or_fill(Tile tile, int item) const {
+  __device__ __forceinline__ Record fetch_or_fill(Tile tile, Place place, int item) const {
     if (Tile::origin(item) >= tile.size) return route.filler<kFirst>();
-    return route.fetch<kFirst>(tile.start() + Tile::origin(0) + item * kLanes);
+    return route.fetch<kFirst>(place, item * kLanes);
   }
 
   template <bool kFirst>
   __device__ __forceinline__ void fetch_from(Tile tile, Record (&records)[kItems]) const {
+    const Place place = first_item(tile);
     if (tile.size == kTileSize) {
-      const u64 first = tile.start() + Tile::origin(0);
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) records[i] = route.fetch<kFirst>(first + i * kLanes);
+      for (int i = 0; i < kItems; ++i) records[i] = route.fetch<kFirst>(place, i * kLanes);
     } else {
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) records[i] = fetch_or_fill<kFirst>(tile, i);
+      for (int i = 0; i < kItems; ++i) records[i] = fetch_or_fill<kFirst>(tile, place, i);
     }
   }
 
@@ -183,15 +212,7 @@ struct Sweep {
 #pragma unroll
     for (Record& record : records) record.key ^= zero;
 
-    auto& counters = shared.counters;
-    if (shared.most_common) {
-      const u32 common = shared.most_common % kDigits;
-      u32 common_slot = counters.next_slot(common);
-      stage_all(records,
-                [&](u32 digit) { return counters.rank_around(digit, common, common_slot); });
-    } else {
-      stage_all(records, [&](u32 digit) { return counters.rank_by_atomic(digit); });
-    }
+    counters.rank_by_atomics(counters.common_digit(), [&](auto rank) { stage_all(records, rank); });
   }
 
   // Orders records whose keys tie so far. Bare keys need nothing: later passes order those that
@@ -212,8 +233,9 @@ struct Sweep {
   __device__ __forceinline__ bool follows_in_order(u32 slot, Record record) const {
     const u32 before = greater(slot, 1u) - 1;
     const Record previous = staged().load(before);
-    const Key low = comparable(previous.key) & Key(pass.sorted_mask);
-    const Key high = comparable(record.key) & Key(pass.sorted_mask);
+    const Key sorted_mask = Key(u128(pass.sorted_mask[1]) << 64 | pass.sorted_mask[0]);
+    const Key low = comparable(previous.key) & sorted_mask;
+    const Key high = comparable(record.key) & sorted_mask;
     return (low < high) | ((low == high) & (tiebreak(before, previous) <= tiebreak(slot, record)));
   }
 
@@ -223,20 +245,24 @@ struct Sweep {
     bool in_order = true;
     if (tile.size == kTileSize) {
 #pragma unroll kScatterBatch
-      for (int i = 0; i < kItems; ++i) in_order &= scatter_slot<kLast>(i * kThreads + threadIdx.x);
+      for (int i = 0; i < kItems; ++i)
+        in_order &= scatter_slot<kLast>(tile, i * kThreads + threadIdx.x);
     } else {
+      u32 slot = threadIdx.x;
+#pragma unroll 4
+      for (; slot < tile.size; slot += kThreads) in_order &= scatter_slot<kLast>(tile, slot);
 #pragma unroll 1
-      for (u32 slot = threadIdx.x; slot < kTileSize; slot += kThreads) {
-        in_order &= slot < tile.size ? scatter_slot<kLast>(slot) : holds_filler(slot);
-      }
+      for (; slot < tile.padded_size(); slot += kThreads) in_order &= holds_filler(slot);
     }
     return in_order;
   }
 
   template <bool kLast>
-  __device__ __forceinline__ bool scatter_slot(u32 slot) const {
+  __device__ __forceinline__ bool scatter_slot(Tile tile, u32 slot) const {
     const Record record = staged().load(slot);
-    route.deliver<kLast>(Offset(shared.run_offsets[digit(record.key)] + slot), record);
+    const Offset index = shared.run_offsets[digit(record.key)] + slot;
+    const u64 row_start = job.tiles_in_row.divide(tile.number).quotient * job.length;
+    route.deliver<kLast>(index, record, row_start);
     return follows_in_order(slot, record);
   }
 
@@ -250,39 +276,41 @@ struct Sweep {
   // whole, because no pass writes what it reads. Rolled loops keep this cold path small.
   __device__ __forceinline__ void repair(Tile tile) {
     const auto reread = [&](int item) {
-      if (!route.is_first) return fetch_or_fill<false>(tile, item);
-      Record record = fetch_or_fill<true>(tile, item);
+      if (!route.is_first) return fetch_or_fill<false>(tile, first_item(tile), item);
+      Record record = fetch_or_fill<true>(tile, first_item(tile), item);
       record.key = route.encode(record.key);
       return record;
     };
-    shared.counters.clear();
+    const int items = tile.reaches_warp() ? kItems : 0;
+    counters.clear();
 #pragma unroll 1
-    for (int i = 0; i < kItems; ++i) shared.counters.count(digit(reread(i).key));
+    for (int i = 0; i < items; ++i) counters.count(digit(reread(i).key));
     __syncthreads();
-    shared.counters.scan(shared.counters.total());
+    counters.scan(counters.totals(), kCommonCount);
     __syncthreads();
 #pragma unroll 1
-    for (int i = 0; i < kItems; ++i) {
+    for (int i = 0; i < items; ++i) {
       const Record record = reread(i);
-      stage(shared.counters.rank_by_ballots(digit(record.key)), record, i);
+      stage(counters.rank_by_ballots(digit(record.key)), record, i);
     }
     __syncthreads();
   }
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    onesweep(const Job job, const Pass pass) {
+    onesweep(const Memory memory, const Job job, const Pass pass) {
   extern __shared__ uint4 dynamic_shared[];
 
-  const u32 active = job.control->active_passes;
+  const u32 active = choose_passes(memory.control->varying_digits, job.overlaps);
   if (!(active >> pass.number & 1)) return;
   const u32 passes_after = __popc(active >> pass.number) - 1;
   const u32 passes_before = __popc(active) - passes_after - 1;
 
-  Sweep{job,
+  Sweep{memory,
+        job,
         pass,
-        {job, passes_before, passes_after},
-        {job.tile_status, threadIdx.x, passes_before},
+        {memory, job, passes_before, passes_after},
+        {memory.tile_status, threadIdx.x, passes_before},
         *reinterpret_cast<Shared*>(dynamic_shared)}
       .run();
 }

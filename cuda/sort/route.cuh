@@ -5,11 +5,15 @@
 // known only on the device, so every pass works out its own part.
 #pragma once
 
-#include "common/keys.cuh"
 #include "sort/job.cuh"
 #include "sort/records.cuh"
 
 namespace cupyprims::detail {
+
+struct Place {
+  u64 index;     // among the elements of all rows
+  u64 position;  // within its own
+};
 
 // `Payload` is what a record carries, and `Result` what the caller gets beside each key.
 template <class Map, Cargo kCargo, class Payload, class Result, bool kWritesKeys>
@@ -19,30 +23,33 @@ class Route {
   using Record = KeyRecord<Key, Payload>;
   using Buffer = RecordArray<Key, Payload>;
 
-  __device__ __forceinline__ Route(const Job& job, u32 passes_before, u32 passes_after)
+  __device__ __forceinline__ Route(const Memory& memory, const Job& job, u32 passes_before,
+                                   u32 passes_after)
       : is_first(passes_before == 0),
         is_last(passes_after == 0),
+        memory_(memory),
         job_(job),
-        source_(buffer(job, passes_after + 1)),
-        target_(buffer(job, passes_after)) {}
+        source_(buffer(passes_after + 1)),
+        target_(buffer(passes_after)) {}
 
   const bool is_first, is_last;
 
   // Only starts the loads: nothing here waits for their result.
   template <bool kFirst>
-  __device__ __forceinline__ Record fetch(u64 index) const {
+  __device__ __forceinline__ Record fetch(Place from, u32 distance) const {
+    const u64 index = from.index + distance;
     if constexpr (!kFirst) return source_.load(index);
-    Record record{static_cast<const Key*>(job_.input.keys)[index]};
+    Record record{static_cast<const Key*>(memory_.input.keys)[index]};
     if constexpr (kCargo == Cargo::kValue) {
-      record.payload = static_cast<const Payload*>(job_.input.payloads)[index];
+      record.payload = static_cast<const Payload*>(memory_.input.payloads)[index];
     } else if constexpr (kCargo != Cargo::kNothing) {
-      record.payload = Payload(index);
+      record.payload = Payload(from.position + distance);
     }
     return record;
   }
 
-  // Pads the last tile, as if fetched: the greatest key and the last index. That index is valid,
-  // because a wrongly ranked tile is written out once before it is repaired.
+  // Pads a row's last tile, as if fetched: the greatest key and the last index. That index is
+  // valid, because a wrongly ranked tile is written out once before it is repaired.
   template <bool kFirst>
   __device__ __forceinline__ Record filler() const {
     Record record{kFirst ? Map::decode(kAllOnes<Key>, Key(job_.flip)) : kAllOnes<Key>};
@@ -57,16 +64,17 @@ class Route {
   }
 
   template <bool kLast>
-  __device__ __forceinline__ void deliver(u64 index, Record record) const {
+  __device__ __forceinline__ void deliver(u64 index, Record record, u64 row_start) const {
     if constexpr (!kLast) {
       target_.store(index, record);
     } else {
       if constexpr (kWritesKeys) {
-        static_cast<Key*>(job_.output.keys)[index] = Map::decode(record.key, Key(job_.flip));
+        static_cast<Key*>(memory_.output.keys)[index] = Map::decode(record.key, Key(job_.flip));
       }
-      Result* results = static_cast<Result*>(job_.output.payloads);
+      Result* results = static_cast<Result*>(memory_.output.payloads);
       if constexpr (kCargo == Cargo::kIndexOfValue) {
-        results[index] = static_cast<const Result*>(job_.input.payloads)[record.payload];
+        const Result* values = static_cast<const Result*>(memory_.input.payloads);
+        results[index] = values[row_start + record.payload];
       } else if constexpr (kCargo != Cargo::kNothing) {
         results[index] = Result(record.payload);
       }
@@ -74,13 +82,22 @@ class Route {
   }
 
  private:
-  static __device__ __forceinline__ Buffer buffer(const Job& job, u32 passes_after) {
-    const Columns columns = passes_after % 2 ? job.odd_buffer : job.even_buffer;
+  __device__ __forceinline__ Buffer buffer(u32 passes_after) const {
+    const Columns columns = passes_after % 2 ? memory_.odd_buffer : memory_.even_buffer;
     return {columns.keys, columns.payloads};
   }
 
+  const Memory& memory_;
   const Job& job_;
   const Buffer source_, target_;
 };
+
+// A pass over a constant digit is a copy, and two cases need one: something must write the output,
+// and the first pass must not write an even buffer that overlaps the input, as an odd count would.
+__device__ __forceinline__ u32 choose_passes(u32 varying_digits, bool overlaps) {
+  u32 passes = varying_digits ? varying_digits : 1;
+  if (overlaps && __popc(passes) % 2) passes |= passes + 1;  // adds the lowest idle pass
+  return passes;
+}
 
 }  // namespace cupyprims::detail

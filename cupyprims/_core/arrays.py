@@ -1,5 +1,7 @@
 """Taking arrays in and handing results out."""
 
+import functools
+import operator
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -67,14 +69,6 @@ def _wrap_cuda_array_interface(a: ArrayLike, name: str) -> Array:
     return cupy.ndarray(interface["shape"], dtype, memory, interface.get("strides"))
 
 
-def require_contiguous(a: Array, name: str) -> None:
-    if not a._c_contiguous:  # `a.flags` would build an object
-        raise NotImplementedError(
-            f"{name}: views that are not C-contiguous are not supported yet; "
-            f"pass cupy.ascontiguousarray({name})"
-        )
-
-
 def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
     """Checks an output argument; a ``dtype`` of None admits any."""
     if not isinstance(out, cupy.ndarray):
@@ -90,26 +84,39 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str =
 
 
 def is_aligned(a: Array) -> bool:
-    """Whether a contiguous array's elements can be loaded whole.
+    """Whether an array's elements can be loaded whole.
 
     Only a view of bytes as a wider dtype can fail this, and loading from one kills the context.
     """
-    size = a.itemsize
-    return not a.data.ptr & ((size & -size) - 1) & 15
+    offsets, size = a.data.ptr, a.itemsize
+    if not a._c_contiguous:  # `a.flags` would build an object
+        offsets = functools.reduce(operator.or_, a.strides, offsets)
+    return not offsets & ((size & -size) - 1) & 15
 
 
-def aligned(a: Array) -> Array:
-    """A contiguous array itself, or a copy if its elements are not aligned."""
-    if is_aligned(a):
-        return a
-    copy = cupy.empty(a.shape, a.dtype)
+def copy_of(a: Array) -> Array:
+    """A contiguous and aligned copy."""
+    copy = allocate(a.shape, a.dtype)
     copy_bits(copy, a)
     return copy
 
 
-def is_writable_in_place(out: Array, dtype: DType) -> bool:
-    """Whether a kernel can write contiguous ``dtype`` elements straight into ``out``."""
-    return bool(out.dtype == dtype and out.flags.c_contiguous and is_aligned(out))
+def aligned(a: Array) -> Array:
+    return a if is_aligned(a) else copy_of(a)
+
+
+def flattened(a: Array) -> Array:
+    """The elements in C order: a view if they are evenly spaced, and otherwise a copy."""
+    if not a._c_contiguous:
+        axes = layout.merged(_axes(a))
+        if len(axes) == 1:
+            return cupy.ndarray((a.size,), a.dtype, a.data, axes[0].strides)
+        a = copy_of(a)
+    return a.reshape(a.size)
+
+
+def _axes(a: Array) -> list[Axis]:
+    return [Axis(extent, (stride,)) for extent, stride in zip(a.shape, a.strides, strict=True)]
 
 
 def overlap(a: Array, b: Array) -> bool:
@@ -131,8 +138,7 @@ def _bounds(a: Array) -> tuple[int, int]:
     address = a.data.ptr
     if a._c_contiguous:
         return address, address + a.nbytes
-    axes = (Axis(extent, (stride,)) for extent, stride in zip(a.shape, a.strides, strict=True))
-    low, high = layout.reach(axes, a.itemsize)
+    low, high = layout.reach(_axes(a), a.itemsize)
     return address + low, address + high
 
 

@@ -38,9 +38,9 @@ def merged(axes: Iterable[Axis]) -> list[Axis]:
     return kept
 
 
-def in_memory_order(axes: Iterable[Axis]) -> list[Axis]:
+def in_memory_order(axes: Iterable[Axis], map_: int = 0) -> list[Axis]:
     """By falling stride. A broadcast axis comes first: it makes no neighbours in memory."""
-    return sorted(axes, key=lambda axis: (axis.stride != 0, -abs(axis.stride)))
+    return sorted(axes, key=lambda axis: (axis.strides[map_] != 0, -abs(axis.strides[map_])))
 
 
 def ascending(axes: Iterable[Axis], maps: int) -> tuple[list[Axis], tuple[int, ...]]:

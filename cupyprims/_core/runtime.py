@@ -28,6 +28,11 @@ class Struct(CPointer):  # type: ignore[misc]
         super().__init__(self._words.buffer_info()[0])
 
 
+def signed_struct(words: Iterable[int]) -> Struct:
+    """For words that may be negative, as strides are."""
+    return Struct(word % (1 << 64) for word in words)
+
+
 NULL = Struct([0])  # quicker to pass than None
 
 

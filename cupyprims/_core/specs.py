@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 # One tuple for every kernel: CuPy spends 20 to 40 ms on each distinct one.
-COMPILE_OPTIONS = ("--std=c++17",)
+COMPILE_OPTIONS = ("--std=c++17", "--device-int128")
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the sources inside the package, a checkout beside it.

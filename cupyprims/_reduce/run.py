@@ -15,7 +15,7 @@ from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import DType
-from cupyprims._core.runtime import NULL, current_device
+from cupyprims._core.runtime import NULL, current_device, signed_struct
 from cupyprims._reduce import destinations, plan, tuning
 from cupyprims._reduce.problem import (
     MAX,
@@ -43,10 +43,6 @@ class _Prepared(NamedTuple):
     unused_results: tuple[runtime.Struct, ...]
 
 
-def _packed(words: tuple[int, ...]) -> runtime.Struct:
-    return runtime.Struct(word % (1 << 64) for word in words)  # strides may be negative
-
-
 @functools.lru_cache(maxsize=1024)
 def prepare(
     device: int,
@@ -71,9 +67,9 @@ def prepare(
         runtime.device_facts(device),
         tuning.TUNING,
     )
-    launches = tuple((runtime.bind(device, s.launch), _packed(s.tiling)) for s in steps)
+    launches = tuple((runtime.bind(device, s.launch), signed_struct(s.tiling)) for s in steps)
     scratch = steps[0].scratch_bytes, steps[0].last_block_combines
-    return _Prepared(launches, _packed(problem), *scratch, *results, unused)
+    return _Prepared(launches, signed_struct(problem), *scratch, *results, unused)
 
 
 def find(

@@ -6,7 +6,6 @@ from numpy.typing import DTypeLike
 
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array, ArrayLike
-from cupyprims._core.dtypes import index_dtype_for
 from cupyprims._results import KeysValues, ValuesIndices
 from cupyprims._sort.run import Sorting
 
@@ -29,9 +28,9 @@ def sort(
     Parameters
     ----------
     a : array on the GPU
-        C-contiguous, of a bool, integer or float dtype.
+        Of any layout, and a bool, integer, float or complex dtype.
     axis : int or None, optional
-        The axis to sort, which must span the whole array. None flattens.
+        The axis along which to sort. None flattens.
     kind : str, optional
         One of NumPy's names. "stable" and "mergesort" mean ``stable=True``.
     stable : bool, optional
@@ -52,14 +51,16 @@ def sort(
     --------
     >>> cupyprims.sort(cupy.asarray([1.0, float("nan"), 3.0]), descending=True).tolist()
     [3.0, 1.0, nan]
+    >>> cupyprims.sort(cupy.asarray([[4, 1], [2, 3]]), axis=0).tolist()
+    [[2, 1], [4, 3]]
     """
     sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
     stable = _is_stable(kind, stable)
     dtype = sorting.keys.dtype
     if out is not None:
         arrays.check_out(out, sorting.shape, dtype)
-        if arrays.is_writable_in_place(out, dtype):
-            sorting.run(out, stable=stable)
+        if arrays.is_aligned(out):
+            sorting.run(out, stable=stable, may_overlap=True)
             return out
     result = sorting.empty(dtype)
     sorting.run(result, stable=stable)
@@ -80,14 +81,14 @@ def argsort(
     begin_bit: int = 0,
     end_bit: int | None = None,
 ) -> Array:
-    """Return the indices that sort the array. Always stable.
+    """Return the indices that sort the array along an axis. Always stable.
 
     Parameters
     ----------
     a, axis, kind, stable, descending, begin_bit, end_bit
         As for `sort`.
     index_dtype : dtype, optional
-        A signed integer dtype that holds the length; int64 by default.
+        A signed integer dtype that holds the length of the axis; int64 by default.
 
     Examples
     --------
@@ -99,7 +100,7 @@ def argsort(
         a = a.reshape(1)  # NumPy's argsort takes a scalar, though its sort does not
     sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
     _is_stable(kind, stable)
-    indices = sorting.empty(index_dtype_for(index_dtype, a.size, "index_dtype"))
+    indices = sorting.empty_indices(index_dtype)
     sorting.run(None, indices)
     return indices
 
@@ -123,7 +124,7 @@ def sort_with_indices(
     [[10, 20, 30], [1, 2, 0]]
     """
     sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
-    indices = sorting.empty(index_dtype_for(index_dtype, sorting.keys.size, "index_dtype"))
+    indices = sorting.empty_indices(index_dtype)
     values = sorting.empty(sorting.keys.dtype)
     sorting.run(values, indices)
     return ValuesIndices(values, indices)
@@ -145,7 +146,7 @@ def sort_by_key(
     keys, axis, descending, begin_bit, end_bit
         As for `sort`.
     values : array on the GPU
-        C-contiguous, of the keys' shape and any dtype.
+        Of the keys' shape, and any layout and dtype.
 
     Examples
     --------
@@ -159,7 +160,6 @@ def sort_by_key(
         raise ValueError(
             f"values must have the shape of keys, {sorting.keys.shape}, not {values.shape}"
         )
-    arrays.require_contiguous(values, "values")
     result = KeysValues(sorting.empty(sorting.keys.dtype), sorting.empty(values.dtype))
     sorting.run(result.keys, result.values, values)
     return result

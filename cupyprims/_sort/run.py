@@ -2,43 +2,53 @@
 
 import functools
 import operator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import cupy
+from cupy.cuda import alloc
 from numpy.lib.array_utils import normalize_axis_index
 
 from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
+from cupyprims._core.runtime import Struct, signed_struct
 from cupyprims._sort import plan, tuning
+from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request, Shape, rows_of
+from cupyprims._sort.regimes.common import Pointer, Stage
 
-_ALL_ONES = (1 << 64) - 1
+
+class _BoundStage(NamedTuple):
+    """A stage, with its kernels loaded and its constants packed."""
+
+    memory: tuple[Pointer, ...]
+    launches: tuple[tuple[runtime.Launcher, tuple[Struct, ...]], ...]
+    cleared: range
 
 
-class _Prepared(NamedTuple):
-    """A plan, with its kernels loaded and its constants packed."""
-
-    steps: plan.Plan
-    histogram: runtime.Launcher
-    onesweep: runtime.Launcher
-    passes: tuple[runtime.Struct, ...]
+def _bind(device: int, stage: Stage) -> _BoundStage:
+    launches = tuple(
+        (runtime.bind(device, launch), tuple(map(signed_struct, constants)))
+        for launch, constants in stage.steps
+    )
+    return _BoundStage(stage.memory, launches, stage.cleared)
 
 
 @functools.lru_cache(maxsize=1024)
-def prepare(device: int, request: plan.Request) -> _Prepared:
-    steps = plan.plan_sort(request, runtime.device_facts(device), tuning.TUNING)
-    return _Prepared(
-        steps,
-        runtime.bind(device, steps.histogram),
-        runtime.bind(device, steps.onesweep),
-        tuple(map(runtime.Struct, steps.passes)),
+def prepare(
+    device: int, shape: Shape, axis: int, strides: tuple[Shape | None, ...], *arguments: Any
+) -> tuple[tuple[_BoundStage, ...], int]:
+    """The stages of a sort, and its bytes of scratch memory."""
+    request = Request(*arguments)
+    rows = rows_of(shape, axis, strides, request.sizes)
+    stages, scratch_bytes = plan.plan_sort(
+        request, rows, runtime.device_facts(device), tuning.TUNING
     )
+    return tuple(_bind(device, stage) for stage in stages), scratch_bytes
 
 
 class Sorting:
     """Checked keys and the order to put them in, and the shape of the results."""
 
-    __slots__ = ("bit_range", "descending", "device", "format", "keys", "shape")
+    __slots__ = ("axis", "bit_range", "descending", "device", "format", "keys", "shape")
 
     def __init__(
         self,
@@ -51,83 +61,60 @@ class Sorting:
     ) -> None:
         self.keys, self.device = keys, _ = arrays.take_in(keys, name)
         self.format = dtypes.format_of(keys.dtype, name)
-        if self.format.is_complex:
-            raise NotImplementedError(
-                f"{name}: sorting {keys.dtype} is not supported yet; use CuPy's function"
-            )
-        self.shape = _sorted_shape(keys, axis)
+        if axis is None:
+            self.shape, self.axis = (keys.size,), 0
+        else:
+            self.shape = keys.shape
+            self.axis = normalize_axis_index(as_axis(axis), keys.ndim, "axis")
         self.descending = bool(descending)
         self.bit_range = _bit_range(keys.dtype, begin_bit, end_bit)
-        arrays.require_contiguous(keys, name)
 
     def empty(self, dtype: dtypes.DType) -> Array:
         return arrays.allocate(self.shape, dtype)
 
+    def empty_indices(self, index_dtype: Any) -> Array:
+        length = self.shape[self.axis]
+        return self.empty(dtypes.index_dtype_for(index_dtype, length, "index_dtype"))
+
     def run(
         self,
         sorted_keys: Array | None,
-        sorted_payloads: Array | None = None,
+        payloads: Array | None = None,
         values: Array | None = None,
         *,
         stable: bool = True,
+        may_overlap: bool = False,
     ) -> None:
-        """Sorts into contiguous arrays. The payloads are ``values`` if given, else indices."""
-        if not self.keys.size:
+        """Sorts into aligned arrays. The payloads are ``values`` if given, and else indices."""
+        if 0 in self.shape:
             return
-        keys = arrays.aligned(self.keys)
-        values = None if values is None else arrays.aligned(values)
-        payload_size = 0 if sorted_payloads is None else sorted_payloads.itemsize
-        request = plan.Request(
-            self.format,
-            keys.size,
-            *self.bit_range,
-            stable=stable,
-            returns_keys=sorted_keys is not None,
-            index_size=payload_size if values is None else 0,
-            value_size=0 if values is None else payload_size,
-            overlaps=sorted_keys is not None and arrays.overlap(sorted_keys, keys),
+        keys = self._readable(self.keys)
+        values = None if values is None else self._readable(values)
+        operands = (keys, values, sorted_keys, payloads)
+        bases = [0 if a is None else a.data.ptr for a in operands]
+        strides = tuple([None if a is None or a._c_contiguous else a.strides for a in operands])
+        payload_size = 0 if payloads is None else payloads.itemsize
+        overlaps = may_overlap and arrays.overlap(sorted_keys, keys)
+        stages, scratch_bytes = prepare(
+            *(self.device, self.shape, self.axis, strides),
+            *(self.format, *self.bit_range, self.descending, stable, sorted_keys is not None),
+            *((payload_size, 0) if values is None else (0, payload_size)),
+            overlaps,
+            overlaps and (bases[KEYS], strides[KEYS]) == (bases[SORTED_KEYS], strides[SORTED_KEYS]),
         )
-        steps, histogram, onesweep, passes = prepare(self.device, request)
+        if scratch_bytes:
+            # Scratch kept between calls would race between streams, threads and graph replays.
+            scratch = alloc(scratch_bytes)
+            bases.append(scratch.ptr)
+        for pointers, launches, cleared in stages:
+            if cleared:
+                (scratch + cleared.start).memset_async(0, len(cleared))
+            memory = (Struct([bases[base] + offset for base, offset in pointers]),)
+            for launch, constants in launches:
+                launch(memory + constants)
 
-        # Scratch kept between calls would race between streams, threads and graph replays.
-        scratch = cupy.cuda.alloc(steps.scratch_bytes)
-        base = scratch.ptr
-        outputs = (_address(sorted_keys), _address(sorted_payloads))
-        words = (  # `Job` in cuda/sort/job.cuh
-            _address(keys),
-            _address(values),
-            *outputs,
-            *[outputs[column] if column < 0 else base + column for column in steps.columns],
-            base,
-            base + steps.status_offset,
-            request.length,
-            _ALL_ONES if self.descending else 0,
-            steps.range_mask,
-            request.begin_bit,
-            request.overlaps,
-        )
-        job = runtime.Struct(words)
-
-        scratch.memset_async(0, steps.cleared_bytes)
-        histogram((job,))
-        for digit_pass in passes:
-            onesweep((job, digit_pass))
-
-
-def _address(a: Array | None) -> int:
-    return 0 if a is None else int(a.data.ptr)
-
-
-def _sorted_shape(keys: Array, axis: int | None) -> tuple[int, ...]:
-    if axis is None:
-        return (keys.size,)
-    shape: tuple[int, ...] = keys.shape
-    if shape[normalize_axis_index(as_axis(axis), len(shape), "axis")] < keys.size:
-        raise NotImplementedError(
-            f"axis={axis}: sorting several rows is not supported yet; "
-            "use axis=None to sort the flattened array, or CuPy's function"
-        )
-    return shape
+    def _readable(self, a: Array) -> Array:
+        return arrays.aligned(a if a.shape == self.shape else arrays.flattened(a))
 
 
 def _bit_range(dtype: dtypes.DType, begin_bit: int, end_bit: int | None) -> tuple[int, int]:

@@ -10,6 +10,29 @@ class TileShape(NamedTuple):
     blocks_per_sm: int
 
 
+class NetworkShape(NamedTuple):
+    most_items: int  # for each lane
+    longest: int  # row
+
+
+class BlockShape(NamedTuple):
+    items: int  # for each thread
+    most_threads: int  # of a block, and on a multiprocessor
+
+
+_NETWORKS = {
+    1: NetworkShape(32, 1024),
+    2: NetworkShape(32, 1024),
+    3: NetworkShape(16, 512),
+    5: NetworkShape(8, 256),
+}
+_BLOCK_SHAPES = {
+    1: BlockShape(32, 1024),
+    2: BlockShape(16, 1024),
+    3: BlockShape(16, 768),
+    5: BlockShape(8, 768),
+}
+
 # Both tables go by the 32-bit registers that a record takes. A long tile scatters long runs and
 # looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. Longer ones gain nothing.
 _LONG_TILES = {
@@ -17,17 +40,35 @@ _LONG_TILES = {
     2: TileShape(768, 24, 1),
     3: TileShape(512, 28, 1),
     4: TileShape(512, 20, 1),
+    5: TileShape(512, 12, 1),
+    6: TileShape(512, 12, 1),
 }
 _SHORT_TILES = {
     1: TileShape(512, 16, 2),
     2: TileShape(512, 16, 2),
     3: TileShape(512, 8, 2),
     4: TileShape(512, 8, 2),
+    5: TileShape(512, 8, 1),
+    6: TileShape(512, 8, 1),
 }
 
 
 @dataclass(frozen=True)
 class Tuning:
+    networks: dict[int, NetworkShape] = field(default_factory=_NETWORKS.copy)
+    network_threads: int = 128
+    most_network_threads: int = 512
+    least_network_registers: int = 16
+    spare_network_registers: int = 32
+
+    block_shapes: dict[int, BlockShape] = field(default_factory=_BLOCK_SHAPES.copy)
+    most_groups: int = 8
+    least_walk_bytes: int = 8
+
+    copy_threads: int = 256
+    copy_bytes_per_thread: int = 64
+    most_copy_rows: int = 64
+
     long_tiles: dict[int, TileShape] = field(default_factory=_LONG_TILES.copy)
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
@@ -45,9 +86,11 @@ class Tuning:
     # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
     histogram_threads: int = 1024
     histogram_packs: int = 2
+    histogram_blocks_per_sm: int = 2
 
     # Not tuned, but here for tests to lower: lengths from which 32 bits no longer do.
     narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state
+    narrow_count_limit: int = (1 << 31) - (1 << 16)  # of rows, less a tile
     narrow_index_limit: int = (1 << 32) + 1
 
 

@@ -1,38 +1,42 @@
 """The kernels compile with the real compilers, for old and new GPUs, and the hot ones fit."""
 
 import dataclasses
+import itertools
 import os
 import re
 
 import numpy as np
 import pytest
 
-from cupyprims._core.dtypes import FORMATS
+import cupyprims
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce import tuning as reduce_tuning
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Placement, Search
 from cupyprims._sort import plan as sort_plan
-from cupyprims._sort.plan import Request, plan_sort
-from cupyprims._sort.tuning import TUNING
 from tests import nvrtc
 from tests.samples import DEVICES, DTYPES, over
+from tests.sort import test_block_radix_sort
 
 EVERYTHING = (MIN, ARGMIN, MAX, ARGMAX)
+ARGSORT = {"stable": True, "index_size": 8, "returns_keys": False}
 
 
-def compile_log(kernel, major, architecture):
+def library_of(major):
     library = nvrtc.find(major)
     if library is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"NVRTC {major} is not installed")
-    log = nvrtc.compile_kernel(library, kernel, architecture)[1]
+    return library
+
+
+def compile_log(kernel, major, architecture):
+    log = nvrtc.compile_kernel(library_of(major), kernel, architecture)[1]
     assert "warning" not in log, log
     return log
 
 
-def sort_kernels(dtype, architecture, length=1 << 27, **request):
-    request = Request(FORMATS[dtype], length, 0, 8 * dtype.itemsize)._replace(**request)
-    plan = plan_sort(request, DEVICES[architecture], TUNING)
-    return [plan.histogram.kernel, plan.onesweep.kernel]
+def sort_kernels(dtype, architecture, shape=(1 << 27,), axis=0, **request):
+    request = sort_plan.plain_sort(dtype)._replace(**request)
+    return sort_plan.kernels_of(request, shape, axis, DEVICES[architecture])
 
 
 def assert_no_spills(kernels, major):
@@ -44,8 +48,15 @@ def assert_no_spills(kernels, major):
 @over([dtype for dtype in DTYPES if dtype.kind != "b"])  # bool shares uint8's kernels
 @pytest.mark.parametrize("major", [12, 13])
 def test_hot_sorts_do_not_spill_on_sm_90(dtype, major):
-    plain = sort_kernels(dtype, "sm_90", stable=False)
-    assert_no_spills(plain + sort_kernels(dtype, "sm_90", index_size=8, returns_keys=False), major)
+    assert_no_spills(sort_kernels(dtype, "sm_90") + sort_kernels(dtype, "sm_90", **ARGSORT), major)
+
+
+@over(["f2", "f4", "f8"])
+@pytest.mark.parametrize("request_", [{}, ARGSORT], ids=["sort", "argsort"])
+def test_sorts_on_chip_do_not_spill_on_sm_90(dtype, request_):
+    for length, axis in itertools.product((9, 256, 3000), (0, 1)):
+        shape = (1 << 12, length) if axis else (length, 1 << 12)
+        assert_no_spills(sort_kernels(dtype, "sm_90", shape, axis, **request_), 13)
 
 
 @over(["u1", "f2", "f4", "f8"])
@@ -70,7 +81,7 @@ def test_each_kernel_compiles_for_other_gpus(major, architecture, dtype):
     search = Search((PTP,)) if major == 13 else Search(EVERYTHING, ignore_nan=True)
     for kernel in {
         *reduce_plan.kernels_of(dtype, search, device),
-        *sort_plan.kernels(dtype, device),
+        *sort_plan.default_kernels(dtype, device),
     }:
         assert f"'{kernel.entry_point}' for '{architecture}'" in compile_log(
             kernel, major, architecture
@@ -114,9 +125,25 @@ def test_unusual_extremes_compile(major, architecture, dtype, strides, misalignm
         ("f8", {"value_size": 8}),
         ("i4", {"value_size": 16}),
         ("i8", {"index_size": 2}),
-        ("f8", {"index_size": 8, "length": 1 << 33}),
+        ("f8", {"index_size": 8, "shape": (1 << 33,)}),
+        ("c16", {"index_size": 8}),
+        ("c16", {"value_size": 8, "shape": (5, 1 << 32)}),
+        ("c8", {"value_size": 16, "shape": (1000, 1000)}),
+        ("i1", {"begin_bit": 3, "shape": (9, 200, 3), "axis": 1}),
     ],
 )
 def test_the_other_sorts_compile(major, architecture, dtype, request_):
-    kernel = sort_kernels(np.dtype(dtype), architecture, **request_)[1]
-    assert f"'onesweep' for '{architecture}'" in compile_log(kernel, major, architecture)
+    kernel = sort_kernels(np.dtype(dtype), architecture, stable=True, **request_)[-1]
+    assert f"for '{architecture}'" in compile_log(kernel, major, architecture)
+
+
+@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
+@pytest.mark.parametrize(("key", "value", "threads"), [("f4", None, 256), ("i8", "c16", 100)])
+def test_block_radix_sort_compiles_as_users_would(major, architecture, key, value, threads):
+    """Without our own options, and beside the other header."""
+    source = cupyprims.device_source("block_minmax") + test_block_radix_sort.source(
+        np.dtype(key), value and np.dtype(value), (threads,), items=4
+    )
+    log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
+    assert f"for '{architecture}'" in log
+    assert "warning" not in log, log

@@ -8,17 +8,18 @@ import cupyprims
 from cupyprims._core import specs
 from tests import samples
 from tests.reduce import test_header
+from tests.sort import test_block_radix_sort
 
 pytestmark = [pytest.mark.emulator("it tests the emulator"), pytest.mark.usefixtures("small_tiles")]
 
 BARRIERS = [
     (path.relative_to(specs.SOURCE_ROOT).as_posix(), barrier, occurrence)
     for path in sorted(specs.SOURCE_ROOT.rglob("*.cu*"))
-    for barrier in ("__syncthreads();", "__syncwarp();")
+    for barrier in ("__syncthreads();", "__syncwarp();", "__syncwarp(self_.mask());")
     for occurrence in range(path.read_text().count(barrier))
 ]
 # This one orders global memory, where races show only as wrong answers under a lucky schedule.
-GLOBAL_BARRIERS = [("common/collectives.cuh", "__syncthreads();", 1)]
+GLOBAL_BARRIERS = [("common/collectives.cuh", "__syncthreads();", 0)]
 
 
 def run_every_kernel():
@@ -29,6 +30,10 @@ def run_every_kernel():
     for width, axis in ((5, 1), (1025, 1), (205, 0)):  # slabs, rows and columns
         cupyprims.minmax(array.reshape(-1, width), axis)
     test_header.search(array, "unsigned", threads=64)
+    for width, axis in ((5, 1), (205, 1), (2, 0)):  # short rows, a block's rows, and a copy
+        matrix = array.reshape(-1, width)
+        cupyprims.sort_by_key(matrix, matrix, axis)
+    test_block_radix_sort.sort_tiles(array[:256], values=array[:256], threads=64, items=4)
 
 
 @pytest.mark.parametrize(
@@ -48,10 +53,11 @@ def test_a_removed_barrier(mutate, path, barrier, occurrence):
         ("reduce/slabs.cu", "lesser<u64>(bytes + 15, end - from)", "(bytes + 15)", "bounds"),
         ("reduce/columns.cu", "band.end - sizeof(Loaded::words)", "band.end", "bounds"),
         ("sort/histogram.cu", "i < leftovers", "i <= leftovers", "bounds"),
-        ("sort/route.cuh", "(job_.output.keys)[index]", "(job_.output.keys)[index + 1]", "bounds"),
+        ("sort/route.cuh", "output.keys)[index]", "output.keys)[index + 1]", "bounds"),
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
+        ("sort/tile.cuh", "cell.row < end_.row", "cell.row <= end_.row", "bounds"),
         ("reduce/flat.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
-        ("sort/rank.cuh", "__syncwarp();", "if (lane_id()) __syncwarp();", "race|deadlock"),
+        ("sort/rank.cuh", "__syncwarp(self_", "if (lane_id()) __syncwarp(self_", "race|deadlock"),
         ("sort/lookback.cuh", "if (unbroken && state != kStale)", "if (false)", "livelock"),
     ],
 )

@@ -14,9 +14,20 @@ HOST = np.array([[4, 9, 2], [9, 2, 7]], np.int32)
 
 @pytest.mark.parametrize(
     ("shape", "axis"),
-    [((6,), 0), ((2, 3), None), ((1, 6), -1), ((6, 1), 0), ((), None), ((3, 0), -1), ((3, 0), 0)],
+    [
+        ((6,), 0),
+        ((2, 3), None),
+        ((1, 6), -1),
+        ((6, 1), 0),
+        ((), None),
+        ((6, 1), 1),
+        ((3, 0), -1),
+        ((3, 0), 0),
+        ((0, 3), 1),
+        ((3, 0), None),
+    ],
 )
-def test_axes_that_span_the_array(shape, axis):
+def test_trivial_axes(shape, axis):
     host = np.resize(HOST, shape)
     assert_same(cupyprims.sort(cupy.asarray(host), axis), np.sort(host, axis))
     assert_same(cupyprims.argsort(cupy.asarray(host), axis), np.argsort(host, axis, stable=True))
@@ -44,6 +55,14 @@ def test_index_dtype(index_dtype):
     array = cupy.asarray(host)
     assert_same(cupyprims.argsort(array, index_dtype=index_dtype), expected)
     assert_same(cupyprims.sort_with_indices(array, index_dtype=index_dtype).indices, expected)
+
+
+def test_an_index_dtype_need_hold_only_the_length_of_the_axis():
+    host = samples.random_bits(HOST.dtype, 127 * 200).reshape(127, 200)
+    found = cupyprims.argsort(cupy.asarray(host), 0, index_dtype="i1")
+    assert_same(found, np.argsort(host, 0).astype("i1"))
+    with pytest.raises(ValueError, match="200"):
+        cupyprims.argsort(cupy.asarray(host), 1, index_dtype="i1")
 
 
 @pytest.mark.parametrize("view", [np.s_[6:12], np.s_[::2], np.s_[8:2:-1]])
@@ -84,10 +103,9 @@ def test_elements_that_straddle_their_alignment():
         (lambda a: cupyprims.sort(a, out=cupy.broadcast_to(a[0], 6)), ValueError, "broadcast"),
         (lambda a: cupyprims.sort_by_key(a, a[1:]), ValueError, "shape of keys"),
         (lambda a: cupyprims.sort_by_key(a, a.get()), TypeError, r"cupy.asarray\(values\)"),
-        (lambda a: cupyprims.sort_by_key(a, a[::-1]), NotImplementedError, "values"),
-        (lambda a: cupyprims.sort(a.reshape(2, 3)), NotImplementedError, "several rows"),
-        (lambda a: cupyprims.sort(a[::2]), NotImplementedError, "ascontiguousarray"),
-        (lambda a: cupyprims.argsort(a.astype("c16")), NotImplementedError, "complex128"),
+        (lambda a: cupyprims.sort(a.reshape(2, 3), -3), AxisError, "axis -3"),
+        (lambda a: cupyprims.sort(a.view("c8"), end_bit=8), TypeError, "integer keys"),
+        (lambda a: cupyprims.sort(a.reshape(2, 3), None, out=a.reshape(2, 3)), ValueError, "shape"),
     ],
 )
 def test_errors_come_before_any_launch(forbid_launches, call, error, message):

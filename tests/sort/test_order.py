@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 import cupyprims
 from tests import samples
 from tests.oracle import assert_same, check_sorts, stable_order
-from tests.samples import DTYPES, INTEGERS, at_byte_offset, both_directions, over
+from tests.samples import COMPLEX, DTYPES, INTEGERS, at_byte_offset, both_directions, over
 
 NAN, INF = float("nan"), float("inf")
 pytestmark = pytest.mark.usefixtures("small_tiles")
 
 
-@over(DTYPES)
+@over(DTYPES + COMPLEX)
 @given(data=st.data())
 def test_any_values_length_and_alignment(dtype, data):
     host = data.draw(samples.arrays(dtype, 1500, min_length=0))
@@ -23,7 +23,7 @@ def test_any_values_length_and_alignment(dtype, data):
     check_sorts(host, data.draw(st.booleans()), array)
 
 
-@over(DTYPES)
+@over(DTYPES + COMPLEX)
 @both_directions
 def test_edge_values_over_many_tiles(dtype, descending):
     check_sorts(samples.hard(dtype, 4500), descending)
@@ -38,11 +38,33 @@ def test_edge_values_over_many_tiles(dtype, descending):
         ([0.0, -0.0, 0.0, -0.0], "f8", False, [0, 1, 2, 3]),
         ([1e-40, 0, -1e-40], "f4", False, [2, 1, 0]),
         ([2**63, 2**63 - 1], "u8", False, [1, 0]),
+        (
+            [complex(NAN, NAN), complex(NAN, 1), complex(2, NAN), 9, complex(1, NAN)],
+            "c8",
+            False,
+            [3, 4, 2, 1, 0],
+        ),
+        (
+            [complex(NAN, 1), complex(1, NAN), 1 + 1j, complex(NAN, 2), 1 + 2j],
+            "c16",
+            True,
+            [4, 2, 1, 3, 0],
+        ),
+        ([complex(0.0, 2), complex(-0.0, 1), complex(0.0, 1)], "c16", False, [1, 2, 0]),
     ],
 )
 def test_pinned_values(values, dtype, descending, order):
     array = cupy.asarray(np.array(values, dtype))
     assert cupyprims.argsort(array, descending=descending).tolist() == order
+    columns = cupy.asarray(np.repeat(np.array(values, dtype)[:, None], 40, axis=1))
+    assert cupyprims.argsort(columns, 0, descending=descending).T.tolist() == [order] * 40
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.5.0", reason="needs NumPy 2.5")
+@over(["?", "i1", "u4", "f4", "c8", "c16"])
+def test_the_oracle_descends_as_numpy_does(dtype):
+    host = samples.hard(dtype, 3000)
+    assert np.array_equal(stable_order(host, True), np.argsort(host, stable=True, descending=True))
 
 
 def order_by_bits(host, begin, end, descending):

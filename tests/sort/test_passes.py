@@ -19,7 +19,7 @@ def varying_digits(digits, length=1300):
 
 
 @over(["u1", "f4"])
-@pytest.mark.parametrize("length", [1, 2, 31, 33, 511, 512, 513, 1024, 4095, 4096, 4097])
+@pytest.mark.parametrize("length", [257, 319, 320, 321, 511, 512, 513, 1024, 4095, 4096, 4097])
 @pytest.mark.sanitize
 def test_lengths_around_a_tile(small_tiles, dtype, length):
     check_sorts(samples.hard(dtype, length))

@@ -1,22 +1,35 @@
 """Limits that hold at sizes too large to run here."""
 
+import math
+
 import pytest
 
 from cupyprims._core.dtypes import FORMATS
-from cupyprims._sort.plan import Request, plan_sort
+from cupyprims._sort.plan import plan_sort
+from cupyprims._sort.problem import Request, rows_of
 from cupyprims._sort.tuning import TUNING
 from tests.samples import DEVICES, over
 
 LENGTHS = [1, 1000, 2**23, 2**23 + 1, 2**28 + 5, 2**30 - 1, 2**30, 2**32, 2**32 + 1, 2**35]
+ROW_LENGTHS = sorted(
+    {base << shift | odd for base in (2, 3) for shift in range(18) for odd in (0, 1)}
+)
 SMALL_CONSTANT = 256 << 10
+EVERY_WIDTH = over(["u1", "f2", "f4", "i8", "c16"])
 
 
-def requests(dtype, length):
-    keys = Request(FORMATS[dtype], length, 0, 8 * dtype.itemsize)
-    for overlaps in (False, True):
-        yield keys._replace(overlaps=overlaps)
-        yield keys._replace(overlaps=overlaps, stable=False)
-        yield keys._replace(overlaps=overlaps, begin_bit=1)
+def planned(request, shape, axis=0, device=DEVICES["sm_90"]):
+    return plan_sort(request, rows_of(shape, axis, [None] * 4, request.sizes), device, TUNING)
+
+
+def requests(dtype):
+    keys = Request(FORMATS[dtype], 0, 8 * dtype.itemsize)
+    for in_place in (False, True):
+        sort = keys._replace(overlaps=in_place, in_place=in_place)
+        yield sort
+        yield sort._replace(stable=False)
+        if dtype.kind in "iu":
+            yield sort._replace(begin_bit=1)
     for size in (4, 8):
         yield keys._replace(index_size=size)
         yield keys._replace(index_size=size, returns_keys=False)
@@ -24,34 +37,70 @@ def requests(dtype, length):
         yield keys._replace(value_size=size)
 
 
-@over(["u1", "f2", "f4", "i8"])
+def allowed_for_each_element(request, length):
+    if request.index_size or request.value_size:
+        return 1.1 * 2 * (request.key.size + (4 if length <= 2**32 else 8))
+    return 1.1 * request.key.size
+
+
+@EVERY_WIDTH
 @pytest.mark.parametrize("length", LENGTHS)
-def test_scratch_memory(dtype, length):
-    record_size = dtype.itemsize + (4 if length <= 2**32 else 8)
-    for request in requests(dtype, length):
-        allowed = 2 * record_size if request.index_size or request.value_size else dtype.itemsize
-        scratch = plan_sort(request, DEVICES["sm_90"], TUNING).scratch_bytes
-        assert scratch <= 1.1 * allowed * length + SMALL_CONSTANT, request
+def test_scratch_memory_of_one_row(dtype, length):
+    for request in requests(dtype):
+        allowed = allowed_for_each_element(request, length) * length + SMALL_CONSTANT
+        assert planned(request, (length,)).scratch_bytes <= allowed, request
 
 
-@over(["u1", "f2", "f4", "i8"])
+@EVERY_WIDTH
+@pytest.mark.parametrize("axis", [0, 1])
+def test_scratch_memory_of_many_rows(dtype, axis):
+    """None on chip. Otherwise that of one long row, and one copy if the rows are transposed."""
+    for request in requests(dtype):
+        one_copy = request.key.size + request.value_size + request.index_size
+        for length in ROW_LENGTHS:
+            shape = (1000, length) if axis else (length, 1000)
+            plan = planned(request, shape, axis)
+            allowed = allowed_for_each_element(request, length) + one_copy * (axis == 0)
+            assert plan.scratch_bytes <= allowed * math.prod(shape) + SMALL_CONSTANT, request
+            if length <= 4096:
+                assert (len(plan.kernels), plan.scratch_bytes) == (1, 0), request
+
+
+@EVERY_WIDTH
+def test_launches_do_not_grow_with_the_rows(dtype):
+    for request in requests(dtype):
+        counts = {len(planned(request, (rows, 100_000), 1).kernels) for rows in (1, 7, 50_000)}
+        assert len(counts) == 1
+
+
+@EVERY_WIDTH
 @pytest.mark.parametrize("device", DEVICES.values(), ids=DEVICES)
 def test_launches_fit_the_device(dtype, device):
-    for length in LENGTHS:
-        for request in requests(dtype, length):
-            plan = plan_sort(request, device, TUNING)
-            for kernel, blocks, threads in (plan.histogram, plan.onesweep):
-                assert 0 < kernel.shared_bytes <= device.shared_per_block
-                assert 0 < blocks * threads <= device.multiprocessors * device.threads_per_sm
+    shapes = [((length,), 0) for length in LENGTHS]
+    for length in ROW_LENGTHS:
+        shapes += [((1000, length), 1), ((length, 1000), 0)]
+    for request in requests(dtype):
+        for shape, axis in shapes:
+            for stage in planned(request, shape, axis, device).stages:
+                for (kernel, blocks, threads), _ in stage.steps:
+                    assert 0 < kernel.shared_bytes <= device.shared_per_block
+                    assert threads in range(32, 1025, 32)
+                    assert 0 < blocks < 2**31
 
 
 @over(["f4"])
 @pytest.mark.parametrize(
-    ("length", "offset", "index"),
-    [(2**30 - 1, 32, 32), (2**30, 64, 32), (2**32, 64, 32), (2**32 + 1, 64, 64)],
+    ("shape", "offset", "index"),
+    [
+        ((2**30 - 1,), 32, 32),
+        ((2**30,), 64, 32),
+        ((2**32,), 64, 32),
+        ((2**32 + 1,), 64, 64),
+        ((2**13, 2**20), 64, 32),
+    ],
 )
-def test_counters_widen_before_they_overflow(dtype, length, offset, index):
-    request = Request(FORMATS[dtype], length, 0, 32, index_size=8)
-    parameters = plan_sort(request, DEVICES["sm_90"], TUNING).onesweep.kernel.parameters
+def test_counters_widen_before_they_overflow(dtype, shape, offset, index):
+    request = Request(FORMATS[dtype], 0, 32, index_size=8)
+    parameters = planned(request, shape, -1).kernels[-1].parameters
     assert f"using Offset = u{offset};" in parameters
     assert f"using Payload = u{index};" in parameters

@@ -14,13 +14,6 @@ pytestmark = pytest.mark.usefixtures("small_tiles")
 UINT32 = np.dtype("u4")
 
 
-@pytest.fixture
-def reversed_lanes(mutate):
-    """Makes any device, a real one too, serve the lanes of an atomic from last to first."""
-    mirrored = "__shfl_xor_sync(~0u, counters.rank_by_atomic(__shfl_xor_sync(~0u, digit, 31)), 31)"
-    mutate("sort/onesweep.cu", "counters.rank_by_atomic(digit)", mirrored)
-
-
 @pytest.mark.emulator("it shuffles the lanes")
 def test_shuffled_lanes_drive_the_repair():
     host = samples.random_bits(UINT32, 2048)
@@ -36,9 +29,10 @@ def test_shuffled_lanes_drive_the_repair():
 @pytest.mark.emulator("it shuffles the lanes")
 @over(["u1", "f2", "f4", "i8"])
 @pytest.mark.parametrize("zeros", [0, 0.7])
-def test_shuffled_lanes(dtype, zeros):
+@pytest.mark.parametrize("length", [200, 1800], ids=["block", "long"])
+def test_shuffled_lanes(dtype, zeros, length):
     cupy.emulated.shuffles_lanes = True
-    host = samples.hard(dtype, 1800)
+    host = samples.hard(dtype, length)
     host[np.random.default_rng(0).random(host.size) < zeros] = 0
     check_sorts(host)
 
@@ -53,8 +47,16 @@ def test_a_bare_key_that_ties_with_the_filler_so_far(seed):
 
 @over(["u1", "f4", "i8"])
 @pytest.mark.sanitize
-def test_reversed_lanes(reversed_lanes, dtype):
-    check_sorts(samples.hard(dtype, 1800))
+@pytest.mark.parametrize("shape", [(3, 200), (2, 900)], ids=["block", "long"])
+def test_reversed_lanes(reversed_lanes, dtype, shape):
+    check_sorts(samples.hard(dtype, shape[0] * shape[1]).reshape(shape))
+
+
+@pytest.mark.sanitize
+def test_reversed_lanes_in_some_of_a_blocks_rows(reversed_lanes):
+    host = samples.tied("i4", (60, 140))
+    host[:, ::3] = np.arange(60)[:, None] * 0x01010101  # no two lanes meet at a counter
+    check_sorts(host, axis=0)
 
 
 @pytest.mark.sanitize
@@ -71,9 +73,18 @@ def test_reversed_lanes_in_the_tuned_tile(reversed_lanes, retune_sort):
     assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
 
 
-def test_reversed_lanes_are_wrong_without_the_repair(reversed_lanes, mutate):
-    mutate("sort/onesweep.cu", " repair(tile);", " {}")
-    host = samples.random_bits(UINT32, 2048)
+@pytest.mark.parametrize(
+    ("length", "path", "old", "new"),
+    [
+        (2048, "sort/onesweep.cu", " repair(tile);", " {}"),
+        (256, "sort/tile_sort.cuh", "|| repairs) return;", "|| true) return;"),
+    ],
+)
+def test_reversed_lanes_are_wrong_without_the_repair(
+    reversed_lanes, mutate, length, path, old, new
+):
+    mutate(path, old, new)
+    host = samples.random_bits(UINT32, length)
     assert not np.array_equal(cupyprims.sort(cupy.asarray(host)).get(), np.sort(host))
 
 

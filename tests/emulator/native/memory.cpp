@@ -23,7 +23,7 @@ struct Range {
 };
 
 // A block's shared memory is this much for its variables, and then the dynamic part.
-constexpr size_t kStaticSharedBytes = 16 << 10;
+constexpr size_t kStaticSharedBytes = 48 << 10;
 
 std::map<uintptr_t, Range> allocations;  // by their ends
 Range recent[4];

@@ -1,0 +1,50 @@
+// A thread's place in a group of threads that work together: a block of any shape, or some of its
+// warps. The group's last warp may be part-full.
+#pragma once
+
+#include "common/collectives.cuh"
+
+namespace cupyprims::detail {
+
+template <int kThreads>
+struct Group {
+  static constexpr u32 kWarps = (kThreads + kLanes - 1) / kLanes;
+
+  u32 rank;
+
+  __device__ __forceinline__ u32 warp() const { return rank / kLanes; }
+  __device__ __forceinline__ u32 lane() const { return rank % kLanes; }
+
+  // How many lanes the caller's warp has, and their mask.
+  __device__ __forceinline__ u32 lanes() const {
+    return kThreads % kLanes ? lesser<u32>(kLanes, kThreads - warp() * kLanes) : kLanes;
+  }
+  __device__ __forceinline__ u32 mask() const { return kAllLanes >> (kLanes - lanes()); }
+
+  // How many of these lanes come before the caller.
+  __device__ __forceinline__ u32 count_earlier(u32 lanes) const {
+    return __popc(lanes & ((1u << lane()) - 1));
+  }
+
+  // The sum of the values of earlier threads, for the first `kSummed` warps. The whole block calls
+  // it, and a barrier must come before `warp_sums` is used again.
+  template <int kSummed>
+  __device__ __forceinline__ u32 exclusive_sum(u32 value, u32 (&warp_sums)[kSummed]) const {
+    const bool takes_part = warp() < kSummed;
+    u32 sum = 0;
+    if (takes_part) {
+      sum = warp_inclusive_sum(value, lane(), mask());
+      if (lane() == kLanes - 1) warp_sums[warp()] = sum;
+    }
+    __syncthreads();
+    if (takes_part) {
+#pragma unroll
+      for (u32 other = 0; other + 1 < kSummed; ++other) {
+        sum += other < warp() ? warp_sums[other] : 0;
+      }
+    }
+    return sum - value;
+  }
+};
+
+}  // namespace cupyprims::detail

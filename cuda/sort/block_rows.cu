@@ -1,0 +1,60 @@
+// Sorts rows that fit in a block, by the radix sort of the "block_radix_sort" header.
+//
+// On an outer axis a block takes several adjacent rows, a group of warps for each, so that it reads
+// and writes whole sectors.
+//
+// Parameters: those of on_chip.cuh; kGroups, kGroupThreads, kItems (for each thread), kBlocksPerSm
+// and kSharedBytes.
+#include "sort/on_chip.cuh"
+#include "sort/tile_sort.cuh"
+
+namespace cupyprims::detail {
+
+constexpr int kDigitBits = 8;
+
+struct Shape {
+  static constexpr int kThreads = kGroups * kGroupThreads;
+  static constexpr int kRows = kGroups;
+  static constexpr int kLength = kGroupThreads * kItems;
+  static constexpr int kLeastLength = kGroupThreads > kLanes ? kLength / 2 : 1;
+
+  // A warp that walks across the rows takes a few positions of each. These land side by side.
+  static constexpr int kRowPitch = kLength + kLanes / kGroups % kLanes;
+  static constexpr int kSlots = kRows * kRowPitch;
+
+  static __device__ __forceinline__ u32 slot(Cell cell) {
+    return cell.row * kRowPitch + cell.position;
+  }
+};
+
+using Counters = DigitCounters<kGroupThreads, kDigitBits>;
+using Storage = TileStorage<Key, Counters, false, false>;
+using Sorter = TileSort<Key, kGroupThreads, kItems, kDigitBits, kTracksOrigins, Storage>;
+
+struct Shared {
+  Counters::Storage counters[kGroups];
+  Staging<Shape> staging;
+};
+
+static_assert(sizeof(Shared) <= kSharedBytes);
+
+extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
+    block_rows(const Memory memory, const Job job) {
+  extern __shared__ uint4 dynamic_shared[];
+  auto& [counters, staging] = *reinterpret_cast<Shared*>(dynamic_shared);
+  const StagedRows<Shape> rows(memory, job, staging);
+
+  rows.read();
+  __syncthreads();
+
+  const u32 group = threadIdx.x % Shape::kThreads / kGroupThreads;
+  const u32 first_slot = Shape::slot({group, 0});
+  const Storage storage{counters[group], staging.keys + first_slot, staging.origins + first_slot};
+  Sorter(storage, {threadIdx.x % kGroupThreads}, rows.length())
+      .sort([&](u32 position, int) { return rows.comparable(storage.keys[position]); },
+            job.begin_bit, job.end_bit);
+
+  rows.write<Staged::kComparable>();
+}
+
+}  // namespace cupyprims::detail

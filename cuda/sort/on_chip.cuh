@@ -1,0 +1,125 @@
+// What the kernels that sort whole rows on chip share: their arguments, and the way in and out.
+//
+// A block reads all of its rows before it writes any, so the results may replace the input.
+//
+// Parameters: Dtype; Count and kRank (see Rows); kKeyWalk, kValueWalk and kResultWalk;
+// kTracksOrigins (the sort finds each element's position in the input, and results are gathered by
+// that; otherwise it sorts bare keys and decodes them); Index (of the returned indices) and Piece
+// (the unit in which values move), either or both `void`.
+#pragma once
+
+#include "sort/complex_keys.cuh"
+#include "sort/tile.cuh"
+
+#include "parameters"
+
+namespace cupyprims::detail {
+
+using Map = KeyMap<Dtype, Nans::kLast>;
+using Key = Map::Key;
+
+enum Array { kKeys, kValues, kSortedKeys, kPayloads, kArrays };
+
+struct Memory {
+  u8* arrays[kArrays];  // null where there is none
+};
+
+struct Job {
+  Rows<Count, kRank, kArrays> rows;
+  i64 flip;        // all ones to descend
+  i64 range_mask;  // the key bits that count
+  u64 begin_bit, end_bit;
+  u64 pieces;  // in a value
+};
+
+template <class Shape>
+struct Staging {
+  union {
+    Key keys[Shape::kSlots];
+    Choose<kIsVoid<Piece>, u8, Piece> pieces[Shape::kSlots];
+  };
+  u16 origins[kTracksOrigins ? Shape::kSlots : 1];
+};
+
+// What a sort leaves in `Staging::keys`: the elements' own bits, or their comparable keys. Bits
+// are in sorted order only if the keys are bare.
+enum class Staged { kBits, kComparable };
+
+// A block's rows, on their way through shared memory.
+template <class Shape>
+class StagedRows {
+ public:
+  __device__ __forceinline__ StagedRows(const Memory& memory, const Job& job,
+                                        Staging<Shape>& staging)
+      : memory_(memory),
+        job_(job),
+        staging_(staging),
+        tile_(job.rows, Count(blockIdx.x) * Shape::kRows) {}
+
+  __device__ __forceinline__ u32 length() const { return tile_.length(); }
+
+  // Stages the input's bits. Filler has the greatest key, and loses ties because it comes last.
+  __device__ __forceinline__ void read() const {
+    const Key filler = bits_of(kAllOnes<Key>);
+    tile_.template load<kKeyWalk>(memory_.arrays[kKeys], kKeys, staging_.keys, filler);
+  }
+
+  __device__ __forceinline__ Key comparable(Key bits) const {
+    const Key key = Map::encode(bits, Key(job_.flip));
+    if constexpr (!kTracksOrigins) return key;
+    return Map::kIsFloat ? Map::merge_ties(key) : key & Key(job_.range_mask);
+  }
+
+  // Undoes `comparable`, for a bare key.
+  __device__ __forceinline__ Key bits_of(Key key) const { return Map::decode(key, Key(job_.flip)); }
+
+  template <Staged kStaged>
+  __device__ __forceinline__ void write() const {
+    if constexpr (!kTracksOrigins) {
+      store(kSortedKeys, [&](Cell cell) {
+        const Key staged = staging_.keys[Shape::slot(cell)];
+        return kStaged == Staged::kBits ? staged : bits_of(staged);
+      });
+    } else {
+      if (memory_.arrays[kSortedKeys]) {
+        if constexpr (kStaged != Staged::kBits) {  // merged ties cannot be decoded
+          read();
+          __syncthreads();
+        }
+        store(kSortedKeys, [&](Cell cell) { return staging_.keys[slot_of_origin(cell)]; });
+      }
+      write_payloads<Index, Piece>();
+    }
+  }
+
+ private:
+  template <class AnyIndex, class AnyPiece>
+  __device__ __forceinline__ void write_payloads() const {
+    if constexpr (!kIsVoid<AnyIndex>) {
+      store(kPayloads, [&](Cell cell) { return AnyIndex(staging_.origins[Shape::slot(cell)]); });
+    } else if constexpr (!kIsVoid<AnyPiece>) {
+      for (u32 offset = 0; offset < job_.pieces * sizeof(AnyPiece); offset += sizeof(AnyPiece)) {
+        __syncthreads();
+        tile_.template load<kValueWalk>(memory_.arrays[kValues] + offset, kValues, staging_.pieces);
+        __syncthreads();
+        store(kPayloads, [&](Cell cell) { return staging_.pieces[slot_of_origin(cell)]; }, offset);
+      }
+    }
+  }
+
+  __device__ __forceinline__ u32 slot_of_origin(Cell cell) const {
+    return Shape::slot({cell.row, staging_.origins[Shape::slot(cell)]});
+  }
+
+  template <class Element>
+  __device__ __forceinline__ void store(Array array, Element element, u32 offset = 0) const {
+    tile_.template store<kResultWalk>(memory_.arrays[array] + offset, array, element);
+  }
+
+  const Memory& memory_;
+  const Job& job_;
+  Staging<Shape>& staging_;
+  const Tile<Shape, Count, kRank, kArrays> tile_;
+};
+
+}  // namespace cupyprims::detail

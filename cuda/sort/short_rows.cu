@@ -1,0 +1,101 @@
+// Sorts short rows with a network in registers: a thread for each row, or a few lanes of a warp.
+//
+// A network does the same work whatever the keys are. It is not stable, so where that shows, each
+// key carries its origin as its least significant bits.
+//
+// Parameters: those of on_chip.cuh; kTeam (lanes for a row), kItems (for each lane), kRounds (rows
+// for each team, so that the shortest still keep enough loads in flight), kThreads, kBlocksPerSm
+// and kSharedBytes.
+#include "sort/networks.cuh"
+#include "sort/on_chip.cuh"
+
+namespace cupyprims::detail {
+
+struct Shape {
+  static constexpr int kThreads = detail::kThreads;
+  static constexpr int kRows = kThreads / kTeam * kRounds;
+  static constexpr int kLength = kTeam * kItems;
+  static constexpr int kLeastLength = kLength / 2;
+
+  // Odd pitches spread the lanes of a warp over the banks, and the rows of a walk across them.
+  static constexpr int kLanePitch = kItems | 1;
+  static constexpr int kRowPitch =
+      kTeam * kLanePitch | (kKeyWalk == Walk::kAcross || kResultWalk == Walk::kAcross);
+  static constexpr int kSlots = kRows * kRowPitch;
+
+  static __device__ __forceinline__ u32 slot(Cell cell) {
+    const u32 gaps = kTeam > 1 ? cell.position / kItems * (kLanePitch - kItems) : 0;
+    return cell.row * kRowPitch + cell.position + gaps;
+  }
+};
+
+static_assert(sizeof(Staging<Shape>) <= kSharedBytes);
+
+template <class AnyKey>
+struct WideEntry {
+  Words<AnyKey> key;  // as words, which need no padding
+  u32 origin;
+
+  __device__ __forceinline__ explicit operator u16() const { return origin; }
+
+  __device__ __forceinline__ bool operator<(const WideEntry& other) const {
+    const AnyKey mine = bit_cast<AnyKey>(key), theirs = bit_cast<AnyKey>(other.key);
+    if constexpr (sizeof(AnyKey) == 8) {  // one chain of carries
+      return (u128(mine) << 32 | origin) < (u128(theirs) << 32 | other.origin);
+    } else {
+      return (mine < theirs) | ((mine == theirs) & (origin < other.origin));
+    }
+  }
+};
+
+// Orders by key and then by origin, in as few registers as will do. `u16(entry)` is the origin.
+template <class AnyKey>
+__device__ __forceinline__ auto entry_of(AnyKey key, u32 origin) {
+  if constexpr (sizeof(AnyKey) < 4) {
+    return u32(key) << 16 | origin;
+  } else if constexpr (sizeof(AnyKey) == 4) {
+    return u64(key) << 32 | origin;
+  } else {
+    return WideEntry<AnyKey>{bit_cast<Words<AnyKey>>(key), origin};
+  }
+}
+
+__device__ __forceinline__ void sort_row(const StagedRows<Shape>& rows, Staging<Shape>& staging,
+                                         u32 row) {
+  const u32 start = threadIdx.x % kTeam * kItems;
+  const u32 first_slot = Shape::slot({row, start});
+  Key* const keys = staging.keys + first_slot;
+  if constexpr (kTracksOrigins) {
+    decltype(entry_of(Key(), 0)) entries[kItems];
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) entries[i] = entry_of(rows.comparable(keys[i]), start + i);
+    sort_across_lanes<kTeam>(entries);
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) staging.origins[first_slot + i] = u16(entries[i]);
+  } else {
+    Widened<Key> items[kItems];
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) items[i] = rows.comparable(keys[i]);
+    sort_across_lanes<kTeam>(items);
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) keys[i] = rows.bits_of(Key(items[i]));
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    short_rows(const Memory memory, const Job job) {
+  extern __shared__ uint4 dynamic_shared[];
+  auto& staging = *reinterpret_cast<Staging<Shape>*>(dynamic_shared);
+  const StagedRows<Shape> rows(memory, job, staging);
+
+  rows.read();
+  __syncthreads();
+#pragma unroll
+  for (int round = 0; round < kRounds; ++round) {
+    sort_row(rows, staging, (round * kThreads + threadIdx.x) / kTeam);
+  }
+  __syncthreads();
+  rows.write<Staged::kBits>();
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,1 @@
+"""For each way to sort rows: when it fits, and its launches."""

@@ -1,0 +1,83 @@
+"""What the regimes share: their inputs, their result, and scratch memory."""
+
+from typing import NamedTuple
+
+from cupyprims._core import layout
+from cupyprims._core.dtypes import unsigned
+from cupyprims._core.specs import DeviceFacts, Launch, ceil_div
+from cupyprims._sort.problem import ARRAYS, Rows
+from cupyprims._sort.tuning import Tuning
+
+LANES = 32
+SECTOR = 32
+DIGIT_BITS = 8
+DIGITS = 1 << DIGIT_BITS
+RESERVED_SHARED_BYTES = 1024  # what the driver keeps for each block
+SCRATCH = len(ARRAYS)
+
+Words = tuple[int, ...]
+
+
+class Means(NamedTuple):
+    """What a plan may use."""
+
+    device: DeviceFacts
+    tuning: Tuning
+
+
+class Pointer(NamedTuple):
+    base: int  # one of the sort's arrays, or SCRATCH
+    offset: int = 0
+
+
+CALLERS_ARRAYS = tuple(map(Pointer, ARRAYS))
+
+
+class Step(NamedTuple):
+    launch: Launch
+    constants: tuple[Words, ...]  # the kernel's arguments after the first
+
+
+class Stage(NamedTuple):
+    """Launches that take the same ``Memory`` as their first argument."""
+
+    memory: tuple[Pointer, ...]
+    steps: tuple[Step, ...]
+    cleared: range = range(0)  # the bytes of scratch memory that must be zero before them
+
+
+class Scratch:
+    """Hands out the parts of one allocation."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+
+    def allot(self, size: int) -> Pointer:
+        start = self.bytes
+        self.bytes += ceil_div(size, 256) * 256
+        return Pointer(SCRATCH, start)
+
+
+class RowsArgument(NamedTuple):
+    """``Rows`` in cuda/sort/tile.cuh, and its template arguments."""
+
+    count_type: str
+    rank: int
+    words: Words
+
+
+def rows_argument(rows: Rows, tuning: Tuning) -> RowsArgument:
+    count_size = 4 if rows.total < tuning.narrow_count_limit else 8
+    rank, steps = max(len(rows.across), 1), rows.along.strides
+    starts = layout.axes_words(rows.across, rank, len(steps), 8 * count_size)
+    return RowsArgument(unsigned(count_size), rank, (rows.total, rows.length, *steps, *starts))
+
+
+def walk(is_across: bool, is_contiguous: bool) -> str:
+    """``Walk`` in cuda/sort/tile.cuh."""
+    return f"Walk::k{'Across' if is_across else 'Contiguous' if is_contiguous else 'Along'}"
+
+
+def piece_size(size: int, most: int) -> int:
+    """The widest unit, up to ``most`` bytes, in which an aligned element can move."""
+    return min(size & -size, most)

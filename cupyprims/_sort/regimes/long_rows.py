@@ -1,0 +1,217 @@
+"""Rows of any length, packed one after another: a histogram, then a pass for each digit."""
+
+from typing import NamedTuple
+
+from cupyprims._core.dtypes import unsigned
+from cupyprims._core.layout import divisor_words
+from cupyprims._core.specs import KernelSpec, Launch, ceil_div, parameters
+from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, Request, Rows
+from cupyprims._sort.regimes.common import (
+    DIGIT_BITS,
+    DIGITS,
+    RESERVED_SHARED_BYTES,
+    SCRATCH,
+    Means,
+    Pointer,
+    Scratch,
+    Stage,
+    Step,
+    Words,
+)
+from cupyprims._sort.tuning import TileShape, Tuning
+
+_CONTROL_BYTES = 128  # covers `Control` in cuda/sort/job.cuh
+
+
+class _Record(NamedTuple):
+    """What moves through the passes."""
+
+    cargo: str
+    key_size: int
+    payload_size: int
+    tracks_origins: bool
+
+    @property
+    def registers(self) -> int:
+        return ceil_div(self.key_size, 4) + ceil_div(self.payload_size, 4)
+
+    @property
+    def staged_size(self) -> int:
+        return self.key_size + self.payload_size + 2 * self.tracks_origins
+
+
+def stage(
+    request: Request, rows: Rows, places: tuple[Pointer, ...], scratch: Scratch, means: Means
+) -> Stage:
+    device, tuning = means
+    record = _record(request, rows, tuning)
+    offset_size = 4 if rows.size < tuning.narrow_offset_limit else 8
+    tile = _tile_shape(rows.size, record, offset_size, means)
+    tiles_in_row = ceil_div(rows.length, tile.threads * tile.items)
+    tiles = rows.total * tiles_in_row
+    onesweep = Launch(
+        _onesweep_kernel(request, record, offset_size, tile, tuning),
+        min(tiles, device.multiprocessors * tile.blocks_per_sm),
+        tile.threads,
+    )
+    histogram = _histogram_launch(request, rows, offset_size, means)
+
+    # A look-back window may read what lies before the status table, but not use it.
+    table_row = DIGITS * offset_size
+    control = scratch.allot(_CONTROL_BYTES + tuning.lookback_window * table_row)
+    histograms = scratch.allot(rows.total * (record.key_size * table_row + 16))
+    tile_status = scratch.allot(tiles * table_row)
+    cleared = range(control.offset, scratch.bytes)
+
+    buffers = _buffers(request, record, rows.size, places, scratch)
+    request = request._replace(overlaps=request.overlaps or buffers[0] == places[KEYS])
+    job = (
+        *(rows.length, tiles),
+        *divisor_words(tiles_in_row),
+        *divisor_words(histogram.blocks // rows.total),
+        *(*request.key_words, request.begin_bit, request.overlaps),
+    )
+    passes = (Step(onesweep, (job, _pass(request, n))) for n in range(_pass_count(request)))
+    memory = (*places, *buffers, control, histograms, tile_status)
+    return Stage(memory, (Step(histogram, (job,)), *passes), cleared)
+
+
+def _record(request: Request, rows: Rows, tuning: Tuning) -> _Record:
+    key_size = request.key.size
+    index_size = 4 if rows.length < tuning.narrow_index_limit else 8
+    if request.index_size:
+        return _Record("kIndex", key_size, index_size, tracks_origins=False)
+    if request.value_size in (1, 2, 4, 8):
+        return _Record("kValue", key_size, request.value_size, tracks_origins=True)
+    if request.value_size:
+        return _Record("kIndexOfValue", key_size, index_size, tracks_origins=False)
+    return _Record("kNothing", key_size, 0, tracks_origins=not request.is_bare)
+
+
+def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
+    """``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
+    counters = tile.threads // 32 * DIGITS * 4
+    return counters + DIGITS * offset_size + 96 + tile.threads * tile.items * record.staged_size
+
+
+def _tile_shape(size: int, record: _Record, offset_size: int, means: Means) -> TileShape:
+    """The tuned shape, cut down to what the device holds."""
+    device, tuning = means
+    shapes = tuning.short_tiles if size <= tuning.short_length else tuning.long_tiles
+    threads, items, blocks = shapes[record.registers]
+    fixed = _shared_bytes(TileShape(threads, 0, 1), record, offset_size)
+    item_bytes = threads * record.staged_size
+
+    def items_that_fit(blocks: int) -> int:
+        share = min(device.shared_per_sm, tuning.max_shared_per_sm) // blocks
+        room = min(share - RESERVED_SHARED_BYTES, device.shared_per_block)
+        return min(items, (room - fixed) // item_bytes)
+
+    # Give up a quarter of the tile to keep several blocks resident, but no more.
+    if blocks * threads > device.threads_per_sm or 4 * items_that_fit(blocks) < 3 * items:
+        blocks = 1
+    return TileShape(threads, items_that_fit(blocks), blocks)
+
+
+def _onesweep_kernel(
+    request: Request, record: _Record, offset_size: int, tile: TileShape, tuning: Tuning
+) -> KernelSpec:
+    payload = unsigned(record.payload_size) if record.payload_size else "NoPayload"
+    result = payload
+    if record.cargo == "kIndex":
+        result = unsigned(request.index_size)
+    elif record.cargo == "kIndexOfValue":
+        result = f"Opaque<{request.value_size}>"
+    shared_bytes = _shared_bytes(tile, record, offset_size)
+    types = {
+        "Dtype": request.key.cuda,
+        "Payload": payload,
+        "Result": result,
+        "Offset": unsigned(offset_size),
+    }
+    return KernelSpec(
+        "sort/onesweep.cu",
+        parameters(
+            types,
+            kCargo=f"Cargo::{record.cargo}",
+            kWritesKeys=request.returns_keys,
+            kMergesTies=request.merges_ties,
+            kTracksOrigins=record.tracks_origins,
+            kThreads=tile.threads,
+            kItems=tile.items,
+            kBlocksPerSm=tile.blocks_per_sm,
+            kWindow=tuning.lookback_window,
+            kCommonShare=tuning.common_share,
+            kRankBatch=tuning.rank_batch,
+            kScatterBatch=tuning.scatter_batch,
+            kSharedBytes=shared_bytes,
+        ),
+        shared_bytes,
+    )
+
+
+def _histogram_launch(request: Request, rows: Rows, offset_size: int, means: Means) -> Launch:
+    device, tuning = means
+    threads = tuning.histogram_threads
+    per_sm = 1 if rows.total == 1 else tuning.histogram_blocks_per_sm
+    per_sm = min(per_sm, device.threads_per_sm // threads)
+    copy_bytes = request.key.size * DIGITS * 4
+    room = min(device.shared_per_sm // per_sm, device.shared_per_block) - RESERVED_SHARED_BYTES
+    copies = next(n for n in (32, 16, 8, 4, 2, 1) if n * copy_bytes <= room)
+    kernel = KernelSpec(
+        "sort/histogram.cu",
+        parameters(
+            {"Dtype": request.key.cuda, "Offset": unsigned(offset_size)},
+            kMergesTies=request.merges_ties,
+            kThreads=threads,
+            kPacks=tuning.histogram_packs,
+            kCopies=copies,
+            kBlocksPerSm=per_sm,
+        ),
+        copies * copy_bytes,
+    )
+    to_fill_the_device = max(device.multiprocessors * per_sm // rows.total, 1)
+    blocks_in_row = min(ceil_div(rows.length * request.key.size, threads * 16), to_fill_the_device)
+    return Launch(kernel, rows.total * blocks_in_row, threads)
+
+
+def _pass_count(request: Request) -> int:
+    """How many passes the device may choose to run; see ``choose_passes`` in route.cuh."""
+    count = max(1, ceil_div(request.end_bit - request.begin_bit, DIGIT_BITS))
+    return count + count % 2 if request.overlaps else count
+
+
+def _pass(request: Request, number: int) -> Words:
+    """``Pass`` in cuda/sort/job.cuh."""
+    low = min(request.end_bit, request.begin_bit + number * DIGIT_BITS)
+    high = min(request.end_bit, low + DIGIT_BITS)
+    upper_mask, lower_mask = divmod((1 << high) - (1 << request.begin_bit), 1 << 64)
+    return lower_mask, upper_mask, number, low if high > low else 0, (1 << high - low) - 1
+
+
+def _buffers(
+    request: Request, record: _Record, size: int, places: tuple[Pointer, ...], scratch: Scratch
+) -> tuple[Pointer, ...]:
+    """The key and payload columns of the even buffer, then of the odd one."""
+    passes = _pass_count(request)
+    widths = (record.key_size, record.payload_size)
+    result_size = request.sizes[PAYLOADS]
+
+    # The last pass reads the odd buffer, so the even one can live in outputs that are wide enough,
+    # or in a copy of the keys.
+    lenders: list[Pointer | None] = [None, None]
+    if widths == (4, 4):  # interleaved in one column; see cuda/sort/records.cuh
+        widths, lenders[0] = (8, 0), places[PAYLOADS] if result_size >= 8 else None
+    else:
+        if request.returns_keys:
+            lenders[0] = places[SORTED_KEYS]
+        elif places[KEYS].base == SCRATCH and passes > 2:
+            lenders[0] = places[KEYS]
+        if result_size >= record.payload_size:
+            lenders[1] = places[PAYLOADS]
+
+    even = [
+        lender or scratch.allot(size * width if passes > 2 else 0)
+        for width, lender in zip(widths, lenders, strict=True)
+    ]
+    return (*even, *(scratch.allot(size * width if passes > 1 else 0) for width in widths))
