@@ -96,10 +96,11 @@ def small_tiles(retune_sort, retune_reduce):
     """
     tiles = dict.fromkeys(range(1, 7), sort_tuning.TileShape(256, 2, 2))
     retune_sort(
-        networks=dict.fromkeys(range(1, 6), sort_tuning.NetworkShape(most_items=4, longest=16)),
+        networks=dict.fromkeys(sort_tuning.TUNING.networks, sort_tuning.NetworkShape(most_items=4, longest=16)),
         network_threads=128,
         least_network_registers=4,
-        block_shapes=dict.fromkeys(range(1, 6), sort_tuning.BlockShape(items=2, most_threads=128)),
+        block_items=dict.fromkeys(range(1, 6), 2),
+        most_block_threads=128,
         copy_threads=64,
         copy_bytes_per_thread=16,
         long_tiles=tiles,

@@ -63,6 +63,8 @@ struct Pass {
   u64 number;
   u64 shift;
   u64 digit_mask;
+  // Passes take the rows from either end in turn, and so begin with those that are still in cache.
+  i64 first_row, row_step;
 };
 
 }  // namespace cupyprims::detail

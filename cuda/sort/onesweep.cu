@@ -30,21 +30,17 @@ constexpr u32 kTileSize = kThreads * kItems;
 constexpr u32 kWarpRun = kLanes * kItems;
 constexpr u32 kCommonCount = kTileSize / kCommonShare;
 
-struct Shared {
-  Counters::Storage counters;
-  Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
-  u32 next_tile;
-  Key zero;  // see rank_and_stage
-  u16 origins[kTracksOrigins ? kTileSize : 1];
-  alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
-};
-
-static_assert(sizeof(Shared) <= kSharedBytes && kTileSize <= 1 << 16);
-static_assert(Counters::kShare == 1, "thread d looks after digit d");
-
 struct Tile {
   u32 number;
   u32 size;  // 0 past the end
+  u32 row;
+  Place start;
+
+  __device__ __forceinline__ bool opens_row() const { return start.position == 0; }
+
+  __device__ __forceinline__ Place first_item() const {
+    return {start.index + origin(0), start.position + origin(0)};
+  }
 
   // Filler pads the warp that has the last key. Later warps have nothing to do.
   __device__ __forceinline__ bool reaches_warp() const { return warp_id() * kWarpRun < size; }
@@ -59,6 +55,18 @@ struct Tile {
   }
 };
 
+struct Shared {
+  Counters::Storage counters;
+  Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
+  Tile tiles[2];  // this one and the next: registers are too few to keep them
+  Key zero;  // see rank_and_stage
+  u16 origins[kTracksOrigins ? kTileSize : 1];
+  alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
+};
+
+static_assert(sizeof(Shared) <= kSharedBytes && kTileSize <= 1 << 16);
+static_assert(Counters::kShare == 1, "thread d looks after digit d");
+
 struct Sweep {
   const Memory& memory;
   const Job& job;
@@ -70,13 +78,14 @@ struct Sweep {
 
   __device__ __forceinline__ void run() {
     if (threadIdx.x == 0) shared.zero = 0;
-    draw_ticket();
+    draw_ticket(shared.tiles[0]);
     __syncthreads();
-    Tile tile = drawn_tile();
     Record records[kItems];
-    fetch(tile, records);
+    fetch(shared.tiles[0], records);
 
-    while (tile.size > 0) {
+    for (u32 turn = 0; shared.tiles[turn].size > 0; turn ^= 1) {
+      const Tile& tile = shared.tiles[turn];
+      Tile& next = shared.tiles[turn ^ 1];
       if (route.is_first) {
 #pragma unroll
         for (Record& record : records) record.key = route.encode(record.key);
@@ -101,54 +110,43 @@ struct Sweep {
       }
 
       // Later tiles wait for a ticket's holder, so draw it only once this block's waiting is over.
-      draw_ticket();
+      draw_ticket(next);
       __syncthreads();
 
       // Write this tile out while the next one arrives.
-      const Tile next = drawn_tile();
       fetch(next, records);
       for (bool repaired = false;; repaired = true) {
         const bool in_order = route.is_last ? scatter<true>(tile) : scatter<false>(tile);
         if (!__syncthreads_or(!in_order) || repaired) break;
         repair(tile);
       }
-      tile = next;
     }
   }
 
-  __device__ __forceinline__ void draw_ticket() {
-    if (threadIdx.x == 0) shared.next_tile = atomicAdd(&memory.control->tickets[pass.number], 1u);
-  }
-
-  __device__ __forceinline__ Tile drawn_tile() const {
-    const u32 number = shared.next_tile;
-    if (number >= u32(job.tiles)) return {number, 0};
-    const u64 position = u64(job.tiles_in_row.divide(number).remainder) * kTileSize;
-    return {number, u32(lesser<u64>(job.length - position, kTileSize))};
-  }
-
-  __device__ __forceinline__ Place first_item(Tile tile) const {
-    const auto [row, tiles_before] = job.tiles_in_row.divide(tile.number);
-    const u64 position = u64(tiles_before) * kTileSize + Tile::origin(0);
-    return {row * job.length + position, position};
+  __device__ __forceinline__ void draw_ticket(Tile& tile) {
+    if (threadIdx.x != 0) return;
+    const u32 number = atomicAdd(&memory.control->tickets[pass.number], 1u);
+    const auto [rows_before, tiles_before] = job.tiles_in_row.divide(number);
+    const u32 row = u32(pass.first_row) + rows_before * u32(pass.row_step);
+    const u64 position = u64(tiles_before) * kTileSize;
+    const u32 size = number < job.tiles ? u32(lesser<u64>(job.length - position, kTileSize)) : 0;
+    tile = {number, size, row, {row * job.length + position, position}};
   }
 
   // These three are for thread d, which looks after digit d.
-  __device__ __forceinline__ Offset digit_start(u32 row) const {
-    if (sizeof(Key) == 1 && pass.number > 0) return row * job.length;  // see choose_passes
+  __device__ __forceinline__ Offset digit_start(const Tile& tile) const {
+    if (sizeof(Key) == 1 && pass.number > 0) return tile.start.index;  // see choose_passes
     const auto* histograms = static_cast<const RowHistogram<Key, Offset>*>(memory.histograms);
-    return histograms[row].digit_starts[pass.number][threadIdx.x];
+    return histograms[tile.row].digit_starts[pass.number][threadIdx.x];
   }
 
-  __device__ __forceinline__ void publish(Tile tile, u32 count) const {
-    const auto [row, tiles_before] = job.tiles_in_row.divide(tile.number);
-    if (tiles_before > 0) return lookback.publish_count(tile.number, count);
-    lookback.publish_total(tile.number, digit_start(row) + count);
+  __device__ __forceinline__ void publish(const Tile& tile, u32 count) const {
+    if (tile.opens_row()) return lookback.publish_total(tile.number, digit_start(tile) + count);
+    lookback.publish_count(tile.number, count);
   }
 
-  __device__ __forceinline__ Offset run_start(Tile tile, u32 count) const {
-    const auto [row, tiles_before] = job.tiles_in_row.divide(tile.number);
-    return tiles_before > 0 ? lookback.resolve(tile.number, count) : digit_start(row);
+  __device__ __forceinline__ Offset run_start(const Tile& tile, u32 count) const {
+    return tile.opens_row() ? digit_start(tile) : lookback.resolve(tile.number, count);
   }
 
   // Keys that will be decoded keep their zeros and NaNs apart, and merge them at each use.
@@ -161,14 +159,14 @@ struct Sweep {
   }
 
   template <bool kFirst>
-  __device__ __forceinline__ Record fetch_or_fill(Tile tile, Place place, int item) const {
+  __device__ __forceinline__ Record fetch_or_fill(const Tile& tile, Place place, int item) const {
     if (Tile::origin(item) >= tile.size) return route.filler<kFirst>();
     return route.fetch<kFirst>(place, item * kLanes);
   }
 
   template <bool kFirst>
-  __device__ __forceinline__ void fetch_from(Tile tile, Record (&records)[kItems]) const {
-    const Place place = first_item(tile);
+  __device__ __forceinline__ void fetch_from(const Tile& tile, Record (&records)[kItems]) const {
+    const Place place = tile.first_item();
     if (tile.size == kTileSize) {
 #pragma unroll
       for (int i = 0; i < kItems; ++i) records[i] = route.fetch<kFirst>(place, i * kLanes);
@@ -178,7 +176,7 @@ struct Sweep {
     }
   }
 
-  __device__ __forceinline__ void fetch(Tile tile, Record (&records)[kItems]) const {
+  __device__ __forceinline__ void fetch(const Tile& tile, Record (&records)[kItems]) const {
     route.is_first ? fetch_from<true>(tile, records) : fetch_from<false>(tile, records);
   }
 
@@ -241,7 +239,7 @@ struct Sweep {
 
   // Writes the staged tile out. Returns false in some thread if it is not in stable order.
   template <bool kLast>
-  __device__ __forceinline__ bool scatter(Tile tile) const {
+  __device__ __forceinline__ bool scatter(const Tile& tile) const {
     bool in_order = true;
     if (tile.size == kTileSize) {
 #pragma unroll kScatterBatch
@@ -249,7 +247,7 @@ struct Sweep {
         in_order &= scatter_slot<kLast>(tile, i * kThreads + threadIdx.x);
     } else {
       u32 slot = threadIdx.x;
-#pragma unroll 4
+#pragma unroll 1
       for (; slot < tile.size; slot += kThreads) in_order &= scatter_slot<kLast>(tile, slot);
 #pragma unroll 1
       for (; slot < tile.padded_size(); slot += kThreads) in_order &= holds_filler(slot);
@@ -258,11 +256,10 @@ struct Sweep {
   }
 
   template <bool kLast>
-  __device__ __forceinline__ bool scatter_slot(Tile tile, u32 slot) const {
+  __device__ __forceinline__ bool scatter_slot(const Tile& tile, u32 slot) const {
     const Record record = staged().load(slot);
     const Offset index = shared.run_offsets[digit(record.key)] + slot;
-    const u64 row_start = job.tiles_in_row.divide(tile.number).quotient * job.length;
-    route.deliver<kLast>(index, record, row_start);
+    route.deliver<kLast>(index, record, tile.row * job.length);
     return follows_in_order(slot, record);
   }
 
@@ -274,10 +271,10 @@ struct Sweep {
 
   // Stages the tile again, by ballots, to be written over the same places. The source is still
   // whole, because no pass writes what it reads. Rolled loops keep this cold path small.
-  __device__ __forceinline__ void repair(Tile tile) {
+  __device__ __forceinline__ void repair(const Tile& tile) {
     const auto reread = [&](int item) {
-      if (!route.is_first) return fetch_or_fill<false>(tile, first_item(tile), item);
-      Record record = fetch_or_fill<true>(tile, first_item(tile), item);
+      if (!route.is_first) return fetch_or_fill<false>(tile, tile.first_item(), item);
+      Record record = fetch_or_fill<true>(tile, tile.first_item(), item);
       record.key = route.encode(record.key);
       return record;
     };

@@ -31,17 +31,19 @@ struct Shape {
 
 static_assert(sizeof(Staging<Shape>) <= kSharedBytes);
 
+// A key and its origin. As separate words they need no padding, and one comparison serves both
+// results of an exchange.
 template <class AnyKey>
 struct WideEntry {
-  Words<AnyKey> key;  // as words, which need no padding
+  Words<AnyKey> key;
   u32 origin;
 
   __device__ __forceinline__ explicit operator u16() const { return origin; }
 
   __device__ __forceinline__ bool operator<(const WideEntry& other) const {
     const AnyKey mine = bit_cast<AnyKey>(key), theirs = bit_cast<AnyKey>(other.key);
-    if constexpr (sizeof(AnyKey) == 8) {  // one chain of carries
-      return (u128(mine) << 32 | origin) < (u128(theirs) << 32 | other.origin);
+    if constexpr (sizeof(AnyKey) == 4) {
+      return (u64(mine) << 32 | origin) < (u64(theirs) << 32 | other.origin);
     } else {
       return (mine < theirs) | ((mine == theirs) & (origin < other.origin));
     }
@@ -53,8 +55,6 @@ template <class AnyKey>
 __device__ __forceinline__ auto entry_of(AnyKey key, u32 origin) {
   if constexpr (sizeof(AnyKey) < 4) {
     return u32(key) << 16 | origin;
-  } else if constexpr (sizeof(AnyKey) == 4) {
-    return u64(key) << 32 | origin;
   } else {
     return WideEntry<AnyKey>{bit_cast<Words<AnyKey>>(key), origin};
   }

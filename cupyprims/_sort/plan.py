@@ -19,6 +19,7 @@ from cupyprims._sort.problem import (
 )
 from cupyprims._sort.regimes import block_rows, copy_rows, long_rows, short_rows
 from cupyprims._sort.regimes.common import CALLERS_ARRAYS, Means, Pointer, Scratch, Stage, Step
+from cupyprims._sort.regimes.on_chip import capacity_for
 from cupyprims._sort.tuning import Tuning
 
 
@@ -114,7 +115,7 @@ def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
     """Those of `sort` and `argsort`, for contiguous vectors and matrices. They may repeat."""
     sort = plain_sort(dtype)
     argsort = sort._replace(stable=True, returns_keys=False, index_size=8)
-    lengths = {short_rows.capacity_for(n << shift) for n in (2, 3) for shift in range(16)}
+    lengths = {capacity_for(n << shift) for n in (2, 3) for shift in range(16)}
     for request in (sort, argsort):
         for length in lengths:
             yield from kernels_of(request, (1 << 10, length), 1, device)

@@ -15,23 +15,19 @@ class NetworkShape(NamedTuple):
     longest: int  # row
 
 
-class BlockShape(NamedTuple):
-    items: int  # for each thread
-    most_threads: int  # of a block, and on a multiprocessor
-
-
+# By the key's size, and whether it is bare.
 _NETWORKS = {
-    1: NetworkShape(32, 1024),
-    2: NetworkShape(32, 1024),
-    3: NetworkShape(16, 512),
-    5: NetworkShape(8, 256),
+    (1, True): NetworkShape(32, 512),
+    (2, True): NetworkShape(32, 512),
+    (4, True): NetworkShape(64, 2048),
+    (8, True): NetworkShape(32, 1024),
+    (1, False): NetworkShape(32, 512),
+    (2, False): NetworkShape(32, 1024),
+    (4, False): NetworkShape(32, 512),
+    (8, False): NetworkShape(16, 512),
+    (16, False): NetworkShape(8, 256),
 }
-_BLOCK_SHAPES = {
-    1: BlockShape(32, 1024),
-    2: BlockShape(16, 1024),
-    3: BlockShape(16, 768),
-    5: BlockShape(8, 768),
-}
+_BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 
 # Both tables go by the 32-bit registers that a record takes. A long tile scatters long runs and
 # looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. Longer ones gain nothing.
@@ -55,15 +51,19 @@ _SHORT_TILES = {
 
 @dataclass(frozen=True)
 class Tuning:
-    networks: dict[int, NetworkShape] = field(default_factory=_NETWORKS.copy)
+    networks: dict[tuple[int, bool], NetworkShape] = field(default_factory=_NETWORKS.copy)
+    lean_items: int = 32
+    lean_team: int = 8
     network_threads: int = 128
     most_network_threads: int = 512
     least_network_registers: int = 16
     spare_network_registers: int = 32
 
-    block_shapes: dict[int, BlockShape] = field(default_factory=_BLOCK_SHAPES.copy)
-    most_groups: int = 8
-    least_walk_bytes: int = 8
+    block_items: dict[int, int] = field(default_factory=_BLOCK_ITEMS.copy)
+    spare_block_registers: int = 24
+    most_block_threads: int = 1024
+    most_groups: int = 16
+    turns: bool = True
 
     copy_threads: int = 256
     copy_bytes_per_thread: int = 64

@@ -2,18 +2,19 @@
 
 from cupyprims._core.specs import ceil_div
 from cupyprims._sort.problem import Request, Rows
-from cupyprims._sort.regimes.common import DIGITS, LANES, SECTOR, Means, Step
-from cupyprims._sort.regimes.on_chip import tiling_of
-from cupyprims._sort.regimes.short_rows import capacity_for
+from cupyprims._sort.regimes.common import DIGITS, LANES, Means, Step
+from cupyprims._sort.regimes.on_chip import capacity_for, resident_threads, threads_for, tiling_of
 
 
 def step(request: Request, rows: Rows, means: Means) -> Step | None:
     device, tuning = means
     registers = ceil_div(request.key.size, 4) + (not request.is_bare)
-    items, most_threads = tuning.block_shapes[registers]
-    most_threads = min(most_threads, device.threads_per_sm)
-    warps = capacity_for(ceil_div(rows.length, items * LANES))
-    threads = warps * LANES
+    capacity = capacity_for(ceil_div(rows.length, LANES))  # for each lane
+    warps = threads_for(capacity, tuning.block_items[registers])
+    threads, items = warps * LANES, ceil_div(capacity, warps)
+    threads_per_sm = resident_threads(items * registers + tuning.spare_block_registers, device)
+    threads_per_sm -= threads_per_sm % 256
+    most_threads = min(threads_per_sm, tuning.most_block_threads)
 
     # So few rows stay in the cache, and are sorted soonest by a block each.
     tiling = tiling_of(request, rows, lambda _: rows.total > device.multiprocessors)
@@ -23,13 +24,11 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
         counters = warps * DIGITS * 4 + 48
         return groups * (counters + threads * items * tiling.slot_bytes) + LANES * 18 + 16
 
-    groups = min(SECTOR // tiling.narrowest, tuning.most_groups) or 1
-    groups = 1 << groups.bit_length() - 1
-    while groups and (
-        groups * threads > min(most_threads, 1024) or shared_bytes(groups) > device.shared_per_block
-    ):
+    wanted = groups = min(tiling.rows_in_a_sector, tuning.most_groups)
+    while groups * threads > most_threads or shared_bytes(groups) > device.shared_per_block:
         groups //= 2
-    if groups * tiling.narrowest < tuning.least_walk_bytes:
+    # A row on its own would use a fraction of each sector. Transposing it first is twice as fast.
+    if not groups or (groups == 1 and wanted > 4):
         return None
     return tiling.step(
         "block_rows",
@@ -40,5 +39,5 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
         kGroups=groups,
         kGroupThreads=threads,
         kItems=items,
-        kBlocksPerSm=most_threads // (groups * threads),
+        kBlocksPerSm=threads_per_sm // (groups * threads),
     )

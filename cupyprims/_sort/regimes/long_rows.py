@@ -71,7 +71,7 @@ def stage(
         *divisor_words(histogram.blocks // rows.total),
         *(*request.key_words, request.begin_bit, request.overlaps),
     )
-    passes = (Step(onesweep, (job, _pass(request, n))) for n in range(_pass_count(request)))
+    passes = (Step(onesweep, (job, _pass(request, rows.total if tuning.turns else 0, n))) for n in range(_pass_count(request)))
     memory = (*places, *buffers, control, histograms, tile_status)
     return Stage(memory, (Step(histogram, (job,)), *passes), cleared)
 
@@ -91,7 +91,7 @@ def _record(request: Request, rows: Rows, tuning: Tuning) -> _Record:
 def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
     """``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
     counters = tile.threads // 32 * DIGITS * 4
-    return counters + DIGITS * offset_size + 96 + tile.threads * tile.items * record.staged_size
+    return counters + DIGITS * offset_size + 144 + tile.threads * tile.items * record.staged_size
 
 
 def _tile_shape(size: int, record: _Record, offset_size: int, means: Means) -> TileShape:
@@ -181,12 +181,14 @@ def _pass_count(request: Request) -> int:
     return count + count % 2 if request.overlaps else count
 
 
-def _pass(request: Request, number: int) -> Words:
+def _pass(request: Request, rows: int, number: int) -> Words:
     """``Pass`` in cuda/sort/job.cuh."""
     low = min(request.end_bit, request.begin_bit + number * DIGIT_BITS)
     high = min(request.end_bit, low + DIGIT_BITS)
     upper_mask, lower_mask = divmod((1 << high) - (1 << request.begin_bit), 1 << 64)
-    return lower_mask, upper_mask, number, low if high > low else 0, (1 << high - low) - 1
+    digit = low if high > low else 0, (1 << high - low) - 1
+    row_order = (0, 1) if number % 2 or not rows else (rows - 1, -1)
+    return lower_mask, upper_mask, number, *digit, *row_order
 
 
 def _buffers(

@@ -4,10 +4,28 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.specs import KernelSpec, Launch, ceil_div, parameters
-from cupyprims._sort.problem import KEYS, PAYLOADS, VALUES, Request, Rows
+from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div, parameters
+from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request, Rows
 from cupyprims._sort.regimes.common import SECTOR, Step, piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
+
+
+_REGISTERS_PER_SM = 1 << 16
+
+
+def capacity_for(length: int) -> int:
+    """The least of 1, 2, 3, 4, 6, 8, 12 and so on that holds the length."""
+    power = 1 << (length - 1).bit_length()
+    return power * 3 // 4 if 2 < length <= power * 3 // 4 else power
+
+
+def threads_for(capacity: int, most_items: int) -> int:
+    """The least power of two that shares a capacity out."""
+    return 1 << (ceil_div(capacity, most_items) - 1).bit_length()
+
+
+def resident_threads(registers_per_thread: int, device: DeviceFacts) -> int:
+    return min(_REGISTERS_PER_SM // registers_per_thread, device.threads_per_sm)
 
 
 class Tiling(NamedTuple):
@@ -27,9 +45,11 @@ class Tiling(NamedTuple):
         return max(self.request.key.size, self.piece_size) + 2 * (not self.request.is_bare)
 
     @property
-    def narrowest(self) -> int:
-        """The least element size among the arrays that are walked across."""
-        return min((self.request.sizes[array] for array in self.across), default=SECTOR)
+    def rows_in_a_sector(self) -> int:
+        """How many adjacent rows fill whole sectors of the results, or failing those of the input."""
+        written = (SORTED_KEYS, PAYLOADS) if self.request.result in self.across else ()
+        sizes = filter(None, (self.request.sizes[array] for array in written or self.across))
+        return SECTOR // min((piece_size(size, SECTOR) for size in sizes), default=SECTOR)
 
     def _walk(self, *arrays: int) -> str:
         """Of arrays that have one layout. Those that are absent have no strides, and no size."""

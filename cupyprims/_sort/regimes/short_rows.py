@@ -3,27 +3,21 @@
 from cupyprims._core.specs import ceil_div
 from cupyprims._sort.problem import Request, Rows
 from cupyprims._sort.regimes.common import SECTOR, Means, Step
-from cupyprims._sort.regimes.on_chip import tiling_of
+from cupyprims._sort.regimes.on_chip import capacity_for, resident_threads, threads_for, tiling_of
 
-_REGISTERS_PER_SM = 1 << 16
 _CACHE_LINE = 128
-
-
-def capacity_for(length: int) -> int:
-    """The least of 1, 2, 3, 4, 6, 8, 12 and so on that holds the length."""
-    power = 1 << (length - 1).bit_length()
-    return power * 3 // 4 if 2 < length <= power * 3 // 4 else power
 
 
 def step(request: Request, rows: Rows, means: Means) -> Step | None:
     device, tuning = means
     registers = ceil_div(request.key.size + 2 * (not request.is_bare), 4)
-    most_items, longest = tuning.networks[registers]
+    most_items, longest = tuning.networks[request.key.size, request.is_bare]
     if rows.length > longest:
         return None
 
     capacity = capacity_for(rows.length)
-    team = 1 << (ceil_div(capacity, most_items) - 1).bit_length()
+    lean_team = min(threads_for(capacity, tuning.lean_items), tuning.lean_team)
+    team = max(threads_for(capacity, most_items), lean_team)
     items = capacity // team
     rounds = max(tuning.least_network_registers // (items * registers), 1)
 
@@ -31,7 +25,7 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
     tiling = tiling_of(
         request, rows, lambda stride: 2 * stride >= SECTOR and stride * rows.length > _CACHE_LINE
     )
-    to_fill_sectors = team * SECTOR // tiling.narrowest
+    to_fill_sectors = team * tiling.rows_in_a_sector
     threads = min(max(tuning.network_threads, to_fill_sectors), tuning.most_network_threads)
     walks_along = len(tiling.across) < 2 + bool(request.value_size)
     if walks_along and capacity % 3 == 0:
@@ -44,7 +38,7 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
     while shared_bytes(threads) > device.shared_per_block:
         threads //= 2
     thread_registers = rounds * items * registers + tuning.spare_network_registers
-    threads_per_sm = min(_REGISTERS_PER_SM // thread_registers, device.threads_per_sm)
+    threads_per_sm = resident_threads(thread_registers, device)
     return tiling.step(
         "short_rows",
         tuning,
