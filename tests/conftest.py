@@ -96,7 +96,9 @@ def small_tiles(retune_sort, retune_reduce):
     """
     tiles = dict.fromkeys(range(1, 7), sort_tuning.TileShape(256, 2, 2))
     retune_sort(
-        networks=dict.fromkeys(sort_tuning.TUNING.networks, sort_tuning.NetworkShape(most_items=4, longest=16)),
+        networks=dict.fromkeys(
+            sort_tuning.TUNING.networks, sort_tuning.NetworkShape(most_items=4, longest=16)
+        ),
         network_threads=128,
         least_network_registers=4,
         block_items=dict.fromkeys(range(1, 6), 2),
@@ -159,8 +161,12 @@ def mutate(monkeypatch):
 @pytest.fixture
 def reversed_lanes(mutate):
     """Makes any device, a real one too, serve the lanes of an atomic from last to first."""
-    mirrored = "__shfl_xor_sync(~0u, take_slot(__shfl_xor_sync(~0u, digit, 31)), 31)"
-    mutate("sort/rank.cuh", "take_slot(digit)", mirrored)
+    mirrored = "__shfl_xor_sync(~0u, {}.rank_by_atomic(__shfl_xor_sync(~0u, {}, 31)), 31)"
+    for path, *parts in (
+        ("sort/onesweep.cu", "counters", "digit"),
+        ("sort/tile_sort.cuh", "ranks_", "digit(i, shift)"),
+    ):
+        mutate(path, "{}.rank_by_atomic({})".format(*parts), mirrored.format(*parts))
 
 
 @pytest.fixture

@@ -26,24 +26,48 @@ struct Group {
     return __popc(lanes & ((1u << lane()) - 1));
   }
 
-  // The sum of the values of earlier threads, for the first `kSummed` warps. The whole block calls
-  // it, and a barrier must come before `warp_sums` is used again.
+  // Counts the warp's lanes in order, each at the `counter` of its digit, and returns the count
+  // before. It takes tens of instructions, so it is for cold paths, which a rolled loop keeps
+  // small.
+  template <int kBits, class Counter>
+  __device__ __forceinline__ u32 take_turns(u32 digit, Counter& counter) const {
+    u32 peers = mask();
+#pragma unroll 1
+    for (u32 bit = 1; bit < 1 << kBits; bit *= 2) {
+      const u32 lanes = __ballot_sync(mask(), digit & bit);
+      peers &= digit & bit ? lanes : ~lanes;
+    }
+    const u32 earlier = count_earlier(peers), count = counter;
+    __syncwarp(mask());
+    if (earlier == 0) counter = count + __popc(peers);
+    __syncwarp(mask());
+    return count + earlier;
+  }
+
+  struct Sums {
+    u32 before, total;
+  };
+
+  // The sum of the values of earlier threads, and of all, within the first `kSummed` warps. The
+  // whole block calls it, and a barrier must come before `warp_sums` is used again.
   template <int kSummed>
-  __device__ __forceinline__ u32 exclusive_sum(u32 value, u32 (&warp_sums)[kSummed]) const {
+  __device__ __forceinline__ Sums exclusive_sum(u32 value, u32 (&warp_sums)[kSummed]) const {
     const bool takes_part = warp() < kSummed;
-    u32 sum = 0;
+    Sums sums{};
     if (takes_part) {
-      sum = warp_inclusive_sum(value, lane(), mask());
-      if (lane() == kLanes - 1) warp_sums[warp()] = sum;
+      const u32 inclusive = warp_inclusive_sum(value, lane(), mask());
+      if (lane() == lanes() - 1) warp_sums[warp()] = inclusive;
+      sums.before = inclusive - value;
     }
     __syncthreads();
     if (takes_part) {
 #pragma unroll
-      for (u32 other = 0; other + 1 < kSummed; ++other) {
-        sum += other < warp() ? warp_sums[other] : 0;
+      for (u32 other = 0; other < kSummed; ++other) {
+        sums.before += other < warp() ? warp_sums[other] : 0;
+        sums.total += warp_sums[other];
       }
     }
-    return sum - value;
+    return sums;
   }
 };
 

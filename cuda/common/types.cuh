@@ -74,6 +74,13 @@ __device__ __forceinline__ constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+// The exponent of the least power of two that is not below `count`.
+__device__ __forceinline__ constexpr int bits_to_cover(int count) {
+  int bits = 0;
+  while (1 << bits < count) ++bits;
+  return bits;
+}
+
 // An element that is only ever moved, aligned to the largest power of two that divides its size.
 template <int kBytes>
 struct alignas(kBytes % 16 ? kBytes & -kBytes : 16) Opaque {

@@ -21,8 +21,8 @@ class BlockRadixSort {
   static_assert(kThreads >= 1 && kThreads <= 1024 && ItemsPerThread >= 1);
   static_assert(RadixBits >= 1 && RadixBits <= 10, "RadixBits is from 1 to 10");
 
-  using Counters = detail::DigitCounters<kThreads, RadixBits>;
-  using Storage = detail::TileStorage<Bits, Counters, true, ItemsPerThread % 2 == 0>;
+  using Ranks = detail::TileRanks<kThreads, RadixBits>;
+  using Storage = detail::TileStorage<Bits, Ranks, true, ItemsPerThread % 2 == 0>;
   static constexpr int kSlots = Storage::index(kTileSize);
 
   struct NoValue {
@@ -35,7 +35,7 @@ class BlockRadixSort {
  public:
   // One for the block, in shared memory. It is free again when a sort returns.
   union TempStorage {
-    typename Counters::Storage ranking;
+    typename Ranks::Storage ranking;
     Bits keys[kSlots];
     u16 origins[kSlots];
     alignas(Carried) detail::Bytes<sizeof(Carried)> values[kSlots];

@@ -27,12 +27,12 @@ struct Shape {
   }
 };
 
-using Counters = DigitCounters<kGroupThreads, kDigitBits>;
-using Storage = TileStorage<Key, Counters, false, false>;
+using Ranks = TileRanks<kGroupThreads, kDigitBits>;
+using Storage = TileStorage<Key, Ranks, false, false>;
 using Sorter = TileSort<Key, kGroupThreads, kItems, kDigitBits, kTracksOrigins, Storage>;
 
 struct Shared {
-  Counters::Storage counters[kGroups];
+  Ranks::Storage ranks[kGroups];
   Staging<Shape> staging;
 };
 
@@ -41,7 +41,7 @@ static_assert(sizeof(Shared) <= kSharedBytes);
 extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
     block_rows(const Memory memory, const Job job) {
   extern __shared__ uint4 dynamic_shared[];
-  auto& [counters, staging] = *reinterpret_cast<Shared*>(dynamic_shared);
+  auto& [ranks, staging] = *reinterpret_cast<Shared*>(dynamic_shared);
   const StagedRows<Shape> rows(memory, job, staging);
 
   rows.read();
@@ -49,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
 
   const u32 group = threadIdx.x % Shape::kThreads / kGroupThreads;
   const u32 first_slot = Shape::slot({group, 0});
-  const Storage storage{counters[group], staging.keys + first_slot, staging.origins + first_slot};
+  const Storage storage{ranks[group], staging.keys + first_slot, staging.origins + first_slot};
   Sorter(storage, {threadIdx.x % kGroupThreads}, rows.length())
       .sort([&](u32 position, int) { return rows.comparable(storage.keys[position]); },
             job.begin_bit, job.end_bit);

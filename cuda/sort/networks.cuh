@@ -13,12 +13,6 @@ __device__ __forceinline__ void put_in_order(T& low, T& high) {
   high = swaps ? a : b;
 }
 
-__device__ __forceinline__ constexpr int bits_to_cover(int count) {
-  int bits = 0;
-  while (1 << bits < count) ++bits;
-  return bits;
-}
-
 // Batcher's merge exchange (Knuth, algorithm 5.2.2M): 191 comparators for 32 items.
 template <int kCount, class T>
 __device__ __forceinline__ void sort_in_thread(T* items) {

@@ -24,7 +24,6 @@ using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
 using PassRoute = Route<Map, kCargo, Payload, Result, kWritesKeys>;
 using Record = PassRoute::Record;
-using Counters = DigitCounters<kThreads, kDigitBits>;
 
 constexpr u32 kTileSize = kThreads * kItems;
 constexpr u32 kWarpRun = kLanes * kItems;
@@ -56,16 +55,16 @@ struct Tile {
 };
 
 struct Shared {
-  Counters::Storage counters;
+  DigitCounters<kThreads / kLanes> counters;
+  u32 most_common;              // count << 8 | digit, or 0 if no digit reaches kCommonCount
   Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
-  Tile tiles[2];  // this one and the next: registers are too few to keep them
-  Key zero;  // see rank_and_stage
+  Tile tiles[2];                // this one and the next: registers are too few to keep them
+  Key zero;                     // see rank_and_stage
   u16 origins[kTracksOrigins ? kTileSize : 1];
   alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
 };
 
 static_assert(sizeof(Shared) <= kSharedBytes && kTileSize <= 1 << 16);
-static_assert(Counters::kShare == 1, "thread d looks after digit d");
 
 struct Sweep {
   const Memory& memory;
@@ -74,7 +73,6 @@ struct Sweep {
   const PassRoute route;
   const Lookback<Offset, kWindow> lookback;
   Shared& shared;
-  const Counters counters{shared.counters, {threadIdx.x}};
 
   __device__ __forceinline__ void run() {
     if (threadIdx.x == 0) shared.zero = 0;
@@ -92,21 +90,23 @@ struct Sweep {
       }
 
       // Count, and tell later tiles at once.
-      counters.clear();
+      if (threadIdx.x == 0) shared.most_common = 0;
+      shared.counters.clear();
       if (tile.reaches_warp()) {
 #pragma unroll
-        for (const Record& record : records) counters.count(digit(record.key));
+        for (const Record& record : records) shared.counters.count(digit(record.key));
       }
       __syncthreads();
-      const auto totals = counters.totals();
-      if (threadIdx.x < kDigits) publish(tile, totals.of[0]);
-      const u32 first_slot = counters.scan(totals, kCommonCount);
+      const u32 total = shared.counters.total();
+      if (threadIdx.x < kDigits) publish(tile, total);
+      if (total >= kCommonCount) atomicMax(&shared.most_common, total << kDigitBits | threadIdx.x);
+      const u32 first_slot = shared.counters.scan(total);
       __syncthreads();
 
       // Stage in digit order, and learn where each digit's run belongs.
       if (tile.reaches_warp()) rank_and_stage(records);
       if (threadIdx.x < kDigits) {
-        shared.run_offsets[threadIdx.x] = run_start(tile, totals.of[0]) - first_slot;
+        shared.run_offsets[threadIdx.x] = run_start(tile, total) - first_slot;
       }
 
       // Later tiles wait for a ticket's holder, so draw it only once this block's waiting is over.
@@ -210,7 +210,15 @@ struct Sweep {
 #pragma unroll
     for (Record& record : records) record.key ^= zero;
 
-    counters.rank_by_atomics(counters.common_digit(), [&](auto rank) { stage_all(records, rank); });
+    auto& counters = shared.counters;
+    if (shared.most_common) {
+      const u32 common = shared.most_common % kDigits;
+      u32 common_slot = counters.next_slot(common);
+      stage_all(records,
+                [&](u32 digit) { return counters.rank_around(digit, common, common_slot); });
+    } else {
+      stage_all(records, [&](u32 digit) { return counters.rank_by_atomic(digit); });
+    }
   }
 
   // Orders records whose keys tie so far. Bare keys need nothing: later passes order those that
@@ -279,11 +287,12 @@ struct Sweep {
       return record;
     };
     const int items = tile.reaches_warp() ? kItems : 0;
+    auto& counters = shared.counters;
     counters.clear();
 #pragma unroll 1
     for (int i = 0; i < items; ++i) counters.count(digit(reread(i).key));
     __syncthreads();
-    counters.scan(counters.totals(), kCommonCount);
+    counters.scan(counters.total());
     __syncthreads();
 #pragma unroll 1
     for (int i = 0; i < items; ++i) {

@@ -1,25 +1,25 @@
 // A stable LSD radix sort of the unsigned keys that a group of threads holds in registers.
 //
-// A pass counts one digit, ranks each key with a shared atomic, and moves it to its slot through
-// shared memory. That ranking is stable only on hardware that serves lanes in order, so the result
-// is checked, once, and the tile is sorted again by ballots if it is wrong.
+// A pass ranks each key by one digit, with a shared atomic, and moves it to its slot through shared
+// memory. That ranking is stable only on hardware that serves lanes in order, so the result is
+// checked, once, and the tile is sorted again by ballots if it is wrong.
 #pragma once
 
 #include "common/group.cuh"
-#include "sort/rank.cuh"
+#include "sort/tile_ranks.cuh"
 
 namespace cupyprims::detail {
 
 // Where a tile passes through shared memory. Once it is sorted, it is also left there.
 //
-// If `kOverlaid`, all three may be the same memory, at the price of more barriers and registers; of
-// the sorted tile only the origins then remain, if there are any. If `kPadded`, a slot is skipped
-// after every 32, so that threads can also reach runs of their own without bank conflicts.
-template <class Key, class Counters, bool kOverlaid, bool kPadded>
+// If `kOverlaid`, all three may be the same memory, at the price of more barriers; of the sorted
+// tile only the origins then remain, if there are any. If `kPadded`, a slot is skipped after every
+// 32, so that threads can also reach runs of their own without bank conflicts.
+template <class Key, class Ranks, bool kOverlaid, bool kPadded>
 struct TileStorage {
   static constexpr bool kIsOverlaid = kOverlaid;
 
-  typename Counters::Storage& counters;
+  typename Ranks::Storage& ranks;
   Key* keys;
   u16* origins;
 
@@ -32,26 +32,18 @@ struct TileStorage {
 // which they need not where they are identical. A block's groups sort side by side, in step.
 template <class Key, int kThreads, int kItems, int kBits, bool kTracksOrigins, class Storage>
 class TileSort {
-  using Counters = DigitCounters<kThreads, kBits>;
-
   static constexpr u32 kSize = kThreads * kItems;
   static constexpr u32 kRun = kLanes * kItems;  // a warp's part of the tile
-  static_assert(kSize <= 1 << 16, "origins have 16 bits");
-
-  // A digit is common if it holds one key in this many.
-  static constexpr u32 kCommonShare = 4;
-  // A shared store holds back every atomic behind it, so keys are ranked in batches.
-  static constexpr int kBatch = 8;
+  static_assert(kSize < 1 << 16, "positions and counts have 16 bits");
 
  public:
   // Filler pads the warp that has the last key, and later warps have nothing to do. So there is no
   // test for each item, and the time follows the size.
   __device__ __forceinline__ TileSort(Storage storage, Group<kThreads> self, u32 size)
       : storage_(storage),
-        counters_(storage.counters, self),
+        ranks_(storage.ranks, self),
         self_(self),
         size_(size),
-        filler_(lesser((size + kRun - 1) / kRun * kRun, kSize) - size),
         is_active_(size == kSize || run_start() < size) {}
 
   // Takes a key for each position from `key_at(position, item)`, and sorts by the bits from
@@ -61,8 +53,8 @@ class TileSort {
   __device__ __forceinline__ void sort(KeyAt key_at, u32 begin_bit, u32 end_bit) {
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      keys_.items[i] = key_at(position(i), i);
-      origins_.items[i] = position(i);
+      keys_[i] = key_at(position(i), i);
+      if constexpr (kTracksOrigins) halves_[i] = position(i);
     }
     if constexpr (Storage::kIsOverlaid) __syncthreads();
 
@@ -73,119 +65,120 @@ class TileSort {
       } while ((shift += kBits) < end_bit);
       if (!__syncthreads_or(is_active_ && !is_in_order()) || repairs) return;
       if constexpr (kTracksOrigins) {  // back to the order of the input
-        Slots slots;
-        if (is_active_) send(slots, [&](int i) { return origins_.items[i]; });
-        receive(slots);
+        set_slots([&](int i) { return origin(i); });
+        move();
       }
     }
   }
 
  private:
-  using Slots = u32[kItems];
-
-  // Keys or origins. A thread has every 32nd of its warp's run.
-  template <class T>
-  struct Column {
-    Widened<T> items[kItems];
-    Widened<T> before_run = 0;
-  };
-
   __device__ __forceinline__ u32 run_start() const { return self_.warp() * kRun; }
 
+  // A thread has every 32nd key of its warp's run.
   __device__ __forceinline__ u32 position(int item) const {
     return run_start() + self_.lane() + item * self_.lanes();
   }
 
-  static __device__ __forceinline__ u32 digit(Widened<Key> key, u32 shift) {
-    return u32(key >> shift) % (1 << kBits);
+  __device__ __forceinline__ u32 digit(int item, u32 shift) const {
+    return u32(keys_[item] >> shift) % (1 << kBits);
+  }
+
+  // Registers decide how long a tile can be, so a slot shares one with an origin or another slot.
+  __device__ __forceinline__ u32 origin(int item) const { return u16(halves_[item]); }
+
+  static __device__ __forceinline__ int slot_word(int item) {
+    return kTracksOrigins ? item : item / 2;
+  }
+  static __device__ __forceinline__ int slot_bit(int item) {
+    return kTracksOrigins || item % 2 ? 16 : 0;
+  }
+
+  __device__ __forceinline__ u32 slot(int item) const {
+    return u16(halves_[slot_word(item)] >> slot_bit(item));
+  }
+
+  template <class SlotOf>
+  __device__ __forceinline__ void set_slots(SlotOf slot_of) {
+#pragma unroll
+    for (int i = 0; i < kItems; i += kTracksOrigins ? 1 : 2) {
+      const u32 lower = kTracksOrigins ? halves_[i] : slot_of(i);
+      const u32 upper = kTracksOrigins ? slot_of(i) : i + 1 < kItems ? slot_of(i + 1) : 0;
+      halves_[slot_word(i)] = __byte_perm(lower, upper, 0x5410);
+    }
   }
 
   // Sorts by the lowest digit of so many `bits` that remain.
   __device__ __forceinline__ void pass(u32 shift, u32 bits, bool repairs) {
-    counters_.clear();
-    if (is_active_) {
-#pragma unroll
-      for (const auto key : keys_.items) counters_.count(digit(key, shift));
-    }
+    ranks_.clear();
+    if (is_active_) rank(shift, repairs);
     __syncthreads();
 
-    // Filler comes last, so no slot depends on its count. It must not make a digit vary.
-    const u32 filler_digit = (1 << lesser<u32>(bits, kBits)) - 1;
-    auto totals = counters_.totals();
-    bool varies = bits <= kBits;  // the last pass has to leave the tile in shared memory
-#pragma unroll
-    for (int i = 0; i < Counters::kShare; ++i) {
-      if (self_.rank * Counters::kShare + i == filler_digit) totals.of[i] -= filler_;
-      varies |= totals.of[i] != 0 && totals.of[i] != size_;
-    }
-    counters_.scan(totals, size_ / kCommonShare + 1);
-    if (!__syncthreads_or(varies)) return;
+    const u32 filler = lesser((size_ + kRun - 1) / kRun * kRun, kSize) - size_;
+    const bool varies = ranks_.scan(size_, filler, (1 << lesser<u32>(bits, kBits)) - 1);
+    const bool is_last = bits <= kBits;  // which has to leave the tile in shared memory
+    if (!__syncthreads_or(varies || is_last)) return;
 
-    // The compiler would keep every digit from the count, and spill. Deriving them again is nearly
-    // free, and a shift that it cannot recognise makes it do so.
+    // The compiler would keep every digit from the ranking, and spill. Deriving them again is
+    // nearly free, and a shift that it cannot recognise makes it do so.
     shift = __shfl_sync(self_.mask(), shift, 0);
-    Slots slots;
-    const auto send_by = [&](auto rank) {
-      send(slots, [&](int i) { return rank(digit(keys_.items[i], shift)); });
-    };
-    if (is_active_ && repairs) {
-      send_by([&](u32 digit) { return counters_.rank_by_ballots(digit); });
-    } else if (is_active_) {
-      const bool has_much_filler = filler_ > kLanes && run_start() + kRun > size_;
-      counters_.rank_by_atomics(
-          counters_.common_digit(has_much_filler ? filler_digit : Counters::kNoDigit), send_by);
-    }
-    receive(slots);
-  }
-
-  // Starts each item on its way to the position `slot_of(item)`.
-  template <class SlotOf>
-  __device__ __forceinline__ void send(Slots& slots, SlotOf slot_of) const {
+    if (is_active_) {
 #pragma unroll
-    for (int first = 0; first < kItems; first += kBatch) {
-      const int end = lesser(first + kBatch, kItems);
-#pragma unroll
-      for (int i = first; i < end; ++i) slots[i] = Storage::index(slot_of(i));
-      if constexpr (!Storage::kIsOverlaid) {
-        store(storage_.keys, keys_, slots, first, end);
-        if constexpr (kTracksOrigins) store(storage_.origins, origins_, slots, first, end);
+      for (int i = 0; i < kItems; ++i) {
+        halves_[slot_word(i)] += ranks_.first_slot(digit(i, shift)) << slot_bit(i);
       }
     }
+    if constexpr (Storage::kIsOverlaid) __syncthreads();
+    move();
   }
 
-  __device__ __forceinline__ void receive(const Slots& slots) {
-    __syncthreads();
-    receive(storage_.keys, keys_, slots);
-    if constexpr (kTracksOrigins) receive(storage_.origins, origins_, slots);
+  __device__ __forceinline__ void rank(u32 shift, bool repairs) {
+    if (repairs) {
+      set_slots([&](int i) { return ranks_.rank_by_ballots(digit(i, shift)); });
+    } else if (ranks_.is_crowded(digit(0, shift)) | ranks_.is_crowded(digit(kItems - 1, shift))) {
+      set_slots([&](int i) { return ranks_.rank_behind_first(digit(i, shift)); });
+    } else {
+      set_slots([&](int i) { return ranks_.rank_by_atomic(digit(i, shift)); });
+    }
   }
 
-  template <class T>
-  __device__ __forceinline__ void receive(T* staged, Column<T>& column, const Slots& slots) const {
-    if constexpr (Storage::kIsOverlaid) {  // the memory was not free until now
-      if (is_active_) store(staged, column, slots, 0, kItems);
+  // Takes each item to its slot.
+  __device__ __forceinline__ void move() {
+    send(storage_.keys, [&](int i) { return keys_[i]; });
+    if constexpr (Storage::kIsOverlaid && kTracksOrigins) {
+      __syncthreads();
+      receive(storage_.keys, keys_, key_before_run_);
       __syncthreads();
     }
-    if (is_active_) {
-#pragma unroll
-      for (int i = 0; i < kItems; ++i) column.items[i] = staged[Storage::index(position(i))];
-      if (self_.warp() > 0) column.before_run = staged[Storage::index(run_start() - 1)];
+    if constexpr (kTracksOrigins) send(storage_.origins, [&](int i) { return origin(i); });
+    __syncthreads();
+    if constexpr (!Storage::kIsOverlaid || !kTracksOrigins) {
+      receive(storage_.keys, keys_, key_before_run_);
     }
+    if constexpr (kTracksOrigins) receive(storage_.origins, halves_, origin_before_run_);
     if constexpr (Storage::kIsOverlaid) __syncthreads();
   }
 
-  template <class T>
-  static __device__ __forceinline__ void store(T* staged, const Column<T>& column,
-                                               const Slots& slots, int first, int end) {
+  template <class T, class Item>
+  __device__ __forceinline__ void send(T* staged, Item item) const {
+    if (!is_active_) return;
 #pragma unroll
-    for (int i = first; i < end; ++i) staged[slots[i]] = T(column.items[i]);
+    for (int i = 0; i < kItems; ++i) staged[Storage::index(slot(i))] = T(item(i));
+  }
+
+  template <class T>
+  __device__ __forceinline__ void receive(const T* staged, Widened<T>* items,
+                                          Widened<T>& before_run) const {
+    if (!is_active_) return;
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) items[i] = staged[Storage::index(position(i))];
+    if (self_.warp() > 0) before_run = staged[Storage::index(run_start() - 1)];
   }
 
   // What lies one position before an item.
   template <class T>
-  __device__ __forceinline__ Widened<T> predecessor(const Column<T>& column, int item) const {
+  __device__ __forceinline__ T predecessor(const T* items, T before_run, int item) const {
     const u32 lane = self_.lane(), last = self_.lanes() - 1;
-    const auto earlier = item > 0 ? column.items[item - 1] : column.before_run;
-    const auto own = column.items[item];
+    const T own = items[item], earlier = item > 0 ? items[item - 1] : before_run;
     return value_of_lane(lane < last ? own : earlier, lane > 0 ? lane - 1 : last, self_.mask());
   }
 
@@ -193,20 +186,21 @@ class TileSort {
     bool in_order = true;
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      const auto low = predecessor(keys_, i), high = keys_.items[i];
-      const bool tie_holds = !kTracksOrigins || predecessor(origins_, i) <= origins_.items[i];
+      const auto low = predecessor(keys_, key_before_run_, i), high = keys_[i];
+      const bool tie_holds =
+          !kTracksOrigins || predecessor(halves_, origin_before_run_, i) <= halves_[i];
       in_order &= (low < high) | ((low == high) & tie_holds);
     }
     return in_order;
   }
 
   const Storage storage_;
-  const Counters counters_;
+  const TileRanks<kThreads, kBits> ranks_;
   const Group<kThreads> self_;
-  const u32 size_, filler_;
+  const u32 size_;
   const bool is_active_;
-  Column<Key> keys_;
-  Column<u16> origins_;
+  Widened<Key> keys_[kItems], key_before_run_ = 0;
+  u32 halves_[kItems], origin_before_run_ = 0;
 };
 
 }  // namespace cupyprims::detail

@@ -74,7 +74,10 @@ def _load(device: int, kernel: KernelSpec) -> Callable[..., None]:
 
 def load_all(device: int, kernels: Iterable[KernelSpec]) -> None:
     """Compiles those that are not loaded yet, side by side: NVRTC releases the GIL."""
-    missing = {kernel for kernel in kernels if (device, kernel) not in _functions}
+    missing = [kernel for kernel in dict.fromkeys(kernels) if (device, kernel) not in _functions]
+    if missing and not _functions:
+        # Until one compile is done, each would ask NVRTC for its version: 20 ms, and one at a time.
+        _load(device, missing.pop())
     with ThreadPoolExecutor(thread_name_prefix="cupyprims-compile") as pool:
         list(pool.map(functools.partial(_load, device), missing))
 

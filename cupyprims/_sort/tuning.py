@@ -62,8 +62,7 @@ class Tuning:
     block_items: dict[int, int] = field(default_factory=_BLOCK_ITEMS.copy)
     spare_block_registers: int = 24
     most_block_threads: int = 1024
-    most_groups: int = 16
-    turns: bool = True
+    most_groups: int = 8
 
     copy_threads: int = 256
     copy_bytes_per_thread: int = 64

@@ -15,7 +15,12 @@ pytestmark = [pytest.mark.emulator("it tests the emulator"), pytest.mark.usefixt
 BARRIERS = [
     (path.relative_to(specs.SOURCE_ROOT).as_posix(), barrier, occurrence)
     for path in sorted(specs.SOURCE_ROOT.rglob("*.cu*"))
-    for barrier in ("__syncthreads();", "__syncwarp();", "__syncwarp(self_.mask());")
+    for barrier in (
+        "__syncthreads();",
+        "__syncwarp();",
+        "__syncwarp(mask());",
+        "__syncwarp(self_.mask());",
+    )
     for occurrence in range(path.read_text().count(barrier))
 ]
 # This one orders global memory, where races show only as wrong answers under a lucky schedule.
@@ -57,7 +62,7 @@ def test_a_removed_barrier(mutate, path, barrier, occurrence):
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
         ("sort/tile.cuh", "cell.row < end_.row", "cell.row <= end_.row", "bounds"),
         ("reduce/flat.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
-        ("sort/rank.cuh", "__syncwarp(self_", "if (lane_id()) __syncwarp(self_", "race|deadlock"),
+        ("sort/rank.cuh", "__syncwarp();", "if (lane_id()) __syncwarp();", "race|deadlock"),
         ("sort/lookback.cuh", "if (unbroken && state != kStale)", "if (false)", "livelock"),
     ],
 )

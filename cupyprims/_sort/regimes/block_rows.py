@@ -21,7 +21,7 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
 
     def shared_bytes(groups: int) -> int:
         """``Shared`` in cuda/sort/block_rows.cu, which asserts that it fits."""
-        counters = warps * DIGITS * 4 + 48
+        counters = warps * DIGITS * 2 + 16
         return groups * (counters + threads * items * tiling.slot_bytes) + LANES * 18 + 16
 
     wanted = groups = min(tiling.rows_in_a_sector, tuning.most_groups)

@@ -71,7 +71,9 @@ def stage(
         *divisor_words(histogram.blocks // rows.total),
         *(*request.key_words, request.begin_bit, request.overlaps),
     )
-    passes = (Step(onesweep, (job, _pass(request, rows.total if tuning.turns else 0, n))) for n in range(_pass_count(request)))
+    passes = (
+        Step(onesweep, (job, _pass(request, rows.total, n))) for n in range(_pass_count(request))
+    )
     memory = (*places, *buffers, control, histograms, tile_status)
     return Stage(memory, (Step(histogram, (job,)), *passes), cleared)
 
@@ -187,7 +189,7 @@ def _pass(request: Request, rows: int, number: int) -> Words:
     high = min(request.end_bit, low + DIGIT_BITS)
     upper_mask, lower_mask = divmod((1 << high) - (1 << request.begin_bit), 1 << 64)
     digit = low if high > low else 0, (1 << high - low) - 1
-    row_order = (0, 1) if number % 2 or not rows else (rows - 1, -1)
+    row_order = (0, 1) if number % 2 else (rows - 1, -1)
     return lower_mask, upper_mask, number, *digit, *row_order
 
 

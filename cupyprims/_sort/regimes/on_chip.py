@@ -9,7 +9,6 @@ from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request
 from cupyprims._sort.regimes.common import SECTOR, Step, piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
 
-
 _REGISTERS_PER_SM = 1 << 16
 
 

@@ -128,6 +128,14 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
   return (emulator::Word(high) << 32 | low) >> shift % 32;
 }
 
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  unsigned picked = 0;
+  for (int i = 0; i < 4; ++i) {
+    picked |= ((emulator::Word(high) << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  }
+  return picked;
+}
+
 inline unsigned __vminu2(unsigned a, unsigned b) {
   return emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x < y ? x : y; });
 }

@@ -1,0 +1,147 @@
+// Ranking for a sort that stays on chip, where the limit is shared memory and not registers.
+//
+// Each warp owns a run of the tile and a counter for every digit. It takes its keys 32 at a time,
+// in order, and each gets its rank among the warp's keys of that digit. The counters then become
+// the warp's first slot for each digit, and a key's slot is the sum of the two.
+//
+// Counters have 16 bits, which halves the traffic of clearing and scanning them and spares lookups
+// some bank conflicts. Digit d shares its word with d + kPairs: its neighbours would often be
+// popular together, and lanes queue up at a word.
+#pragma once
+
+#include "common/group.cuh"
+
+namespace cupyprims::detail {
+
+template <int kThreads, int kBits>
+class TileRanks {
+  static constexpr u32 kWarps = Group<kThreads>::kWarps;
+  static constexpr u32 kPairs = 1 << (kBits - 1);
+  static constexpr u32 kColumns = greater(kPairs, 4u);
+
+  // The first threads scan this many adjacent pairs each.
+  static constexpr u32 kShare = 1 << bits_to_cover((kPairs + kThreads - 1) / kThreads);
+  static constexpr u32 kScanners = kPairs / kShare;
+
+  struct alignas(lesser(4 * kShare, 16u)) Share {
+    u32 pairs[kShare];
+  };
+
+ public:
+  struct Storage {
+    alignas(16) u32 pairs[kWarps][kColumns];
+    u32 warp_sums[Group<kScanners>::kWarps];
+  };
+
+  __device__ __forceinline__ TileRanks(Storage& storage, Group<kThreads> self)
+      : storage_(storage), self_(self) {}
+
+  __device__ __forceinline__ void clear() const {
+    uint4* mine = reinterpret_cast<uint4*>(storage_.pairs[self_.warp()]);
+#pragma unroll
+    for (u32 first = 0; first < kColumns / 4; first += self_.lanes()) {
+      if (first + self_.lane() < kColumns / 4) mine[first + self_.lane()] = {};
+    }
+    __syncwarp(self_.mask());
+  }
+
+  // The three ways to rank leave the upper half of their result undefined.
+  //
+  // This one is stable only if lanes with equal digits are served in lane order, which GPUs do but
+  // CUDA does not promise: the caller must check the result.
+  __device__ __forceinline__ u32 rank_by_atomic(u32 digit) const { return add(digit, 1); }
+
+  // Whether so many lanes have the first lane's digit that `rank_behind_first` is quicker.
+  __device__ __forceinline__ bool is_crowded(u32 digit) const {
+    return __popc(lanes_like_first(digit)) >= kLanes / 2;
+  }
+
+  // The first lane takes ranks for all that have its digit. As trustworthy as `rank_by_atomic`.
+  __device__ __forceinline__ u32 rank_behind_first(u32 digit) const {
+    const u32 crowd = lanes_like_first(digit);
+    const bool is_first = self_.lane() == 0, in_crowd = crowd >> self_.lane() & 1;
+    u32 rank = 0;
+    if (is_first || !in_crowd) rank = add(digit, is_first ? __popc(crowd) : 1);
+    const u32 first_rank = __shfl_sync(self_.mask(), rank, 0);
+    return in_crowd ? first_rank + self_.count_earlier(crowd) : rank;
+  }
+
+  // Stable by construction.
+  __device__ __forceinline__ u32 rank_by_ballots(u32 digit) const {
+    return self_.template take_turns<kBits>(digit, counter(digit));
+  }
+
+  // Turns the counts into first slots. The whole block calls it a barrier after ranking, and may
+  // look them up a barrier later. Returns true in some thread if the `size` keys differ in their
+  // digit, leaving aside `filler` more that have the digit `filler_digit`.
+  __device__ __forceinline__ bool scan(u32 size, u32 filler, u32 filler_digit) const {
+    const bool scans = kScanners == kThreads || self_.rank < kScanners;
+    Share totals{};
+    if (scans) {
+#pragma unroll
+      for (u32 warp = 0; warp < kWarps; ++warp) add_to(totals, share(warp));
+    }
+
+    u32 sum = 0;
+    bool varies = false;
+    Share slots;
+#pragma unroll
+    for (u32 i = 0; i < kShare; ++i) {
+      slots.pairs[i] = sum;
+      sum += totals.pairs[i];
+      const bool has_filler = self_.rank * kShare + i == filler_digit % kPairs;
+      const u32 keys = totals.pairs[i] - (has_filler ? filler << bit_in_pair(filler_digit) : 0);
+      varies |= keys != 0 && keys != size && keys != size << 16;
+    }
+
+    // Both halves are summed at once. The upper digits then come after all the lower ones.
+    const auto [before, total] = self_.exclusive_sum(sum, storage_.warp_sums);
+    if (scans) {
+#pragma unroll
+      for (u32& pair : slots.pairs) pair += before + (total << 16);
+#pragma unroll
+      for (u32 warp = 0; warp < kWarps; ++warp) {
+        const Share counts = share(warp);
+        share(warp) = slots;
+        add_to(slots, counts);
+      }
+    }
+    return varies;
+  }
+
+  __device__ __forceinline__ u32 first_slot(u32 digit) const { return counter(digit); }
+
+ private:
+  static __device__ __forceinline__ u32 bit_in_pair(u32 digit) { return digit / kPairs * 16; }
+
+  __device__ __forceinline__ u32& pair(u32 digit) const {
+    return storage_.pairs[self_.warp()][digit % kPairs];
+  }
+
+  __device__ __forceinline__ u16& counter(u32 digit) const {
+    return reinterpret_cast<u16*>(&pair(digit))[digit / kPairs];
+  }
+
+  // Returns the count before, in the lower half of a word.
+  __device__ __forceinline__ u32 add(u32 digit, u32 count) const {
+    return atomicAdd(&pair(digit), count << bit_in_pair(digit)) >> bit_in_pair(digit);
+  }
+
+  __device__ __forceinline__ u32 lanes_like_first(u32 digit) const {
+    return __ballot_sync(self_.mask(), digit == __shfl_sync(self_.mask(), digit, 0));
+  }
+
+  __device__ __forceinline__ Share& share(u32 warp) const {
+    return reinterpret_cast<Share*>(storage_.pairs[warp])[self_.rank];
+  }
+
+  static __device__ __forceinline__ void add_to(Share& sums, Share counts) {
+#pragma unroll
+    for (u32 i = 0; i < kShare; ++i) sums.pairs[i] += counts.pairs[i];
+  }
+
+  Storage& storage_;
+  const Group<kThreads> self_;
+};
+
+}  // namespace cupyprims::detail
