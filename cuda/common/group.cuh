@@ -26,17 +26,10 @@ struct Group {
     return __popc(lanes & ((1u << lane()) - 1));
   }
 
-  // Counts the warp's lanes in order, each at the `counter` of its digit, and returns the count
-  // before. It takes tens of instructions, so it is for cold paths, which a rolled loop keeps
-  // small.
-  template <int kBits, class Counter>
-  __device__ __forceinline__ u32 take_turns(u32 digit, Counter& counter) const {
-    u32 peers = mask();
-#pragma unroll 1
-    for (u32 bit = 1; bit < 1 << kBits; bit *= 2) {
-      const u32 lanes = __ballot_sync(mask(), digit & bit);
-      peers &= digit & bit ? lanes : ~lanes;
-    }
+  // Counts the warp's lanes in order, each at the `counter` of its value. Returns the count before.
+  template <class Counter>
+  __device__ __forceinline__ u32 take_turns(u32 value, Counter& counter) const {
+    const u32 peers = __match_any_sync(mask(), value);
     const u32 earlier = count_earlier(peers), count = counter;
     __syncwarp(mask());
     if (earlier == 0) counter = count + __popc(peers);

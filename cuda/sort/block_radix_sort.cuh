@@ -36,7 +36,10 @@ class BlockRadixSort {
   // One for the block, in shared memory. It is free again when a sort returns.
   union TempStorage {
     typename Ranks::Storage ranking;
-    Bits keys[kSlots];
+    struct {
+      Bits keys[kSlots];
+      u32 warp_sums[2][detail::Group<kThreads>::kWarps];
+    } exchange;
     u16 origins[kSlots];
     alignas(Carried) detail::Bytes<sizeof(Carried)> values[kSlots];
   };
@@ -92,7 +95,8 @@ class BlockRadixSort {
 
  private:
   enum Arrangement { kBlocked, kStriped };
-  static constexpr Bits kAscend = 0, kDescend = detail::kAllOnes<Bits>;
+  static constexpr Bits kAllOnes = detail::kAllOnes<Bits>;
+  static constexpr Bits kAscend = 0, kDescend = kAllOnes;
 
   struct Request {
     Bits flip;
@@ -105,76 +109,114 @@ class BlockRadixSort {
 
   template <Arrangement kResult, class... MaybeValues>
   __device__ __forceinline__ void run(Request request, Keys& keys, MaybeValues&... values) {
+    request.end_bit = detail::lesser(request.end_bit, kKeyBits);
     if (request.begin_bit >= request.end_bit) request.begin_bit = request.end_bit = 0;
-    if (sizeof...(values) == 0 && ties_are_identical(request, keys)) {
-      sort_tile<false>(request, keys);
-      for_each_item<kResult>(request, [&](int i, u32 position) {
-        const Bits key = storage_.keys[Storage::index(position)];
-        keys[i] = detail::bit_cast<Key>(Map::decode(key + Map::kRotation, request.flip));
-      });
+    if (sizeof...(values) == 0 && request.begin_bit == 0 && request.end_bit == kKeyBits) {
+      sort_bare<kResult>(request, keys);
     } else {
-      sort_tile<true>(request, keys);
-      u32 origins[ItemsPerThread] = {};
-      for_each_item<kResult>(request, [&](int i, u32 position) {
-        origins[i] = Storage::index(storage_.origins[Storage::index(position)]);
-      });
-      gather<kResult>(request, origins, keys);
-      (gather<kResult>(request, origins, values), ...);
+      sort_by_origins<kResult>(request, keys, values...);
     }
     __syncthreads();
   }
 
-  // Without the rotation, which only NaNs need: a bit range then means what it does in CUB.
-  static __device__ __forceinline__ Bits comparable(const Request& request, Key key) {
-    const Bits bits = detail::bit_cast<Bits>(key);
-    const Bits rotated = Map::encode(is_negative_zero(bits) ? 0 : bits, request.flip);
-    const Bits lined_up =
-        Map::is_nan(rotated) ? detail::kAllOnes<Bits> : Bits(rotated - Map::kRotation);
-    return lined_up & range_mask(request);
+  // Keys that tie are identical, or are zeros or NaNs. So they need no origins, which cost half as
+  // much again.
+  template <Arrangement kResult>
+  __device__ __forceinline__ void sort_bare(const Request& request, Keys& keys) {
+    const auto encoded = [&](Key key) {
+      return Map::encode(detail::bit_cast<Bits>(key), request.flip);
+    };
+    bool has_ties = false;
+    volatile Bits input[ItemsPerThread];  // seldom needed, so it waits outside the registers
+    if constexpr (Map::kIsFloat) {
+      for_each_item<kBlocked>(request, [&](int i, u32) {
+        has_ties |= is_negative_zero(keys[i]) | Map::is_nan(encoded(keys[i]));
+      });
+      has_ties = __syncthreads_or(has_ties);
+    }
+    if (has_ties)
+      for_each_item<kBlocked>(request, [&](int i, u32) { input[i] = encoded(keys[i]); });
+
+    sort_tile<false>(request, keys, encoded);
+    if (has_ties) put_ties_in_input_order(request, input);
+    for_each_item<kResult>(request, [&](int i, u32 index) {
+      keys[i] = detail::bit_cast<Key>(Map::decode(storage_.exchange.keys[index], request.flip));
+    });
+  }
+
+  // The zeros lie together in the sorted tile, and so do the NaNs. Their counts share words here.
+  __device__ __forceinline__ void put_ties_in_input_order(const Request& request,
+                                                          const volatile Bits* input) {
+    constexpr u32 kOneZero = 1, kOneNan = 1 << 16;
+    const Bits zero = Map::merge_ties(Map::encode(0, request.flip));
+    const auto tally = [&](Bits key) {
+      return Map::is_nan(key) ? kOneNan : Map::merge_ties(key) == zero ? kOneZero : 0;
+    };
+    u32 ties = 0, before_zeros = 0;
+    for_each_item<kBlocked>(request, [&](int i, u32) {
+      ties += tally(input[i]);
+      before_zeros += Map::merge_ties(input[i]) < zero;
+    });
+
+    const detail::Group<kThreads> self{rank()};
+    auto& warp_sums = storage_.exchange.warp_sums;
+    const auto [earlier_ties, all_ties] = self.exclusive_sum(ties, warp_sums[0]);
+    u32 next = earlier_ties + self.exclusive_sum(before_zeros, warp_sums[1]).total +
+               (request.size - all_ties / kOneNan) * kOneNan;
+    for_each_item<kBlocked>(request, [&](int i, u32) {
+      const u32 step = tally(input[i]);
+      const u32 position = step == kOneZero ? u16(next) : next / kOneNan;
+      if (step) storage_.exchange.keys[Storage::index(position)] = input[i];
+      next += step;
+    });
+    __syncthreads();
+  }
+
+  template <Arrangement kResult, class... MaybeValues>
+  __device__ __forceinline__ void sort_by_origins(const Request& request, Keys& keys,
+                                                  MaybeValues&... values) {
+    // Without the rotation, which only NaNs need, a bit range means what it does in CUB.
+    sort_tile<true>(request, keys, [&](Key key) {
+      const Bits bits = is_negative_zero(key) ? 0 : detail::bit_cast<Bits>(key);
+      const Bits rotated = Map::encode(bits, request.flip);
+      const Bits lined_up = Map::is_nan(rotated) ? kAllOnes : Bits(rotated - Map::kRotation);
+      return Bits(lined_up & range_mask(request));
+    });
+    u32 origins[ItemsPerThread] = {};
+    for_each_item<kResult>(
+        request, [&](int i, u32 index) { origins[i] = Storage::index(storage_.origins[index]); });
+    gather<kResult>(request, origins, keys);
+    (gather<kResult>(request, origins, values), ...);
+  }
+
+  template <bool kTracksOrigins, class Encode>
+  __device__ __forceinline__ void sort_tile(const Request& request, const Keys& keys,
+                                            Encode encoded) {
+    // A full tile of bare keys can start in any order, so those stay in their threads.
+    const bool rearranges = kTracksOrigins || request.size < kTileSize;
+    Bits* const staged = storage_.exchange.keys;
+    if (rearranges) {
+      for_each_item<kBlocked>(request, [&](int i, u32 index) { staged[index] = encoded(keys[i]); });
+      __syncthreads();
+    }
+    const auto key_at = [&](int i, u32 position, u32 index) {
+      if (!rearranges) return encoded(keys[i]);
+      const bool is_filler = request.size < kTileSize && position >= u32(request.size);
+      return is_filler ? range_mask(request) : staged[index];
+    };
+    Sorter<kTracksOrigins>({storage_.ranking, staged, storage_.origins}, {rank()}, request.size)
+        .sort(key_at, request.begin_bit, request.end_bit);
   }
 
   static __device__ __forceinline__ Bits range_mask(const Request& request) {
-    return bits_below(request.end_bit) & ~bits_below(request.begin_bit);
-  }
-
-  static __device__ __forceinline__ Bits bits_below(int bit) {
-    return bit < kKeyBits ? Bits((Bits(1) << bit) - 1) : detail::kAllOnes<Bits>;
-  }
-
-  static __device__ __forceinline__ bool is_negative_zero(Bits bits) {
-    return Map::kIsFloat && bits == Map::kSignBit;
-  }
-
-  // If so, keys can be sorted bare and decoded, in two thirds of the time.
-  __device__ __forceinline__ bool ties_are_identical(const Request& request, const Keys& keys) {
-    if (request.begin_bit > 0 || request.end_bit < kKeyBits) return false;
-    if constexpr (!Map::kIsFloat) return true;
-    bool may_differ = false;
-    for_each_item<kBlocked>(request, [&](int i, u32) {
-      const Bits bits = detail::bit_cast<Bits>(keys[i]);
-      may_differ |= is_negative_zero(bits) | Map::is_nan(Map::encode(bits, kAscend));
-    });
-    return !__syncthreads_or(may_differ);
-  }
-
-  template <bool kTracksOrigins>
-  __device__ __forceinline__ void sort_tile(const Request& request, const Keys& keys) {
-    // A full tile of bare keys can start in any order, so those stay in their threads.
-    const bool rearranges = kTracksOrigins || request.size < kTileSize;
-    if (rearranges) {
-      for_each_item<kBlocked>(request, [&](int i, u32 position) {
-        storage_.keys[Storage::index(position)] = comparable(request, keys[i]);
-      });
-      __syncthreads();
-    }
-    const auto key_at = [&](u32 position, int i) {
-      if (!rearranges) return comparable(request, keys[i]);
-      const bool is_filler = request.size < kTileSize && position >= u32(request.size);
-      return is_filler ? range_mask(request) : storage_.keys[Storage::index(position)];
+    const auto below = [](int bit) {
+      return bit < kKeyBits ? Bits((Bits(1) << bit) - 1) : kAllOnes;
     };
-    const Storage storage{storage_.ranking, storage_.keys, storage_.origins};
-    Sorter<kTracksOrigins>(storage, {rank()}, request.size)
-        .sort(key_at, request.begin_bit, request.end_bit);
+    return below(request.end_bit) & ~below(request.begin_bit);
+  }
+
+  static __device__ __forceinline__ bool is_negative_zero(Key key) {
+    return Map::kIsFloat && detail::bit_cast<Bits>(key) == Map::kSignBit;
   }
 
   // Replaces each item with the one that was at its origin.
@@ -183,20 +225,21 @@ class BlockRadixSort {
                                          T (&items)[ItemsPerThread]) {
     T* staged = reinterpret_cast<T*>(&storage_);
     __syncthreads();
-    for_each_item<kBlocked>(
-        request, [&](int i, u32 position) { staged[Storage::index(position)] = items[i]; });
+    for_each_item<kBlocked>(request, [&](int i, u32 index) { staged[index] = items[i]; });
     __syncthreads();
     for_each_item<kResult>(request, [&](int i, u32) { items[i] = staged[origins[i]]; });
   }
 
-  // Calls `visit(item, position)` for those of the thread's items that lie within the size.
+  // Calls `visit(item, index in storage)` for those of the thread's items that lie within the size.
   template <Arrangement kArrangement, class Visit>
   static __device__ __forceinline__ void for_each_item(const Request& request, Visit visit) {
+    const u32 first = kArrangement == kBlocked ? rank() * ItemsPerThread : rank();
 #pragma unroll
     for (int i = 0; i < ItemsPerThread; ++i) {
-      const u32 position =
-          kArrangement == kBlocked ? rank() * ItemsPerThread + i : i * kThreads + rank();
-      if (request.size == kTileSize || position < u32(request.size)) visit(i, position);
+      const u32 distance = kArrangement == kBlocked ? i : i * kThreads;
+      if (request.size == kTileSize || first + distance < u32(request.size)) {
+        visit(i, Storage::index(first, distance));
+      }
     }
   }
 

@@ -51,7 +51,7 @@ extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
   const u32 first_slot = Shape::slot({group, 0});
   const Storage storage{ranks[group], staging.keys + first_slot, staging.origins + first_slot};
   Sorter(storage, {threadIdx.x % kGroupThreads}, rows.length())
-      .sort([&](u32 position, int) { return rows.comparable(storage.keys[position]); },
+      .sort([&](int, u32, u32 index) { return rows.comparable(storage.keys[index]); },
             job.begin_bit, job.end_bit);
 
   rows.write<Staged::kComparable>();

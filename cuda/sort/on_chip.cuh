@@ -4,8 +4,8 @@
 //
 // Parameters: Dtype; Count and kRank (see Rows); kKeyWalk, kValueWalk and kResultWalk;
 // kTracksOrigins (the sort finds each element's position in the input, and results are gathered by
-// that; otherwise it sorts bare keys and decodes them); Index (of the returned indices) and Piece
-// (the unit in which values move), either or both `void`.
+// that; otherwise it sorts bare keys and decodes them); Piece (the unit in which values move, or
+// `void` if there are none) and Index (of the indices that are returned otherwise).
 #pragma once
 
 #include "sort/complex_keys.cuh"
@@ -88,16 +88,16 @@ class StagedRows {
         }
         store(kSortedKeys, [&](Cell cell) { return staging_.keys[slot_of_origin(cell)]; });
       }
-      write_payloads<Index, Piece>();
+      if (memory_.arrays[kPayloads]) write_payloads<Piece>();
     }
   }
 
  private:
-  template <class AnyIndex, class AnyPiece>
+  template <class AnyPiece>
   __device__ __forceinline__ void write_payloads() const {
-    if constexpr (!kIsVoid<AnyIndex>) {
-      store(kPayloads, [&](Cell cell) { return AnyIndex(staging_.origins[Shape::slot(cell)]); });
-    } else if constexpr (!kIsVoid<AnyPiece>) {
+    if constexpr (kIsVoid<AnyPiece>) {
+      store(kPayloads, [&](Cell cell) { return Index(staging_.origins[Shape::slot(cell)]); });
+    } else {
       for (u32 offset = 0; offset < job_.pieces * sizeof(AnyPiece); offset += sizeof(AnyPiece)) {
         __syncthreads();
         tile_.template load<kValueWalk>(memory_.arrays[kValues] + offset, kValues, staging_.pieces);

@@ -3,7 +3,7 @@
 // A block takes a tile, counts its digits, stages it in shared memory in digit order, learns by
 // look-back where each digit's run belongs, and writes the runs out. Ranking is one shared atomic a
 // key, where ballots would cost 40 instructions. That is stable only on hardware that serves lanes
-// in order, so the tile is checked as it is written, and ranked again by ballots if it is wrong.
+// in order, so the tile is checked as it is written, and ranked again by matching if it is wrong.
 //
 // Parameters: Dtype, kCargo, Payload, Result, kWritesKeys (see Route); kMergesTies; kTracksOrigins
 // (records do not show their input order, so it is staged beside them); Offset (holds four times
@@ -277,7 +277,7 @@ struct Sweep {
     return follows_in_order(slot, record) & (record.key == kAllOnes<Key>);
   }
 
-  // Stages the tile again, by ballots, to be written over the same places. The source is still
+  // Stages the tile again, by matching, to be written over the same places. The source is still
   // whole, because no pass writes what it reads. Rolled loops keep this cold path small.
   __device__ __forceinline__ void repair(const Tile& tile) {
     const auto reread = [&](int item) {
@@ -297,7 +297,7 @@ struct Sweep {
 #pragma unroll 1
     for (int i = 0; i < items; ++i) {
       const Record record = reread(i);
-      stage(counters.rank_by_ballots(digit(record.key)), record, i);
+      stage(counters.rank_by_matching(digit(record.key)), record, i);
     }
     __syncthreads();
   }

@@ -69,9 +69,9 @@ class DigitCounters {
     return slot;
   }
 
-  // Stable by construction.
-  __device__ __forceinline__ u32 rank_by_ballots(u32 digit) {
-    return self().template take_turns<kDigitBits>(digit, counter(digit));
+  // Stable by construction, but slow where the digits are many.
+  __device__ __forceinline__ u32 rank_by_matching(u32 digit) {
+    return self().take_turns(digit, counter(digit));
   }
 
  private:

@@ -45,30 +45,22 @@ class TileRanks {
     __syncwarp(self_.mask());
   }
 
-  // The three ways to rank leave the upper half of their result undefined.
-  //
-  // This one is stable only if lanes with equal digits are served in lane order, which GPUs do but
-  // CUDA does not promise: the caller must check the result.
-  __device__ __forceinline__ u32 rank_by_atomic(u32 digit) const { return add(digit, 1); }
-
-  // Whether so many lanes have the first lane's digit that `rank_behind_first` is quicker.
-  __device__ __forceinline__ bool is_crowded(u32 digit) const {
-    return __popc(lanes_like_first(digit)) >= kLanes / 2;
+  // Returns the rank in the lower half of a word. Stable only if lanes with equal digits are served
+  // in lane order, which GPUs do but CUDA does not promise: the caller must check the result.
+  __device__ __forceinline__ u32 rank_by_atomic(u32 digit) const {
+    return atomicAdd(&pair(digit), 1u << bit_in_pair(digit)) >> bit_in_pair(digit);
   }
 
-  // The first lane takes ranks for all that have its digit. As trustworthy as `rank_by_atomic`.
-  __device__ __forceinline__ u32 rank_behind_first(u32 digit) const {
-    const u32 crowd = lanes_like_first(digit);
-    const bool is_first = self_.lane() == 0, in_crowd = crowd >> self_.lane() & 1;
-    u32 rank = 0;
-    if (is_first || !in_crowd) rank = add(digit, is_first ? __popc(crowd) : 1);
-    const u32 first_rank = __shfl_sync(self_.mask(), rank, 0);
-    return in_crowd ? first_rank + self_.count_earlier(crowd) : rank;
+  // Stable by construction. The warp must have synchronised since its last atomic.
+  __device__ __forceinline__ u32 rank_by_matching(u32 digit) const {
+    return self_.take_turns(digit, counter(digit));
   }
 
-  // Stable by construction.
-  __device__ __forceinline__ u32 rank_by_ballots(u32 digit) const {
-    return self_.template take_turns<kBits>(digit, counter(digit));
+  // An atomic takes a turn for each lane at its busiest counter, and matching one for each distinct
+  // digit. This guesses that matching is quicker, from a sample of pairs at many distances.
+  __device__ __forceinline__ bool has_few_digits(u32 digit) const {
+    const bool agrees = digit == __shfl_sync(self_.mask(), digit, self_.lane() / 2);
+    return __popc(__ballot_sync(self_.mask(), agrees)) >= 4;  // the first lane always agrees
   }
 
   // Turns the counts into first slots. The whole block calls it a barrier after ranking, and may
@@ -120,15 +112,6 @@ class TileRanks {
 
   __device__ __forceinline__ u16& counter(u32 digit) const {
     return reinterpret_cast<u16*>(&pair(digit))[digit / kPairs];
-  }
-
-  // Returns the count before, in the lower half of a word.
-  __device__ __forceinline__ u32 add(u32 digit, u32 count) const {
-    return atomicAdd(&pair(digit), count << bit_in_pair(digit)) >> bit_in_pair(digit);
-  }
-
-  __device__ __forceinline__ u32 lanes_like_first(u32 digit) const {
-    return __ballot_sync(self_.mask(), digit == __shfl_sync(self_.mask(), digit, 0));
   }
 
   __device__ __forceinline__ Share& share(u32 warp) const {

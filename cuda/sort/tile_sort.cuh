@@ -2,7 +2,7 @@
 //
 // A pass ranks each key by one digit, with a shared atomic, and moves it to its slot through shared
 // memory. That ranking is stable only on hardware that serves lanes in order, so the result is
-// checked, once, and the tile is sorted again by ballots if it is wrong.
+// checked, once, and the tile is sorted again by matching if it is wrong.
 #pragma once
 
 #include "common/group.cuh"
@@ -26,6 +26,11 @@ struct TileStorage {
   static __device__ __forceinline__ constexpr u32 index(u32 slot) {
     return slot + (kPadded ? slot / kLanes : 0);
   }
+
+  // The same of `first + distance`, in a form that the compiler sees is a base and a constant.
+  static __device__ __forceinline__ u32 index(u32 first, u32 distance) {
+    return distance % kLanes ? index(first + distance) : index(first) + index(distance);
+  }
 };
 
 // A key's origin is its position before the sort. Ties keep their order only if `kTracksOrigins`,
@@ -34,6 +39,7 @@ template <class Key, int kThreads, int kItems, int kBits, bool kTracksOrigins, c
 class TileSort {
   static constexpr u32 kSize = kThreads * kItems;
   static constexpr u32 kRun = kLanes * kItems;  // a warp's part of the tile
+  static constexpr int kBatch = 8;              // items that are ranked in one way; 4 costs 4%
   static_assert(kSize < 1 << 16, "positions and counts have 16 bits");
 
  public:
@@ -46,14 +52,14 @@ class TileSort {
         size_(size),
         is_active_(size == kSize || run_start() < size) {}
 
-  // Takes a key for each position from `key_at(position, item)`, and sorts by the bits from
+  // Takes a key for each position from `key_at(item, position, index)`, and sorts by the bits from
   // `begin_bit` to `end_bit`. The other bits must be zero, and from the size on these must be ones.
   // The whole block calls it.
   template <class KeyAt>
   __device__ __forceinline__ void sort(KeyAt key_at, u32 begin_bit, u32 end_bit) {
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      keys_[i] = key_at(position(i), i);
+      keys_[i] = key_at(i, position(i), index(i));
       if constexpr (kTracksOrigins) halves_[i] = position(i);
     }
     if constexpr (Storage::kIsOverlaid) __syncthreads();
@@ -65,7 +71,7 @@ class TileSort {
       } while ((shift += kBits) < end_bit);
       if (!__syncthreads_or(is_active_ && !is_in_order()) || repairs) return;
       if constexpr (kTracksOrigins) {  // back to the order of the input
-        set_slots([&](int i) { return origin(i); });
+        set_slots(0, kItems, [&](int i) { return origin(i); });
         move();
       }
     }
@@ -77,6 +83,10 @@ class TileSort {
   // A thread has every 32nd key of its warp's run.
   __device__ __forceinline__ u32 position(int item) const {
     return run_start() + self_.lane() + item * self_.lanes();
+  }
+
+  __device__ __forceinline__ u32 index(int item) const {
+    return Storage::index(position(0), item * self_.lanes());
   }
 
   __device__ __forceinline__ u32 digit(int item, u32 shift) const {
@@ -98,11 +108,11 @@ class TileSort {
   }
 
   template <class SlotOf>
-  __device__ __forceinline__ void set_slots(SlotOf slot_of) {
+  __device__ __forceinline__ void set_slots(int first, int end, SlotOf slot_of) {
 #pragma unroll
-    for (int i = 0; i < kItems; i += kTracksOrigins ? 1 : 2) {
+    for (int i = first; i < end; i += kTracksOrigins ? 1 : 2) {
       const u32 lower = kTracksOrigins ? halves_[i] : slot_of(i);
-      const u32 upper = kTracksOrigins ? slot_of(i) : i + 1 < kItems ? slot_of(i + 1) : 0;
+      const u32 upper = kTracksOrigins ? slot_of(i) : i + 1 < end ? slot_of(i + 1) : 0;
       halves_[slot_word(i)] = __byte_perm(lower, upper, 0x5410);
     }
   }
@@ -132,12 +142,15 @@ class TileSort {
   }
 
   __device__ __forceinline__ void rank(u32 shift, bool repairs) {
-    if (repairs) {
-      set_slots([&](int i) { return ranks_.rank_by_ballots(digit(i, shift)); });
-    } else if (ranks_.is_crowded(digit(0, shift)) | ranks_.is_crowded(digit(kItems - 1, shift))) {
-      set_slots([&](int i) { return ranks_.rank_behind_first(digit(i, shift)); });
-    } else {
-      set_slots([&](int i) { return ranks_.rank_by_atomic(digit(i, shift)); });
+#pragma unroll
+    for (int first = 0; first < kItems; first += kBatch) {
+      const int end = lesser(first + kBatch, kItems);
+      if (ranks_.has_few_digits(digit(first, shift)) || repairs) {
+        set_slots(first, end, [&](int i) { return ranks_.rank_by_matching(digit(i, shift)); });
+      } else {
+        set_slots(first, end, [&](int i) { return ranks_.rank_by_atomic(digit(i, shift)); });
+        __syncwarp(self_.mask());
+      }
     }
   }
 
@@ -170,7 +183,7 @@ class TileSort {
                                           Widened<T>& before_run) const {
     if (!is_active_) return;
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) items[i] = staged[Storage::index(position(i))];
+    for (int i = 0; i < kItems; ++i) items[i] = staged[index(i)];
     if (self_.warp() > 0) before_run = staged[Storage::index(run_start() - 1)];
   }
 

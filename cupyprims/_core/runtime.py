@@ -77,7 +77,7 @@ def load_all(device: int, kernels: Iterable[KernelSpec]) -> None:
     missing = [kernel for kernel in dict.fromkeys(kernels) if (device, kernel) not in _functions]
     if missing and not _functions:
         # Until one compile is done, each would ask NVRTC for its version: 20 ms, and one at a time.
-        _load(device, missing.pop())
+        _load(device, missing.pop(0))
     with ThreadPoolExecutor(thread_name_prefix="cupyprims-compile") as pool:
         list(pool.map(functools.partial(_load, device), missing))
 

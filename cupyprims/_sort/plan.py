@@ -19,7 +19,6 @@ from cupyprims._sort.problem import (
 )
 from cupyprims._sort.regimes import block_rows, copy_rows, long_rows, short_rows
 from cupyprims._sort.regimes.common import CALLERS_ARRAYS, Means, Pointer, Scratch, Stage, Step
-from cupyprims._sort.regimes.on_chip import capacity_for
 from cupyprims._sort.tuning import Tuning
 
 
@@ -111,14 +110,21 @@ def default_kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
         yield from kernels_of(plain_sort(dtype), shape, 0, device)
 
 
+def _samples() -> Iterator[tuple[Shape, int]]:
+    """A matrix and an axis for each capacity on chip, tile of long rows and width of a copy."""
+    for length in sorted({1, *(base << shift for base in (2, 3) for shift in range(16))}):
+        yield (1 << 10, length), 1
+        yield (length, 1 << 10), 0
+    for width_bits in range(6):
+        yield (1 << 20, 1 << width_bits), 0
+    yield (1 << 24,), 0
+
+
 def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """Those of `sort` and `argsort`, for contiguous vectors and matrices. They may repeat."""
-    sort = plain_sort(dtype)
-    argsort = sort._replace(stable=True, returns_keys=False, index_size=8)
-    lengths = {capacity_for(n << shift) for n in (2, 3) for shift in range(16)}
-    for request in (sort, argsort):
-        for length in lengths:
-            yield from kernels_of(request, (1 << 10, length), 1, device)
-            yield from kernels_of(request, (length, 1 << 10), 0, device)
-        for count_bits in range(6):
-            yield from kernels_of(request, (1 << 20, 1 << count_bits), 0, device)
+    """Those of the sorts without values, at their default arguments. They may repeat."""
+    stable = plain_sort(dtype)._replace(stable=True)
+    with_indices = stable._replace(index_size=8)
+    argsort = with_indices._replace(returns_keys=False)
+    for request in (plain_sort(dtype), stable, with_indices, argsort):
+        for shape, axis in _samples():
+            yield from kernels_of(request, shape, axis, device)

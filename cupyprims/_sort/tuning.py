@@ -60,7 +60,7 @@ class Tuning:
     spare_network_registers: int = 32
 
     block_items: dict[int, int] = field(default_factory=_BLOCK_ITEMS.copy)
-    spare_block_registers: int = 24
+    spare_block_registers: int = 28
     most_block_threads: int = 1024
     most_groups: int = 8
 
@@ -72,6 +72,8 @@ class Tuning:
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
     short_length: int = 1 << 23
+    # A row's last tile takes a third of the time of a full one even if it has one key.
+    least_long_tile_fill: float = 0.7
     # The rest stays L1 cache, which holds the next tile's loads in flight.
     max_shared_per_sm: int = 196 << 10
     # Wider windows spend more on L2 traffic than they save in round trips: 16 costs up to 7%.

@@ -91,15 +91,15 @@ def test_wide_offsets_and_indices(small_tiles, retune_sort, dtype, wide_indices)
 @pytest.mark.sanitize
 def test_the_tuned_tiles(retune_sort, dtype, tiles):
     if tiles == "long":
-        retune_sort(short_length=0)
+        retune_sort(short_length=0, least_long_tile_fill=0)
     check_sorts(samples.hard(dtype, 40_000 if dtype.itemsize < 8 else 20_000))
 
 
 @over(["f4", "i8"])
 def test_a_device_with_64_kb_of_shared_memory(monkeypatch, retune_sort, dtype):
     monkeypatch.setattr(runtime, "device_facts", lambda device: samples.DEVICES["sm_75"])
-    retune_sort(short_length=0)
-    check_sorts(samples.hard(dtype, 11_000))
+    retune_sort(short_length=0, least_long_tile_fill=0)
+    check_sorts(samples.hard(dtype, 13_000))
 
 
 @pytest.mark.emulator("it chooses the schedule")

@@ -23,7 +23,7 @@ def test_shuffled_lanes_drive_the_repair():
 
     cupy.emulated.shuffles_lanes = True
     assert_same(cupyprims.sort(array), np.sort(host))
-    assert cupy.emulated.ballots >= 8 * host.size // 32  # at least a pass's worth
+    assert cupy.emulated.ballots >= host.size // 32  # at least a pass's worth of matches
 
 
 @pytest.mark.emulator("it shuffles the lanes")
@@ -68,7 +68,7 @@ def test_reversed_lanes_in_a_bit_range(reversed_lanes):
 
 @pytest.mark.sanitize
 def test_reversed_lanes_in_the_tuned_tile(reversed_lanes, retune_sort):
-    retune_sort(short_length=0, long_tiles=Tuning().long_tiles)
+    retune_sort(short_length=0, least_long_tile_fill=0, long_tiles=Tuning().long_tiles)
     host = samples.random_bits(UINT32, 40_000)
     assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
 

@@ -24,11 +24,11 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
         counters = warps * DIGITS * 2 + 16
         return groups * (counters + threads * items * tiling.slot_bytes) + LANES * 18 + 16
 
-    wanted = groups = min(tiling.rows_in_a_sector, tuning.most_groups)
+    groups = min(tiling.rows_in_a_sector, tuning.most_groups)
     while groups * threads > most_threads or shared_bytes(groups) > device.shared_per_block:
         groups //= 2
-    # A row on its own would use a fraction of each sector. Transposing it first is twice as fast.
-    if not groups or (groups == 1 and wanted > 4):
+    # Narrow keys of a lone row use little of each sector. Transposing first is nearly twice as fast.
+    if not groups or (groups == 1 and tiling.across and request.key.size < 8):
         return None
     return tiling.step(
         "block_rows",

@@ -46,7 +46,7 @@ def stage(
     device, tuning = means
     record = _record(request, rows, tuning)
     offset_size = 4 if rows.size < tuning.narrow_offset_limit else 8
-    tile = _tile_shape(rows.size, record, offset_size, means)
+    tile = _tile_shape(rows, record, offset_size, means)
     tiles_in_row = ceil_div(rows.length, tile.threads * tile.items)
     tiles = rows.total * tiles_in_row
     onesweep = Launch(
@@ -96,11 +96,13 @@ def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
     return counters + DIGITS * offset_size + 144 + tile.threads * tile.items * record.staged_size
 
 
-def _tile_shape(size: int, record: _Record, offset_size: int, means: Means) -> TileShape:
+def _tile_shape(rows: Rows, record: _Record, offset_size: int, means: Means) -> TileShape:
     """The tuned shape, cut down to what the device holds."""
     device, tuning = means
-    shapes = tuning.short_tiles if size <= tuning.short_length else tuning.long_tiles
-    threads, items, blocks = shapes[record.registers]
+    threads, items, blocks = tuning.long_tiles[record.registers]
+    fill = rows.length / (ceil_div(rows.length, threads * items) * threads * items)
+    if rows.size <= tuning.short_length or fill < tuning.least_long_tile_fill:
+        threads, items, blocks = tuning.short_tiles[record.registers]
     fixed = _shared_bytes(TileShape(threads, 0, 1), record, offset_size)
     item_bytes = threads * record.staged_size
 

@@ -64,7 +64,7 @@ class Tiling(NamedTuple):
         types = {
             "Dtype": request.key.cuda,
             "Count": rows.count_type,
-            "Index": unsigned(request.index_size) if request.index_size else "void",
+            "Index": unsigned(request.index_size or 8),
             "Piece": unsigned(self.piece_size) if request.value_size else "void",
         }
         declared = parameters(

@@ -18,6 +18,7 @@ Position position();
 bool block_barrier(bool vote);  // returns whether any thread voted
 void warp_barrier(unsigned mask);
 unsigned ballot(unsigned mask, bool vote);
+unsigned match(unsigned mask, Word value);
 Word shuffle(unsigned mask, Word value, int source_lane);
 
 // memory.cpp

@@ -24,7 +24,7 @@ struct Launch {
   void** arguments;
   unsigned blocks, threads, shared_bytes;
   unsigned seed, resident_blocks, shuffles_lanes;
-  Word ballots;  // counted for the caller
+  Word ballots;  // and matches, counted for the caller
 };
 
 namespace {
@@ -181,6 +181,17 @@ unsigned ballot(unsigned mask, bool vote) {
     Word votes = 0;
     for (int lane = 0; lane < kLanes; ++lane) votes |= lanes[lane]->offered << lane;
     for (int lane = 0; lane < kLanes; ++lane) lanes[lane]->received = votes;
+    ++launch->ballots;
+  });
+}
+
+unsigned match(unsigned mask, Word value) {
+  return exchange(mask, value, [](Thread** lanes) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      Word& peers = lanes[lane]->received = 0;
+      for (int i = 0; i < kLanes; ++i)
+        peers |= Word(lanes[i]->offered == lanes[lane]->offered) << i;
+    }
     ++launch->ballots;
   });
 }
