@@ -58,7 +58,7 @@ struct Shared {
   DigitCounters<kThreads / kLanes> counters;
   u32 most_common;              // count << 8 | digit, or 0 if no digit reaches kCommonCount
   Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
-  Tile tiles[2];                // this one and the next: registers are too few to keep them
+  Tile tile, next;              // registers are too few to keep them
   Key zero;                     // see rank_and_stage
   u16 origins[kTracksOrigins ? kTileSize : 1];
   alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
@@ -75,24 +75,26 @@ struct Sweep {
   Shared& shared;
 
   __device__ __forceinline__ void run() {
+    Tile &tile = shared.tile, &next = shared.next;
     if (threadIdx.x == 0) shared.zero = 0;
-    draw_ticket(shared.tiles[0]);
+    draw_ticket(next);
     __syncthreads();
     Record records[kItems];
-    fetch(shared.tiles[0], records);
+    fetch(next, records);
 
-    for (u32 turn = 0; shared.tiles[turn].size > 0; turn ^= 1) {
-      const Tile& tile = shared.tiles[turn];
-      Tile& next = shared.tiles[turn ^ 1];
+    while (next.size > 0) {
       if (route.is_first) {
 #pragma unroll
         for (Record& record : records) record.key = route.encode(record.key);
       }
 
       // Count, and tell later tiles at once.
-      if (threadIdx.x == 0) shared.most_common = 0;
+      if (threadIdx.x == 0) {
+        tile = next;
+        shared.most_common = 0;
+      }
       shared.counters.clear();
-      if (tile.reaches_warp()) {
+      if (next.reaches_warp()) {
 #pragma unroll
         for (const Record& record : records) shared.counters.count(digit(record.key));
       }

@@ -15,7 +15,7 @@ enum class Walk {
   kAcross,
 };
 
-// The same rows in `kArrays` arrays. Built by cupyprims/_sort/problem.py.
+// The same rows in `kArrays` arrays. Built by cupyprims/_sort/regimes/common.py.
 template <class Count, int kRank, int kArrays>
 struct Rows {
   u64 count, length;
@@ -39,7 +39,8 @@ struct Patch {
   static constexpr u32 kLength = kThreads / kRows;
 
   static constexpr int kRowSteps = Shape::kRows / kRows, kPositionSteps = Shape::kLength / kLength;
-  static_assert(kRowSteps * kPositionSteps * kThreads == Shape::kRows * Shape::kLength);
+  static_assert(kRowSteps * kPositionSteps * kThreads == Shape::kRows * Shape::kLength,
+                "the threads are a multiple or a divisor of the side that they walk");
 
   static __device__ __forceinline__ Cell cell(int row_step, int position_step) {
     const u32 thread = threadIdx.x % kThreads;  // tells the compiler its range

@@ -1,13 +1,7 @@
-"""The sort's tuned numbers, measured on an H100."""
+"""The sort's tuned numbers, measured on an H100, mostly on 2**26 keys."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-
-class TileShape(NamedTuple):
-    threads: int
-    items: int  # for each thread
-    blocks_per_sm: int
 
 
 class NetworkShape(NamedTuple):
@@ -15,22 +9,37 @@ class NetworkShape(NamedTuple):
     longest: int  # row
 
 
-# By the key's size, and whether it is bare.
+class TileShape(NamedTuple):
+    threads: int
+    items: int  # for each thread
+    blocks_per_sm: int
+
+    @property
+    def size(self) -> int:
+        return self.threads * self.items
+
+
+# By the key's size, and whether it is bare. A network's time grows with the row and a radix sort's
+# with the key, so each ends where the block's sort overtakes it.
 _NETWORKS = {
-    (1, True): NetworkShape(32, 512),
-    (2, True): NetworkShape(32, 512),
+    (1, True): NetworkShape(32, 256),
+    (2, True): NetworkShape(32, 256),
     (4, True): NetworkShape(64, 2048),
     (8, True): NetworkShape(32, 1024),
-    (1, False): NetworkShape(32, 512),
+    (1, False): NetworkShape(32, 256),
     (2, False): NetworkShape(32, 1024),
-    (4, False): NetworkShape(32, 512),
-    (8, False): NetworkShape(16, 512),
+    (4, False): NetworkShape(32, 256),
+    (8, False): NetworkShape(32, 512),
     (16, False): NetworkShape(8, 256),
 }
+
+# The next three tables go by the 32-bit registers that a record takes.
+
+# A warp clears and scans its counters however few keys it has: half as many cost about 10%.
 _BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 
-# Both tables go by the 32-bit registers that a record takes. A long tile scatters long runs and
-# looks back seldom: one block of 144 KB beats two of 64 KB by about 10%. Longer ones gain nothing.
+# A long tile scatters long runs and looks back seldom: one block of 144 KB beats two of 64 KB by
+# about 10%. Longer ones gain nothing.
 _LONG_TILES = {
     1: TileShape(768, 48, 1),
     2: TileShape(768, 24, 1),
@@ -52,18 +61,25 @@ _SHORT_TILES = {
 @dataclass(frozen=True)
 class Tuning:
     networks: dict[tuple[int, bool], NetworkShape] = field(default_factory=_NETWORKS.copy)
-    lean_items: int = 32
+    # Short rows are limited by memory, and need resident warps more than they need few shuffles:
+    # 256 keys take 220 microseconds as 8 x 32, and 258 as 4 x 64.
     lean_team: int = 8
+    lean_items: int = 32
+    # 256 threads cost up to 7% along rows. Columns take more as needed to fill their sectors.
     network_threads: int = 128
     most_network_threads: int = 512
+    # The shortest rows come several to a thread. Anything from 8 to 32 streams equally fast.
     least_network_registers: int = 16
+    # What a thread needs beside its records. A few spills cost less than a block fewer.
     spare_network_registers: int = 32
+    spare_block_registers: int = 28
 
     block_items: dict[int, int] = field(default_factory=_BLOCK_ITEMS.copy)
-    spare_block_registers: int = 28
     most_block_threads: int = 1024
+    # 16 columns of float16 fill their sectors, but in step they are up to 7% slower than 8.
     most_groups: int = 8
 
+    # A copy runs near the speed of memory with half as many rows, or twice the bytes, too.
     copy_threads: int = 256
     copy_bytes_per_thread: int = 64
     most_copy_rows: int = 64
@@ -72,7 +88,7 @@ class Tuning:
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
     short_length: int = 1 << 23
-    # A row's last tile takes a third of the time of a full one even if it has one key.
+    # Rows that leave their long tiles emptier are up to 17% faster in short ones.
     least_long_tile_fill: float = 0.7
     # The rest stays L1 cache, which holds the next tile's loads in flight.
     max_shared_per_sm: int = 196 << 10
@@ -87,9 +103,10 @@ class Tuning:
     # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
     histogram_threads: int = 1024
     histogram_packs: int = 2
+    # With many rows, one block streams while the other clears or scans: up to 4% of the sort.
     histogram_blocks_per_sm: int = 2
 
-    # Not tuned, but here for tests to lower: lengths from which 32 bits no longer do.
+    # Not tuned, but here for tests to lower: sizes from which 32 bits no longer do.
     narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state
     narrow_count_limit: int = (1 << 31) - (1 << 16)  # of rows, less a tile
     narrow_index_limit: int = (1 << 32) + 1

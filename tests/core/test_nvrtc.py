@@ -53,10 +53,13 @@ def test_hot_sorts_do_not_spill_on_sm_90(dtype, major):
 
 @over(["f2", "f4", "f8"])
 @pytest.mark.parametrize("request_", [{}, ARGSORT], ids=["sort", "argsort"])
-def test_sorts_on_chip_do_not_spill_on_sm_90(dtype, request_):
+def test_sorts_on_chip_keep_their_keys_in_registers(dtype, request_):
+    """They may spill a few addresses, which is cheaper than having a block fewer."""
     for length, axis in itertools.product((9, 256, 3000), (0, 1)):
         shape = (1 << 12, length) if axis else (length, 1 << 12)
-        assert_no_spills(sort_kernels(dtype, "sm_90", shape, axis, **request_), 13)
+        (kernel,) = sort_kernels(dtype, "sm_90", shape, axis, **request_)
+        log = compile_log(kernel, 13, "sm_90")
+        assert int(re.search(r"(\d+) bytes stack frame", log)[1]) <= 32, kernel
 
 
 @over(["u1", "f2", "f4", "f8"])

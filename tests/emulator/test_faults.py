@@ -38,14 +38,16 @@ def run_every_kernel():
     for width, axis in ((5, 1), (205, 1), (2, 0)):  # short rows, a block's rows, and a copy
         matrix = array.reshape(-1, width)
         cupyprims.sort_by_key(matrix, matrix, axis)
-    test_block_radix_sort.sort_tiles(array[:256], values=array[:256], threads=64, items=4)
+    test_block_radix_sort.sort_tiles(array[:256], values=array[:256])
+    # It has NaNs, and ranks in both ways as its keys give way to filler.
+    test_block_radix_sort.sort_tiles(array[:1470].view("f4"), items=32, size=1470)
 
 
 @pytest.mark.parametrize(
     ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS]
 )
 def test_a_removed_barrier(mutate, path, barrier, occurrence):
-    mutate(path, barrier, "", occurrence)
+    mutate(path, barrier, ";", occurrence)
     # A thread that reads too early may run off with the garbage before the writer meets it.
     with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds"):
         run_every_kernel()

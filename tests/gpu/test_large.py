@@ -6,7 +6,7 @@ import pytest
 
 import cupyprims
 from tests import samples
-from tests.oracle import check_extremes, check_sorts
+from tests.oracle import check_extremes, check_sort_and_argsort, check_sorts
 from tests.samples import DTYPES, over
 
 pytestmark = pytest.mark.gpu("too large to emulate")
@@ -131,3 +131,29 @@ def test_argsort_with_32_bit_indices_beyond_2_to_the_31(gigabytes):
     run = 2**31 // 60_013 + 9
     array = built(60_013 * run, np.uint16, lambda i: i % 60_013)
     assert_follows(cupyprims.argsort(array), lambda i: i % run * 60_013 + i // run)
+
+
+@over(["u1", "f2", "f4", "f8", "c8"])
+@pytest.mark.parametrize("width", [3, 200, 1500, 7000, 20_000, 300_001])
+def test_sorts_of_matrices_that_fill_the_device(dtype, width):
+    host = samples.hard(dtype, 3_000_000 // width * width).reshape(-1, width)
+    check_sort_and_argsort(host)
+    check_sort_and_argsort(np.ascontiguousarray(host.T), descending=True, axis=0)
+
+
+@huge
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("length", [2, 3001, 100_003])
+def test_sort_of_many_rows_beyond_2_to_the_32(gigabytes, axis, length):
+    """Each row is a rotation of one ramp, raised by an amount of its own."""
+    gigabytes(20)
+    count = BEYOND // length + 1
+
+    def element(i, rotated):
+        row, position = divmod(i, length) if axis else divmod(i, count)[::-1]
+        return (position + rotated * row) % length * 200 // length + row % 53
+
+    array = built(count * length, np.uint8, lambda i: element(i, True))
+    matrix = array.reshape((count, length) if axis else (length, count))
+    cupyprims.sort(matrix, axis, out=matrix)
+    assert_follows(array, lambda i: element(i, False))

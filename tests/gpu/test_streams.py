@@ -13,6 +13,7 @@ from tests.oracle import assert_same, extreme_indices, stable_order
 
 pytestmark = pytest.mark.gpu("the emulator has no streams, graphs or memory pools")
 FLOAT32 = np.dtype("f4")
+COLUMN_LENGTHS = (10, 1000, 100_000)  # one for each way to sort
 
 
 def numbers(seed, length=300_000):
@@ -27,6 +28,7 @@ def every_family(array):
         cupyprims.argmax(cupy.broadcast_to(array[:300_000].reshape(-1, 100), (30, 3000, 100)), 1),
         cupyprims.sort(array, stable=True),
         cupyprims.argsort(array),
+        *(cupyprims.argsort(array[:300_000].reshape(length, -1), 0) for length in COLUMN_LENGTHS),
     )
 
 
@@ -34,7 +36,8 @@ def assert_every_family(results, host):
     order = stable_order(host)
     down = host[:300_000].reshape(-1, 3).argmin(0)
     stacked = np.tile(host[:300_000].reshape(-1, 100).argmax(0), (30, 1))
-    answers = (*extreme_indices(host), down, stacked, host[order], order)
+    columns = (stable_order(host[:300_000].reshape(n, -1), axis=0) for n in COLUMN_LENGTHS)
+    answers = (*extreme_indices(host), down, stacked, host[order], order, *columns)
     for result, expected in zip(results, answers, strict=True):
         assert_same(result, expected)
 
@@ -97,6 +100,7 @@ def test_no_call_waits_for_the_device():
         (cupyprims.sort, 0.5),
         (cupyprims.sort, 1.5),
         (cupyprims.argsort, 2.5),
+        (lambda a: cupyprims.sort(a.reshape(-1, 3), 0, out=a.reshape(-1, 3)), 1.5),
         (lambda a: cupyprims.sort_by_key(a, a), 2.5),
         (cupyprims.argmin, 0.0005),
     ],

@@ -61,6 +61,8 @@ def test_scratch_memory_of_many_rows(dtype, axis):
             shape = (1000, length) if axis else (length, 1000)
             plan = planned(request, shape, axis)
             allowed = allowed_for_each_element(request, length) + one_copy * (axis == 0)
+            if dtype.itemsize in (1, 16):  # the shortest long rows of these outgrow their tenth
+                allowed += 1024 * dtype.itemsize / length
             assert plan.scratch_bytes <= allowed * math.prod(shape) + SMALL_CONSTANT, request
             if length <= 4096:
                 assert (len(plan.kernels), plan.scratch_bytes) == (1, 0), request

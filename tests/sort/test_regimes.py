@@ -65,6 +65,16 @@ def test_each_block_size_when_just_needed(few_multiprocessors, dtype, axis, leng
     check_sort_and_argsort(awkward_rows(dtype, 9, length, axis), axis=axis)
 
 
+@over(["f2", "f4", "c16"])
+@pytest.mark.parametrize("length", [24, 190, 300, 700])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_input_and_results_that_are_walked_in_different_ways(
+    few_multiprocessors, dtype, length, axis
+):
+    """Capacities that are not powers of two have to suit both walks."""
+    check_sorts(awkward_rows(dtype, 20, length, 1 - axis).T, axis=axis)
+
+
 @over(DTYPES + COMPLEX)
 @both_axes
 @both_directions

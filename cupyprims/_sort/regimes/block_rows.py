@@ -24,10 +24,17 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
         counters = warps * DIGITS * 2 + 16
         return groups * (counters + threads * items * tiling.slot_bytes) + LANES * 18 + 16
 
+    def fit(groups: int) -> bool:
+        has_even_patches = not tiling.walks_along or items % groups == 0 or groups % items == 0
+        has_room = (
+            groups * threads <= most_threads and shared_bytes(groups) <= device.shared_per_block
+        )
+        return has_even_patches and has_room  # see `Patch` in cuda/sort/tile.cuh
+
     groups = min(tiling.rows_in_a_sector, tuning.most_groups)
-    while groups * threads > most_threads or shared_bytes(groups) > device.shared_per_block:
+    while groups and not fit(groups):
         groups //= 2
-    # Narrow keys of a lone row use little of each sector. Transposing first is nearly twice as fast.
+    # A lone row's narrow keys use little of each sector. Transposing first is nearly twice as fast.
     if not groups or (groups == 1 and tiling.across and request.key.size < 8):
         return None
     return tiling.step(

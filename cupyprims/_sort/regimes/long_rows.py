@@ -47,7 +47,7 @@ def stage(
     record = _record(request, rows, tuning)
     offset_size = 4 if rows.size < tuning.narrow_offset_limit else 8
     tile = _tile_shape(rows, record, offset_size, means)
-    tiles_in_row = ceil_div(rows.length, tile.threads * tile.items)
+    tiles_in_row = ceil_div(rows.length, tile.size)
     tiles = rows.total * tiles_in_row
     onesweep = Launch(
         _onesweep_kernel(request, record, offset_size, tile, tuning),
@@ -93,16 +93,29 @@ def _record(request: Request, rows: Rows, tuning: Tuning) -> _Record:
 def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
     """``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
     counters = tile.threads // 32 * DIGITS * 4
-    return counters + DIGITS * offset_size + 144 + tile.threads * tile.items * record.staged_size
+    return counters + DIGITS * offset_size + 144 + tile.size * record.staged_size
+
+
+def _suits_short_tiles(rows: Rows, record: _Record, offset_size: int, tuning: Tuning) -> bool:
+    if rows.size <= tuning.short_length:
+        return True
+    long, short = (
+        tiles[record.registers].size for tiles in (tuning.long_tiles, tuning.short_tiles)
+    )
+    fill = rows.length / (ceil_div(rows.length, long) * long)
+    # More tiles take more scratch memory, of which the tables get a tenth.
+    table_bytes = (record.key_size + ceil_div(rows.length, short)) * DIGITS * offset_size
+    can_afford = 10 * table_bytes < rows.length * (record.key_size + record.payload_size)
+    return fill < tuning.least_long_tile_fill and can_afford
 
 
 def _tile_shape(rows: Rows, record: _Record, offset_size: int, means: Means) -> TileShape:
     """The tuned shape, cut down to what the device holds."""
     device, tuning = means
-    threads, items, blocks = tuning.long_tiles[record.registers]
-    fill = rows.length / (ceil_div(rows.length, threads * items) * threads * items)
-    if rows.size <= tuning.short_length or fill < tuning.least_long_tile_fill:
-        threads, items, blocks = tuning.short_tiles[record.registers]
+    is_short = _suits_short_tiles(rows, record, offset_size, tuning)
+    threads, items, blocks = (tuning.short_tiles if is_short else tuning.long_tiles)[
+        record.registers
+    ]
     fixed = _shared_bytes(TileShape(threads, 0, 1), record, offset_size)
     item_bytes = threads * record.staged_size
 

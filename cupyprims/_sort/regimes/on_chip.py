@@ -44,8 +44,13 @@ class Tiling(NamedTuple):
         return max(self.request.key.size, self.piece_size) + 2 * (not self.request.is_bare)
 
     @property
+    def walks_along(self) -> bool:
+        """In any of the arrays."""
+        return len(self.across) < 2 + bool(self.request.value_size)
+
+    @property
     def rows_in_a_sector(self) -> int:
-        """How many adjacent rows fill whole sectors of the results, or failing those of the input."""
+        """Of the results if they are walked across, and otherwise of the input."""
         written = (SORTED_KEYS, PAYLOADS) if self.request.result in self.across else ()
         sizes = filter(None, (self.request.sizes[array] for array in written or self.across))
         return SECTOR // min((piece_size(size, SECTOR) for size in sizes), default=SECTOR)
@@ -94,7 +99,7 @@ def tiling_of(request: Request, rows: Rows, repays_a_walk: Callable[[int], bool]
         )
 
     # Scattered writes cost more than scattered reads, so the results choose first.
-    rows = rows.numbered_as_in(request.result) if rows.across else rows
+    rows = rows.numbered_as_in(request.result)
     if request.result not in across(rows):
         rows = rows.numbered_as_in(KEYS)
     return Tiling(request, rows, across(rows))

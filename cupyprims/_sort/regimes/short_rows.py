@@ -27,8 +27,7 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
     )
     to_fill_sectors = team * tiling.rows_in_a_sector
     threads = min(max(tuning.network_threads, to_fill_sectors), tuning.most_network_threads)
-    walks_along = len(tiling.across) < 2 + bool(request.value_size)
-    if walks_along and capacity % 3 == 0:
+    if tiling.walks_along and capacity % 3 == 0:
         threads = threads * 3 // 4  # a multiple or a divisor of the capacity, as `Patch` needs
 
     def shared_bytes(threads: int) -> int:
