@@ -48,8 +48,9 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     """Compile kernels for the current device now, in parallel, instead of at their first use.
 
     Covers every function but `sort_by_key`, for contiguous arrays below 2**30 elements, whole or
-    along one axis, without bit ranges or narrow indices. That is up to 180 kernels for each dtype,
-    so name those that you use. CuPy keeps the binaries on disk for later processes.
+    along one axis, without bit ranges or narrow indices. Sorts along an outer axis are covered only
+    if it is the first, and has a few hundred columns or more. That is up to 320 kernels for each
+    dtype, so name those that you use. CuPy keeps the binaries on disk for later processes.
 
     Parameters
     ----------

@@ -25,7 +25,7 @@ def test_docstring(name):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/extremes.md", "docs/device-headers.md"]
+    "page", ["README.md", "docs/extremes.md", "docs/sorting.md", "docs/device-headers.md"]
 )
 def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)

@@ -64,6 +64,8 @@ def test_after_precompile_calls_compile_nothing():
     array = cupy.asarray(np.arange(5, dtype=np.int16))
     for name in ("argmin", "max", "minmax_with_indices", "sort", "argsort", "sort_with_indices"):
         getattr(cupyprims, name)(array)
+    for axis in (0, 1):
+        cupyprims.argsort(cupy.asarray(np.zeros((150, 300), np.int16)), axis)
     assert runtime.loaded_count() == before
 
 
