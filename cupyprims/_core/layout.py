@@ -1,7 +1,11 @@
 """Strided layouts as plain values, and as the kernels take them (cuda/common/axes.cuh)."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+from cupyprims._core.specs import bits_to_cover
+
+Shape: TypeAlias = tuple[int, ...]
 
 
 class Axis(NamedTuple):
@@ -59,7 +63,7 @@ def reach(axes: Iterable[Axis], itemsize: int) -> tuple[int, int]:
 
 def divisor_words(value: int, bits: int = 32) -> tuple[int, ...]:
     """``Divisor``, for a ``Count`` of that many bits."""
-    shift = (value - 1).bit_length()
+    shift = bits_to_cover(value)
     return value, (((1 << shift) - value) << bits) // value + 1, shift
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 # One tuple for every kernel: CuPy spends 20 to 40 ms on each distinct one.
 COMPILE_OPTIONS = ("--std=c++17", "--device-int128")
 
+LANES = 32
+
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the sources inside the package, a checkout beside it.
 SOURCE_ROOT = _PACKAGE / "_cuda" if (_PACKAGE / "_cuda").is_dir() else _PACKAGE.parent / "cuda"
@@ -86,3 +88,8 @@ def assemble(kernel: KernelSpec) -> str:
 
 def ceil_div(numerator: int, denominator: int) -> int:
     return -(-numerator // denominator)
+
+
+def bits_to_cover(count: int) -> int:
+    """The exponent of the least power of two that is not below ``count``."""
+    return (count - 1).bit_length()

@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import DType, format_of
+from cupyprims._core.layout import Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._reduce import tuning
 from cupyprims._reduce.problem import (
@@ -18,7 +19,6 @@ from cupyprims._reduce.problem import (
     Placement,
     Problem,
     Search,
-    Shape,
     candidate_bytes,
     pose,
     reduced_axes,

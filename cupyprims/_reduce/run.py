@@ -15,6 +15,7 @@ from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import DType
+from cupyprims._core.layout import Shape
 from cupyprims._core.runtime import NULL, current_device, signed_struct
 from cupyprims._reduce import destinations, plan, tuning
 from cupyprims._reduce.problem import (
@@ -25,7 +26,6 @@ from cupyprims._reduce.problem import (
     Axes,
     Placement,
     Search,
-    Shape,
     results_of,
 )
 from cupyprims._reduce.regimes.common import COUNTER_BYTES

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.layout import Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._sort import tuning as tuned
 from cupyprims._sort.problem import (
@@ -14,7 +15,6 @@ from cupyprims._sort.problem import (
     VALUES,
     Request,
     Rows,
-    Shape,
     rows_of,
 )
 from cupyprims._sort.regimes import block_rows, copy_rows, long_rows, short_rows

@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from cupyprims._core import layout
 from cupyprims._core.dtypes import Format
-from cupyprims._core.layout import Axis
+from cupyprims._core.layout import Axis, Shape
 
 # The arrays of a sort; `Array` in cuda/sort/on_chip.cuh. Payloads are indices or sorted values.
 KEYS, VALUES, SORTED_KEYS, PAYLOADS = ARRAYS = range(4)
-
-Shape = tuple[int, ...]
 
 
 class Request(NamedTuple):

@@ -10,9 +10,10 @@ from numpy.lib.array_utils import normalize_axis_index
 from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
+from cupyprims._core.layout import Shape
 from cupyprims._core.runtime import Struct, signed_struct
 from cupyprims._sort import plan, tuning
-from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request, Shape, rows_of
+from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request, rows_of
 from cupyprims._sort.regimes.common import Pointer, Stage
 
 

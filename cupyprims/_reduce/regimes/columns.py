@@ -6,10 +6,9 @@ from typing import NamedTuple
 from cupyprims._core import layout
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import Axis, divisor_words
-from cupyprims._core.specs import Launch, ceil_div
+from cupyprims._core.specs import LANES, Launch, ceil_div
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.regimes.common import (
-    LANES,
     PACK,
     Means,
     Split,

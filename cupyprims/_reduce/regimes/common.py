@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from cupyprims._core.specs import DeviceFacts, Launch
+from cupyprims._core.specs import LANES, DeviceFacts, Launch, bits_to_cover
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.tuning import Tuning
 
-LANES, LANE_BITS = 32, 5
+LANE_BITS = bits_to_cover(LANES)
 PACK = 16
 COUNTER_BYTES = 16  # scratch memory starts with a count of the blocks that have finished
 
@@ -33,11 +33,6 @@ class Step(NamedTuple):
 def bits_within(count: int) -> int:
     """The exponent of the greatest power of two that is not above ``count``, or 0."""
     return max(count, 1).bit_length() - 1
-
-
-def bits_to_cover(count: int) -> int:
-    """The exponent of the least power of two that is not below ``count``."""
-    return (count - 1).bit_length()
 
 
 class Split(NamedTuple):

@@ -1,7 +1,7 @@
 """A contiguous reduced axis."""
 
 from cupyprims._core.layout import Axis
-from cupyprims._core.specs import Launch, ceil_div
+from cupyprims._core.specs import Launch, bits_to_cover, ceil_div
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.regimes.common import (
     LANE_BITS,
@@ -9,7 +9,6 @@ from cupyprims._reduce.regimes.common import (
     Means,
     Step,
     best_split,
-    bits_to_cover,
     bits_within,
     split_step,
 )

@@ -4,9 +4,9 @@ from math import gcd, prod
 
 from cupyprims._core import layout
 from cupyprims._core.layout import Axis, divisor_words
-from cupyprims._core.specs import Launch, ceil_div
+from cupyprims._core.specs import LANES, Launch, ceil_div
 from cupyprims._reduce.problem import Problem
-from cupyprims._reduce.regimes.common import LANES, PACK, Means, Step, bits_within
+from cupyprims._reduce.regimes.common import PACK, Means, Step, bits_within
 
 _ALL_BANKS = 4 * LANES  # bytes
 

@@ -1,13 +1,12 @@
 """Any layout."""
 
-from cupyprims._core.specs import Launch, ceil_div
+from cupyprims._core.specs import Launch, bits_to_cover, ceil_div
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.regimes.common import (
     LANE_BITS,
     Means,
     Step,
     best_split,
-    bits_to_cover,
     bits_within,
     split_step,
 )

@@ -1,8 +1,8 @@
 """Rows that a block holds, alone or beside their neighbours."""
 
-from cupyprims._core.specs import ceil_div
+from cupyprims._core.specs import LANES, ceil_div
 from cupyprims._sort.problem import Request, Rows
-from cupyprims._sort.regimes.common import DIGITS, LANES, Means, Step
+from cupyprims._sort.regimes.common import DIGITS, Means, Step
 from cupyprims._sort.regimes.on_chip import capacity_for, resident_threads, threads_for, tiling_of
 
 

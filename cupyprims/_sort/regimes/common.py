@@ -8,7 +8,6 @@ from cupyprims._core.specs import DeviceFacts, Launch, ceil_div
 from cupyprims._sort.problem import ARRAYS, Rows
 from cupyprims._sort.tuning import Tuning
 
-LANES = 32
 SECTOR = 32
 DIGIT_BITS = 8
 DIGITS = 1 << DIGIT_BITS

@@ -2,9 +2,9 @@
 
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import Axis, divisor_words
-from cupyprims._core.specs import KernelSpec, Launch, ceil_div, parameters
+from cupyprims._core.specs import LANES, KernelSpec, Launch, bits_to_cover, ceil_div, parameters
 from cupyprims._sort.problem import Rows
-from cupyprims._sort.regimes.common import LANES, Step, piece_size, rows_argument, walk
+from cupyprims._sort.regimes.common import Step, piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
 
 _SOURCE, _TARGET = range(2)
@@ -21,7 +21,7 @@ def step(source: Rows, target: Rows, array: int, size: int, tuning: Tuning) -> S
 
     is_across = rows.lie_across(_SOURCE), rows.lie_across(_TARGET)
     adjacent_rows = rows.across[-1].extent if any(is_across) else 1
-    tile_rows = min(1 << (adjacent_rows - 1).bit_length(), tuning.most_copy_rows)
+    tile_rows = min(1 << bits_to_cover(adjacent_rows), tuning.most_copy_rows)
     threads = tuning.copy_threads
     length = threads * tuning.copy_bytes_per_thread // max(piece, 4) // tile_rows
     shared_bytes = tile_rows * (length + max(LANES // tile_rows, 1)) * piece

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import divisor_words
-from cupyprims._core.specs import KernelSpec, Launch, ceil_div, parameters
+from cupyprims._core.specs import LANES, KernelSpec, Launch, ceil_div, parameters
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, Request, Rows
 from cupyprims._sort.regimes.common import (
     DIGIT_BITS,
@@ -92,7 +92,7 @@ def _record(request: Request, rows: Rows, tuning: Tuning) -> _Record:
 
 def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
     """``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
-    counters = tile.threads // 32 * DIGITS * 4
+    counters = tile.threads // LANES * DIGITS * 4
     return counters + DIGITS * offset_size + 144 + tile.size * record.staged_size
 
 

@@ -4,7 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div, parameters
+from cupyprims._core.specs import (
+    DeviceFacts,
+    KernelSpec,
+    Launch,
+    bits_to_cover,
+    ceil_div,
+    parameters,
+)
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request, Rows
 from cupyprims._sort.regimes.common import SECTOR, Step, piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
@@ -14,13 +21,13 @@ _REGISTERS_PER_SM = 1 << 16
 
 def capacity_for(length: int) -> int:
     """The least of 1, 2, 3, 4, 6, 8, 12 and so on that holds the length."""
-    power = 1 << (length - 1).bit_length()
+    power = 1 << bits_to_cover(length)
     return power * 3 // 4 if 2 < length <= power * 3 // 4 else power
 
 
 def threads_for(capacity: int, most_items: int) -> int:
     """The least power of two that shares a capacity out."""
-    return 1 << (ceil_div(capacity, most_items) - 1).bit_length()
+    return 1 << bits_to_cover(ceil_div(capacity, most_items))
 
 
 def resident_threads(registers_per_thread: int, device: DeviceFacts) -> int:
