@@ -12,6 +12,9 @@ except ModuleNotFoundError as _error:
     ) from None
 
 from cupyprims import _setup
+from cupyprims._border.borders import Border
+from cupyprims._border.pad import pad
+from cupyprims._border.wrap import BorderWrap
 from cupyprims._headers import device_source
 from cupyprims._reduce.api import (
     amax,
@@ -37,6 +40,8 @@ from cupyprims._sort.api import argsort, sort, sort_by_key, sort_with_indices
 from cupyprims._version import __version__
 
 __all__ = [
+    "Border",
+    "BorderWrap",
     "KeysValues",
     "MinMax",
     "MinMaxIndices",
@@ -59,6 +64,7 @@ __all__ = [
     "nanargmin",
     "nanmax",
     "nanmin",
+    "pad",
     "precompile",
     "ptp",
     "show_config",

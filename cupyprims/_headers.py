@@ -5,6 +5,7 @@ from cupyprims._core import specs
 _HEADERS = {
     "block_minmax": "reduce/block_minmax.cuh",
     "block_radix_sort": "sort/block_radix_sort.cuh",
+    "border_wrap": "border/border_wrap.cuh",
 }
 
 
@@ -19,6 +20,7 @@ def device_source(*names: str) -> str:
     *names : str
         ``"block_minmax"``: minima and maxima with indices, across a warp or a block.
         ``"block_radix_sort"``: a stable sort of the keys, or keys and values, that a block holds.
+        ``"border_wrap"``: the borders' index function, and a `BorderWrap` to read in a kernel.
 
     Examples
     --------

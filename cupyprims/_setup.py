@@ -10,6 +10,7 @@ import cupy
 import numpy
 from numpy.typing import DTypeLike
 
+from cupyprims._border import plan as border_plan
 from cupyprims._core import runtime, specs
 from cupyprims._core.dtypes import FORMATS, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
@@ -18,7 +19,7 @@ from cupyprims._reduce.problem import ARGMIN, Search
 from cupyprims._sort import plan as sort_plan
 from cupyprims._version import __version__
 
-_FAMILIES = (reduce_plan.kernels, sort_plan.kernels)
+_FAMILIES = (reduce_plan.kernels, sort_plan.kernels, border_plan.kernels)
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
@@ -26,7 +27,8 @@ def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
     dtype = numpy.dtype(numpy.float32)
     argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
     by_file: dict[str, KernelSpec] = {}
-    for kernel in (*argmin, *sort_plan.default_kernels(dtype, device)):
+    sorts, borders = sort_plan.default_kernels(dtype, device), border_plan.default_kernels(dtype)
+    for kernel in (*argmin, *sorts, *borders):
         by_file.setdefault(kernel.path, kernel)
     return list(by_file.values())
 

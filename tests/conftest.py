@@ -13,6 +13,10 @@ os.environ["CUPYPRIMS_COMPILE"] = "lazy"  # a broken kernel should fail its test
 
 import cupy  # noqa: E402
 
+from cupyprims._border import pad as border_pad  # noqa: E402
+from cupyprims._border import plan as border_plan  # noqa: E402
+from cupyprims._border import tuning as border_tuning  # noqa: E402
+from cupyprims._border import wrap as border_wrap  # noqa: E402
 from cupyprims._core import runtime, specs  # noqa: E402
 from cupyprims._reduce import destinations  # noqa: E402
 from cupyprims._reduce import plan as reduce_plan  # noqa: E402
@@ -60,6 +64,8 @@ def forget_plans():
     reduce_run.prepare.cache_clear()
     destinations.buffer_size.cache_clear()
     sort_run.prepare.cache_clear()
+    border_pad.prepare.cache_clear()
+    border_wrap.prepare.cache_clear()
 
 
 @pytest.fixture(autouse=True)
@@ -87,6 +93,11 @@ def retune_sort(monkeypatch):
 @pytest.fixture
 def retune_reduce(monkeypatch):
     return retuner(monkeypatch, reduce_tuning)
+
+
+@pytest.fixture
+def retune_border(monkeypatch):
+    return retuner(monkeypatch, border_tuning)
 
 
 @pytest.fixture
@@ -197,3 +208,8 @@ def plans(monkeypatch):
 @pytest.fixture
 def sort_plans(monkeypatch):
     return recorded(monkeypatch, sort_plan, "plan_sort")
+
+
+@pytest.fixture
+def border_plans(monkeypatch):
+    return recorded(monkeypatch, border_plan, "plan_window")

@@ -17,6 +17,10 @@ struct Pack {
     return {{v.x, v.y, v.z, v.w}};
   }
 
+  __device__ __forceinline__ void store(T* first) const {
+    *reinterpret_cast<uint4*>(first) = {words[0], words[1], words[2], words[3]};
+  }
+
   // Builds a pack from `element(0)`, `element(1)` and so on.
   template <class Element>
   static __device__ __forceinline__ Pack gather(Element element) {
@@ -37,6 +41,15 @@ struct Pack {
       return u64(words[2 * i + 1]) << 32 | words[2 * i];
     } else {
       return T(words[i * sizeof(T) / 4] >> bit_in_word(i));
+    }
+  }
+
+  __device__ __forceinline__ Pack reversed() const {
+    if constexpr (sizeof(T) < 4) {
+      auto word = [&](int i) { return __byte_perm(words[i], 0, sizeof(T) == 1 ? 0x0123 : 0x1032); };
+      return {{word(3), word(2), word(1), word(0)}};
+    } else {
+      return gather([&](int i) { return (*this)[kSize - 1 - i]; });
     }
   }
 

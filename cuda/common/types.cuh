@@ -35,6 +35,17 @@ constexpr bool kIsVoid = false;
 template <>
 inline constexpr bool kIsVoid<void> = true;
 
+template <class T>
+struct Unqualified {
+  using Type = T;
+};
+
+template <class T>
+struct Unqualified<const T> : Unqualified<T> {};
+
+template <class T>
+using Mutable = typename Unqualified<T>::Type;
+
 // A type as wide as the register that holds it.
 template <class T>
 using Widened = Choose<(sizeof(T) < 4), u32, T>;

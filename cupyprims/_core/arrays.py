@@ -10,7 +10,6 @@ import numpy
 
 from cupyprims._core import layout, runtime
 from cupyprims._core.dtypes import DType
-from cupyprims._core.layout import Axis
 
 Array: TypeAlias = cupy.ndarray
 #: A CuPy array, or a GPU array with DLPack or ``__cuda_array_interface__``.
@@ -108,15 +107,11 @@ def aligned(a: Array) -> Array:
 def flattened(a: Array) -> Array:
     """The elements in C order: a view if they are evenly spaced, and otherwise a copy."""
     if not a._c_contiguous:
-        axes = layout.merged(_axes(a))
+        axes = layout.merged(layout.axes_of(a.shape, a.strides))
         if len(axes) == 1:
             return cupy.ndarray((a.size,), a.dtype, a.data, axes[0].strides)
         a = copy_of(a)
     return a.reshape(a.size)
-
-
-def _axes(a: Array) -> list[Axis]:
-    return [Axis(extent, (stride,)) for extent, stride in zip(a.shape, a.strides, strict=True)]
 
 
 def overlap(a: Array, b: Array) -> bool:
@@ -138,7 +133,7 @@ def _bounds(a: Array) -> tuple[int, int]:
     address = a.data.ptr
     if a._c_contiguous:
         return address, address + a.nbytes
-    low, high = layout.reach(_axes(a), a.itemsize)
+    low, high = layout.reach(layout.axes_of(a.shape, a.strides), a.itemsize)
     return address + low, address + high
 
 

@@ -40,6 +40,12 @@ def unsigned(size: int) -> str:
     return f"u{8 * size}"
 
 
+def integer(dtype: DType) -> str:
+    """The CUDA name of an integer dtype."""
+    name = {1: "char", 2: "short", 4: "int", 8: "long long"}[dtype.itemsize]
+    return f"{'signed' if dtype.kind == 'i' else 'unsigned'} {name}"
+
+
 FORMATS: dict[DType, Format] = {
     numpy.dtype(bool): Format(1, signed=False),
     **{numpy.dtype(f"u{size}"): Format(size, signed=False) for size in (1, 2, 4, 8)},

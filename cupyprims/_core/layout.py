@@ -30,6 +30,10 @@ def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
     return tuple(reversed(strides))
 
 
+def axes_of(shape: Shape, strides: Shape) -> list[Axis]:
+    return [Axis(extent, (stride,)) for extent, stride in zip(shape, strides, strict=True)]
+
+
 def merged(axes: Iterable[Axis]) -> list[Axis]:
     """The fewest axes that give the same offsets in the same order."""
     kept: list[Axis] = []

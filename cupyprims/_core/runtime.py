@@ -24,8 +24,8 @@ class Struct(CPointer):  # type: ignore[misc]
     """A by-value kernel argument made of 64-bit words."""
 
     def __init__(self, words: Iterable[int]) -> None:
-        self._words = array("Q", words)
-        super().__init__(self._words.buffer_info()[0])
+        self.words = array("Q", words)
+        super().__init__(self.words.buffer_info()[0])
 
 
 def signed_struct(words: Iterable[int]) -> Struct:

@@ -100,7 +100,6 @@ def test_16_bit_floats(dtype, type_name, header):
     check(host, type_name, 128, ignore_nan=True, include=f"#include <{header}>")
 
 
-@pytest.mark.gpu("the emulator has no ElementwiseKernel")
 def test_as_an_elementwise_preamble():
     code = "cupyprims::Maximum<float> best; best.add(x, 0); best.add(y, 1); z = best.index();"
     preamble = cupyprims.device_source("block_minmax")

@@ -5,6 +5,7 @@
 #include "interface.h"
 
 #define __global__
+#define __grid_constant__
 #define __device__
 #define __forceinline__ inline
 #define __launch_bounds__(...)

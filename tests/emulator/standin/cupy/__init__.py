@@ -1,23 +1,28 @@
 """A stand-in for the little of CuPy that the library, its tests and the demo use."""
 
+import functools
 import math
+import operator
 from types import SimpleNamespace
 
 import numpy
 from cupy import cuda
+from cupy._elementwise import ElementwiseKernel
 from cupy._machine import KernelFault, RawKernel, RawModule
 from cupy._machine import state as emulated
 
-__all__ = ["KernelFault", "RawKernel", "RawModule", "cuda", "emulated"]
+__all__ = ["ElementwiseKernel", "KernelFault", "RawKernel", "RawModule", "cuda", "emulated"]
 __version__ = "emulated"
 
 
 class ndarray:
     """Not a NumPy subclass, so host code cannot read device memory by accident."""
 
-    def __init__(self, shape, dtype=float, memptr=None, strides=None):
+    def __init__(self, shape, dtype=float, memptr=None, strides=None, order="C"):
         shape, dtype = (shape,) if isinstance(shape, int) else tuple(shape), numpy.dtype(dtype)
         self.data = memptr or cuda.alloc(math.prod(shape) * dtype.itemsize)
+        if order == "F":
+            strides = tuple(math.prod(shape[:i]) * dtype.itemsize for i in range(len(shape)))
         interface = {
             "shape": shape,
             "typestr": f"V{dtype.itemsize}",
@@ -52,6 +57,9 @@ class ndarray:
     def __getitem__(self, key):
         key = key if isinstance(key, tuple) else (key,)
         return self._view(self._host[key if ... in key else (*key, ...)])
+
+    def __setitem__(self, key, value):
+        self._host[key] = _host_of(value)
 
     def __int__(self):
         return int(self._host)
@@ -95,8 +103,35 @@ def broadcast_to(array, shape):
     return array._view(numpy.broadcast_to(array._host, shape))
 
 
-def subtract(a, b):
-    return asarray(a._host - b._host)
+def moveaxis(array, source, destination):
+    return array._view(numpy.moveaxis(array._host, source, destination))
+
+
+def _host_of(operand):
+    if not isinstance(operand, ndarray):
+        return operand
+    if not operand.flags.aligned:
+        raise KernelFault("misaligned access")
+    return operand._host
+
+
+def _on_device(function):
+    """NumPy's function, for the stand-in's arrays. Like a GPU, it never warns."""
+
+    @functools.wraps(function)
+    def call(*operands, **options):
+        with numpy.errstate(all="ignore"):
+            return asarray(function(*map(_host_of, operands), **options))
+
+    return call
+
+
+arange, floor, isnan, rint, subtract, where = map(
+    _on_device, (numpy.arange, numpy.floor, numpy.isnan, numpy.rint, numpy.subtract, numpy.where)
+)
+ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
+for _name in ("__add__", "__eq__", "__mul__", "__or__", "__sub__", "__truediv__"):
+    setattr(ndarray, _name, _on_device(getattr(operator, _name)))
 
 
 def copyto(target, source):

@@ -1,0 +1,42 @@
+// Copies a window in which some of the array's axes take their coordinates from arrays.
+//
+// Parameters: those of window.cuh; Coordinate, an integer; kLookups, the number of those arrays;
+// kThreads; kItems, for each thread.
+#include "border/window.cuh"
+
+namespace cupyprims::detail {
+
+struct Job {
+  Window window;
+  struct Lookup {
+    i64 length, stride;  // of the array's axis
+    i64 strides[kRank];  // of the coordinates, along the window's axes
+  } lookups[kLookups];
+};
+
+struct Coordinates {
+  const Coordinate* arrays[kLookups];
+};
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    gather(const Unit* array, Element* result, const Job job, const __grid_constant__ Fill fill,
+           const Coordinates coordinates) {
+  const auto look_up = [&](Count number) {
+    const Place place = job.window.place(number);
+    Source source = job.window.source(place);
+#pragma unroll
+    for (int k = 0; k < kLookups; ++k) {
+      const Job::Lookup& lookup = job.lookups[k];
+      Index offset = 0;
+#pragma unroll
+      for (int i = 0; i < kRank; ++i) offset += place.at[i] * Count(lookup.strides[i]);
+      source.move<i64>(coordinates.arrays[k][offset], lookup.length, lookup.stride);
+    }
+    return read(array, fill, source);
+  };
+  const Count first = Count(blockIdx.x) * (kThreads * kItems) + threadIdx.x;
+  copy_elements<kItems>(
+      result, job.window.size, [&](int i) { return first + i * kThreads; }, look_up);
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,131 @@
+// A window onto an array that its border extends without end: what a pad or a slice copies into a
+// contiguous result. Built by cupyprims/_border/plan.py.
+//
+// Parameters: Element, as bits, and whether it is kAligned; Index, int or i64, which holds every
+// coordinate, offset and element number; kRank; kBorder; kConstants (see Fill).
+#pragma once
+
+#include "border/index.cuh"
+#include "common/axes.cuh"
+#include "common/pack.cuh"
+
+#include "parameters"
+
+namespace cupyprims::detail {
+
+using Count = CountOf<Index>;
+using Unit = Choose<kAligned, Element, u8>;  // of strides and offsets
+
+constexpr int kPackSize = Pack<Element>::kSize;
+
+__device__ __forceinline__ Element load(const Unit* address) {
+  return load_element<Element, kAligned>(reinterpret_cast<const u8*>(address));
+}
+
+// Where an element of the result comes from.
+struct Source {
+  Index offset, value_offset;
+  int side = -1;  // beyond which it lies, for a constant border; of several, the highest
+
+  __device__ __forceinline__ bool is_fill() const { return side >= 0; }
+
+  // Moves to a coordinate along one of the array's axes, whose sides have consecutive numbers.
+  template <class Coordinate>
+  __device__ __forceinline__ void move(Coordinate coordinate, Coordinate length, Index stride,
+                                       int left_side = 0) {
+    const Index index = border_index<kBorder>(coordinate, length);
+    offset += Count(index) * Count(stride);
+    if (kBorder == Border::kConstant && index < 0) {
+      side = kConstants > 1 ? greater(side, left_side + (coordinate >= 0)) : 0;
+    }
+  }
+};
+
+// What lies outside a constant border: one constant, or one for each side, repeated to fill a pack.
+template <int kCount>
+struct FillOf {
+  Pack<Element> constants[kCount];
+
+  __device__ __forceinline__ Pack<Element> pack(Source source) const {
+    return constants[kCount > 1 ? source.side : 0];
+  }
+  __device__ __forceinline__ Element element(Source source) const { return pack(source)[0]; }
+};
+
+// Or values in memory, which may vary along the inactive axes.
+template <>
+struct FillOf<0> {
+  const Unit* values;
+
+  __device__ __forceinline__ Element element(Source source) const {
+    return load(values + source.value_offset);
+  }
+};
+
+using Fill = FillOf<kConstants>;
+
+// An element's index along each axis of the result.
+struct Place {
+  Count at[kRank];
+};
+
+struct Window {
+  struct Axis {
+    Divisor<Count> extent;
+    i64 start, step;                // of the coordinates
+    i64 length, stride, left_side;  // of the array's axis
+    i64 value_stride;
+
+    __device__ __forceinline__ Index coordinate(Count at) const {
+      return Count(start) + at * Count(step);
+    }
+  };
+
+  u64 size;
+  i64 origin, value_origin;
+  Axis axes[kRank];
+
+  __device__ __forceinline__ Place place(Count number) const {
+    Place place;
+#pragma unroll
+    for (int i = kRank - 1; i > 0; --i) {
+      const auto [outer, at] = axes[i].extent.divide(number);
+      place.at[i] = at, number = outer;
+    }
+    place.at[0] = number;
+    return place;
+  }
+
+  __device__ __forceinline__ Source source(const Place& place) const {
+    Source source{Index(origin), Index(value_origin)};
+#pragma unroll
+    for (int i = 0; i < kRank; ++i) {
+      const Axis& axis = axes[i];
+      source.move(axis.coordinate(place.at[i]), Index(axis.length), axis.stride, axis.left_side);
+      source.value_offset += place.at[i] * Count(axis.value_stride);
+    }
+    return source;
+  }
+};
+
+__device__ __forceinline__ Element read(const Unit* array, const Fill& fill, Source source) {
+  return source.is_fill() ? fill.element(source) : load(array + source.offset);
+}
+
+// A thread's `kItems` elements of the result, with all their loads in flight at once. `number(i)`
+// says which they are, and those from `size` on do not exist.
+template <int kItems, class Number, class Read>
+__device__ __forceinline__ void copy_elements(Element* result, Count size, Number number,
+                                              Read read) {
+  Element elements[kItems];
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    if (number(i) < size) elements[i] = read(number(i));
+  }
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    if (number(i) < size) result[number(i)] = elements[i];
+  }
+}
+
+}  // namespace cupyprims::detail

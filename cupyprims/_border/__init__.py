@@ -1,0 +1,1 @@
+"""Borders: `pad` and `BorderWrap`."""

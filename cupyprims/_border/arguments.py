@@ -1,0 +1,112 @@
+"""Widths and constants, in the forms that `numpy.pad` takes."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import cupy
+import numpy
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import NDArray
+
+from cupyprims._border.window import PACK_BYTES
+from cupyprims._core import arrays
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import DType
+from cupyprims._core.runtime import Struct
+
+Widths: TypeAlias = tuple[tuple[int, int], ...]
+
+ZEROS = Struct([0, 0])
+
+
+def is_on_device(value: Any) -> bool:
+    return isinstance(value, cupy.ndarray) or hasattr(type(value), "__cuda_array_interface__")
+
+
+def on_host(value: Any, name: str) -> NDArray[Any]:
+    """An argument as a NumPy array. Device arrays in it are waited for."""
+
+    def fetched(part: Any) -> Any:
+        if isinstance(part, tuple | list):
+            return [fetched(item) for item in part]
+        return arrays.aligned(arrays.take_in(part, name)[0]).get() if is_on_device(part) else part
+
+    try:
+        return numpy.asarray(fetched(value))
+    except ValueError:
+        raise ValueError(f"{name} must not be ragged, as {value!r} is") from None
+
+
+def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any], ...]:
+    """A value before and a value after each axis.
+
+    Those given for all axes at once stay NumPy scalars, and others become Python's. NumPy does
+    the same, and it decides how they are cast and promoted.
+    """
+    if values.ndim <= 2 and values.size in (1, 2) and values.shape != (2, 1):
+        return ((values.flat[0], values.flat[-1]),) * ndim
+    try:
+        return tuple(map(tuple, numpy.broadcast_to(values, (ndim, 2)).tolist()))
+    except ValueError:
+        raise ValueError(
+            f"{name} must be one value, a (before, after) pair, or one of those for each of the "
+            f"{ndim} axes; its shape is {values.shape}"
+        ) from None
+
+
+def hashable_widths(pad_width: Any, ndim: int) -> Any:
+    """``pad_width`` as Python's integers in tuples, for a cache key: 1.0 must not pass for 1."""
+    if type(pad_width) is tuple:  # the usual forms are taken as they are, which is much quicker
+        for item in pad_width:
+            if type(item) is tuple and len(item) == 2:
+                item, after = item
+                if type(after) is not int:
+                    break
+            if type(item) is not int:
+                break
+        else:
+            return pad_width
+    if isinstance(pad_width, dict):
+        by_axis = [(0, 0)] * ndim
+        for axis, width in pad_width.items():
+            number = normalize_axis_index(operator.index(axis), ndim, "pad_width")
+            (by_axis[number],) = widths_of(width, 1)
+        return tuple(by_axis) or 0
+    return widths_of(pad_width, ndim) or 0
+
+
+def widths_of(pad_width: Any, ndim: int) -> Widths:
+    widths = on_host(pad_width, "pad_width")
+    if widths.dtype.kind != "i":
+        if any(type(width) is int and abs(width) >> 63 for width in widths.ravel().tolist()):
+            raise ValueError(f"pad_width {pad_width!r} is too large to address; ask for less")
+        raise TypeError(f"pad_width must hold signed integers, not {widths.dtype}: {pad_width!r}")
+    if (widths < 0).any():
+        raise ValueError(f"pad_width must not be negative, as in {pad_width!r}; crop with a slice")
+    return tuple((int(before), int(after)) for before, after in as_pairs(widths, ndim, "pad_width"))
+
+
+def assign(target: NDArray[Any], value: Any, name: str) -> None:
+    """Casts as NumPy's assignment does, and names the argument if that fails."""
+    try:
+        target[:] = value
+    except (OverflowError, TypeError, ValueError) as error:
+        raise type(error)(
+            f"{name} must be something that {target.dtype} holds, not {value!r}: {error}"
+        ) from None
+
+
+def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> Struct:
+    """``Fill`` in cuda/border/window.cuh."""
+    words = []
+    pack = numpy.empty(PACK_BYTES // dtype.itemsize, dtype)
+    for value in values:
+        assign(pack, value, name)
+        words += pack.view(numpy.uint64).tolist()
+    return Struct(words)
+
+
+def device_values(values: Any, dtype: DType, name: str) -> Array:
+    """A device array as the kernels read it. It is copied only if it has to be."""
+    return arrays.aligned(arrays.take_in(values, name)[0]).astype(dtype, copy=False)

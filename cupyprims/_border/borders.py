@@ -1,0 +1,45 @@
+"""The five borders, and their names."""
+
+import enum
+
+
+class Border(enum.IntEnum):
+    """What lies beyond an array's edge. Names and values are CV-CUDA's and OpenCV's.
+
+    ============ ================ =========
+    member       extends ``abcd`` numpy.pad
+    ============ ================ =========
+    CONSTANT     ``vvv|abcd|vvv`` constant
+    REPLICATE    ``aaa|abcd|ddd`` edge
+    REFLECT      ``cba|abcd|dcb`` symmetric
+    WRAP         ``bcd|abcd|abc`` wrap
+    REFLECT101   ``dcb|abcd|cba`` reflect
+    ============ ================ =========
+
+    Examples
+    --------
+    >>> cupyprims.pad(cupy.asarray([1, 2, 3]), 2, cupyprims.Border.REFLECT).tolist()
+    [2, 1, 1, 2, 3, 3, 2]
+    """
+
+    CONSTANT = 0
+    REPLICATE = 1
+    REFLECT = 2
+    WRAP = 3
+    REFLECT101 = 4
+
+
+NUMPY_MODES = {
+    "constant": Border.CONSTANT,
+    "edge": Border.REPLICATE,
+    "symmetric": Border.REFLECT,
+    "wrap": Border.WRAP,
+    "reflect": Border.REFLECT101,
+}
+
+
+def period_of(border: Border, length: int) -> int | None:
+    """After how many coordinates the extended axis repeats, if it does."""
+    if border in (Border.CONSTANT, Border.REPLICATE):
+        return None
+    return length if border is Border.WRAP else max(2 * (length - (border is Border.REFLECT101)), 1)

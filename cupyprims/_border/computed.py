@@ -1,0 +1,174 @@
+"""The modes of `numpy.pad` whose borders are computed, composed from array operations.
+
+Each starts from the array padded with zeros, and extends one axis after another, so that a corner
+is computed from the borders before it. The steps and their precision are NumPy's, because its
+roundings are part of its answers.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import cupy
+import numpy
+
+from cupyprims._border import arguments
+from cupyprims._border.arguments import Widths
+from cupyprims._border.floats import narrowed, rounded, widened
+from cupyprims._core import arrays
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._reduce import api as extremes
+from cupyprims._sort.api import sort
+
+#: Fills that many elements at the start and at the end of an array's first axis.
+Extender: TypeAlias = Callable[[Array, int, int], None]
+
+
+def extenders(mode: str, option: Any, array: Array) -> list[Extender]:
+    """One for each axis. ``option`` is the value of the mode's keyword, which is checked here."""
+    if mode == "linear_ramp":
+        return [functools.partial(_ramps, pair) for pair in _end_values(option, array)]
+    if mode in STATISTICS:
+        pairs = _stat_lengths(option, mode, array)
+        return [functools.partial(_statistics, STATISTICS[mode], pair) for pair in pairs]
+    return [functools.partial(_odd_reflections, mode == "reflect")] * array.ndim
+
+
+def extend(padded: Array, widths: Widths, by_axis: list[Extender]) -> None:
+    inside = [slice(a, n - b) for n, (a, b) in zip(padded.shape, widths, strict=True)]
+    for axis, extender in enumerate(by_axis):
+        inside[axis] = slice(None)
+        if any(widths[axis]):
+            extender(cupy.moveaxis(padded[tuple(inside)], axis, 0), *widths[axis])
+
+
+def apply(padded: Array, widths: Widths, function: Any, options: dict[str, Any]) -> None:
+    """Calls a user's function on every vector along every axis."""
+    for axis, pair in enumerate(widths):
+        vectors = cupy.moveaxis(padded, axis, -1)
+        for index in numpy.ndindex(vectors.shape[:-1]):
+            function(vectors[index], pair, axis, options)
+
+
+def _assign(target: Array, source: Array) -> None:
+    arrays.copy_bits(target, cupy.broadcast_to(source, target.shape))
+
+
+def _divided(wide: Array, count: int, dtype: DType) -> Array:
+    """By a count, in a float dtype. NumPy multiplies a complex number by the reciprocal."""
+    if dtype.kind == "c":
+        real = numpy.finfo(dtype).dtype.type
+        return rounded(wide * float(real(1) / real(count)), dtype)
+    return rounded(wide / float(dtype.type(count)), dtype)
+
+
+def _end_values(option: Any, array: Array) -> tuple[tuple[Any, Any], ...]:
+    values = arguments.on_host(0 if option is None else option, "end_values")
+    kind = values.dtype.kind
+    if values.dtype not in FORMATS or (kind == "c" and array.dtype.kind != "c"):
+        raise TypeError(f"end_values must be numbers that suit {array.dtype}, not {option!r}")
+    return arguments.as_pairs(values, array.ndim, "end_values")
+
+
+def _ramps(end_values: tuple[Any, Any], lines: Array, before: int, after: int) -> None:
+    for view, width, end in zip((lines, lines[::-1]), (before, after), end_values, strict=True):
+        if width:
+            _assign(view[:width], _ramp(end, view[width : width + 1], width))
+
+
+def _ramp(end: Any, edge: Array, width: int) -> Array:
+    """`numpy.linspace` from the end to the edge, which is left out."""
+    dtype = (numpy.zeros(1, edge.dtype) * end).dtype
+    dtype = dtype if FORMATS[dtype].is_float else numpy.dtype(numpy.float64)
+    start = (complex if dtype.kind == "c" else float)(dtype.type(end))
+    rise = rounded(widened(edge) - start, dtype)
+    step = _divided(rise, width, dtype)
+    counts = cupy.arange(width, dtype=numpy.float64).reshape((width,) + (1,) * (edge.ndim - 1))
+    counts = rounded(counts, dtype)
+    # One step of zero, which may have underflowed, changes the order of operations for all.
+    risen = cupy.where((step == 0).any(), _divided(counts, width, dtype) * rise, counts * step)
+    ramp = rounded(rounded(risen, dtype) + start, dtype)
+    return narrowed(cupy.floor(ramp) if edge.dtype.kind in "iu" else ramp, edge.dtype)
+
+
+def _mean(lines: Array) -> Array:
+    dtype = lines.dtype
+    is_float = FORMATS[dtype].is_float
+    sum_dtype = numpy.result_type(dtype, numpy.float32 if is_float else numpy.float64)
+    total = rounded(widened(lines).sum(0, keepdims=True), sum_dtype)
+    mean = _divided(total, lines.shape[0], sum_dtype)
+    return narrowed(cupy.rint(mean) if dtype.kind in "iu" else mean, dtype)
+
+
+def _median(lines: Array) -> Array:
+    ordered, length = sort(lines, 0), lines.shape[0]
+    middle = _mean(ordered[(length - 1) // 2 : length // 2 + 1])
+    if not (length and FORMATS[lines.dtype].is_float):
+        return middle
+    last = widened(ordered[-1:])
+    return narrowed(cupy.where(cupy.isnan(last), last, widened(middle)), lines.dtype)
+
+
+STATISTICS: dict[str, Callable[[Array], Array]] = {
+    "maximum": functools.partial(extremes.max, axis=0),
+    "minimum": functools.partial(extremes.min, axis=0),
+    "mean": _mean,
+    "median": _median,
+}
+
+
+def _stat_lengths(option: Any, mode: str, array: Array) -> list[tuple[int, int]]:
+    if option is None:
+        return [(length, length) for length in array.shape]
+    lengths = arguments.on_host(option, "stat_length")
+    if lengths.dtype.kind not in "iuf":
+        raise TypeError(f"stat_length must hold numbers, not {option!r}")
+    lengths = lengths.round()
+    least = 0 if mode in ("mean", "median") and FORMATS[array.dtype].is_float else 1
+    if not (lengths >= least).all():
+        raise ValueError(
+            f"stat_length must be at least {least} for the {mode} of {array.dtype}, not {option!r}"
+        )
+    pairs = zip(arguments.as_pairs(lengths, array.ndim, "stat_length"), array.shape, strict=True)
+    return [(int(min(float(a), length)), int(min(float(b), length))) for (a, b), length in pairs]
+
+
+def _statistics(
+    statistic: Callable[[Array], Array], counts: tuple[int, int], lines: Array, before: int, after: int
+) -> None:
+    end = lines.shape[0] - after
+    of_part = functools.cache(lambda start, stop: statistic(lines[start:stop]))  # often the same
+    if before:
+        _assign(lines[:before], of_part(before, before + counts[0]))
+    if after:
+        _assign(lines[end:], of_part(end - counts[1], end))
+
+
+def _odd_reflections(skips_edge: bool, lines: Array, before: int, after: int) -> None:
+    """Reflects as many whole copies of the array as there are by then, until both ends are full."""
+    sides, missing = (lines, lines[::-1]), [before, after]
+    length = lines.shape[0] - before - after
+    if length == 1:
+        for view, width in zip(sides, missing, strict=True):
+            _assign(view[:width], view[width : width + 1])
+        return
+    copy_length = length - skips_edge
+    while any(missing):
+        available = (lines.shape[0] - sum(missing) - skips_edge) // copy_length * copy_length
+        for side, view in enumerate(sides):
+            edge = missing[side]
+            if count := min(available, edge):
+                mirrored = view[edge + skips_edge :][:count][::-1]
+                _assign(view[edge - count : edge], _opposite(mirrored, view[edge : edge + 1]))
+                missing[side] -= count
+
+
+def _opposite(values: Array, centre: Array) -> Array:
+    """``2 * centre - values``."""
+    dtype = values.dtype
+    if dtype.kind == "b":
+        return centre | values
+    if dtype.kind in "iu":
+        return centre + centre - values
+    return narrowed(rounded(widened(centre) * 2.0, dtype) - widened(values), dtype)

@@ -1,0 +1,140 @@
+"""What an index into a `BorderWrap` selects."""
+
+import operator
+from typing import Any, NamedTuple
+
+import cupy
+import numpy
+
+from cupyprims._border.window import Lookup, Span
+from cupyprims._core import arrays
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import INT64
+from cupyprims._core.layout import Shape
+from cupyprims._core.specs import ceil_div
+
+
+class Selection(NamedTuple):
+    shape: Shape  # of the result
+    spans: tuple[Span, ...]
+    lookups: tuple[Lookup, ...] = ()
+
+
+def select(key: Any, shape: Shape, active: Shape) -> tuple[Selection, list[Array]]:
+    """The selection, and its arrays of coordinates, which share a dtype."""
+    shown: list[Span] = []
+    dropped: list[Span] = []  # by an integer
+    gathered: dict[int, Any] = {}
+    advanced: dict[int, int] = {}  # integers and arrays: their place in the key, and in the result
+    for place, axis, item in _with_axes(key if isinstance(key, tuple) else (key,), len(shape)):
+        if axis is None:
+            shown.append(Span(None, 0, 1))
+        elif isinstance(item, slice):
+            shown.append(_slice(item, axis, shape[axis], axis in active))
+        else:
+            advanced[place] = len(shown)
+            if (index := _as_integer(item)) is None:
+                gathered[axis] = _as_coordinates(item)
+            else:
+                dropped.append(_point(index, axis, shape[axis], axis in active))
+    if not gathered:
+        return Selection(tuple([span.extent for span in shown]), (*dropped, *shown)), []
+
+    common, coordinates = _broadcast(gathered, active)
+    # As in NumPy, the gathered axes come first if a slice parts the arrays from an integer.
+    at = min(advanced.values()) if _are_adjacent(list(advanced)) else 0
+    before, after = len(dropped) + at, len(shown) - at
+    shown[at:at] = [Span(None, 0, extent) for extent in common]
+    lookups = tuple(
+        Lookup(axis, (0,) * before + array.strides + (0,) * after)
+        for axis, array in zip(gathered, coordinates, strict=True)
+    )
+    return Selection(tuple(span.extent for span in shown), (*dropped, *shown), lookups), coordinates
+
+
+def _with_axes(items: tuple[Any, ...], ndim: int) -> list[tuple[int, int | None, Any]]:
+    """Each item's place in the key and its axis, with whole slices for the axes left out."""
+    ellipses = sum([item is ... for item in items])
+    named = len(items) - ellipses - sum([item is None for item in items])
+    if ellipses > 1:
+        raise IndexError("an index can have only one ellipsis")
+    if named > ndim:
+        raise IndexError(f"too many indices: {named}, for an array with {ndim} axes")
+    listed: list[tuple[int, int | None, Any]] = []
+    axes = iter(range(ndim))
+    for place, item in enumerate(items if ellipses else (*items, ...)):
+        if item is ...:
+            listed += [(place, next(axes), slice(None)) for _ in range(ndim - named)]
+        else:
+            listed.append((place, None if item is None else next(axes), item))
+    return listed
+
+
+def _slice(item: slice, axis: int, length: int, is_active: bool) -> Span:
+    start, stop, step = item.indices(length)
+    if is_active:  # a bound that is given is a coordinate
+        start = start if item.start is None else operator.index(item.start)
+        stop = stop if item.stop is None else operator.index(item.stop)
+    return Span(axis, start, max(ceil_div(stop - start, step), 0), step)
+
+
+def _point(index: int, axis: int, length: int, is_active: bool) -> Span:
+    if is_active:
+        return Span(axis, index, 1)
+    if not -length <= index < length:
+        raise IndexError(
+            f"index {index} is out of bounds for axis {axis}, which has length {length} and no "
+            "border; name it in `axes` to give it one"
+        )
+    return Span(axis, index % length, 1)
+
+
+def _as_integer(item: Any) -> int | None:
+    """Not of a device array, whose value would have to be waited for."""
+    is_scalar = isinstance(item, int | numpy.integer) and not isinstance(item, bool)
+    if is_scalar or (isinstance(item, numpy.ndarray) and not item.ndim and item.dtype.kind in "iu"):
+        return int(item)
+    return None
+
+
+def _as_coordinates(item: Any) -> Any:
+    """An integer array, on the device or on the host."""
+    if isinstance(item, list | tuple | range | numpy.ndarray):
+        array = numpy.asarray(item, None if isinstance(item, numpy.ndarray) or item else INT64)
+    elif hasattr(item, "__dlpack__") or hasattr(item, "__cuda_array_interface__"):
+        array = arrays.take_in(item, "index")[0]
+    else:
+        raise IndexError(
+            f"an index must be an integer, a slice, an ellipsis, None or an integer array: {item!r}"
+        )
+    if array.dtype.kind not in "iu":
+        raise IndexError(f"an array of coordinates must hold integers, not {array.dtype}")
+    return array
+
+
+def _are_adjacent(numbers: list[int]) -> bool:
+    return numbers[-1] - numbers[0] == len(numbers) - 1
+
+
+def _broadcast(gathered: dict[int, Any], active: Shape) -> tuple[Shape, list[Array]]:
+    axes = list(gathered)
+    if not (set(axes) <= set(active) and _are_adjacent(axes)):
+        raise IndexError(
+            f"arrays may index only adjacent axes that have a border, not {tuple(axes)}; "
+            f"the border is on {active}"
+        )
+    shapes = [array.shape for array in gathered.values()]
+    try:
+        common = numpy.broadcast_shapes(*shapes)
+    except ValueError:
+        raise IndexError(f"the arrays of coordinates do not broadcast together: {shapes}") from None
+
+    dtypes = {array.dtype.newbyteorder("=") for array in gathered.values()}
+    dtype = dtypes.pop() if len(dtypes) == 1 else INT64
+    on_device = (
+        cupy.asarray(array.astype(dtype))
+        if isinstance(array, numpy.ndarray)
+        else arrays.aligned(array).astype(dtype, copy=False)
+        for array in gathered.values()
+    )
+    return common, [cupy.broadcast_to(array, common) for array in on_device]

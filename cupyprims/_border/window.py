@@ -1,0 +1,150 @@
+"""A window onto an extended array, as plain values, and how it boils down to a few axes."""
+
+import functools
+import itertools
+import operator
+from typing import NamedTuple
+
+from cupyprims._border.borders import Border, period_of
+from cupyprims._core import layout
+from cupyprims._core.dtypes import INT64, DType
+from cupyprims._core.layout import Axis, Shape
+from cupyprims._core.specs import ceil_div
+
+PACK_BYTES = 16
+ARRAY, VALUES, COORDINATES = range(3)  # the maps of strides; each lookup has one from the last on
+
+
+class Span(NamedTuple):
+    """An axis of the result: evenly spaced coordinates along one of the array's axes, or none."""
+
+    axis: int | None
+    start: int
+    extent: int
+    step: int = 1
+
+
+class Placement(NamedTuple):
+    """Strides along the array's axes, and the first element's distance from a pack's start."""
+
+    strides: Shape
+    misalignment: int = 0
+
+
+class Lookup(NamedTuple):
+    """An array of coordinates for one axis, with a stride for each span."""
+
+    axis: int
+    strides: Shape
+
+
+class Window(NamedTuple):
+    """What to copy. The spans are in the result's memory order, and none is empty."""
+
+    border: Border
+    itemsize: int
+    shape: Shape
+    array: Placement
+    spans: tuple[Span, ...]
+    has_sides: bool = False  # whether each side of each axis has its own constant
+    values: Placement | None = None  # if the fill is an array instead
+    lookups: tuple[Lookup, ...] = ()
+    coordinate_dtype: DType = INT64
+
+
+class Course(NamedTuple):
+    """A span with its strides. One that stays inside the array counts from 0 and has no axis."""
+
+    span: Span
+    length: int
+    strides: tuple[int, ...]
+
+    @property
+    def is_inside(self) -> bool:
+        return self.span.axis is None
+
+
+class Walk(NamedTuple):
+    """A window on the fewest axes, in the widest elements. Strides and origins are in bytes."""
+
+    itemsize: int
+    is_aligned: bool
+    origins: tuple[int, int]  # in the array and in the values
+    courses: tuple[Course, ...]
+
+
+def walk_of(window: Window) -> Walk:
+    origins, maps = [0, 0], COORDINATES + len(window.lookups)
+    courses = _merged([_course(window, i, origins) for i in range(len(window.spans))], maps)
+
+    # The last axis may hold whole wider elements: the channels of a pixel, say.
+    placements = zip(origins, filter(None, (window.array, window.values)), strict=False)
+    offsets = [origin + placement.misalignment for origin, placement in placements]
+    offsets += [window.array.strides[lookup.axis] for lookup in window.lookups]
+    offsets += [stride for course in courses[:-1] for stride in course.strides[:COORDINATES]]
+    last, size = courses[-1], window.itemsize
+    adjacent = (size, size if window.values else 0, *(0 for _ in window.lookups))
+    if last.is_inside and last.strides == adjacent:
+        wider = _alignment(*offsets, last.length * size)
+        if (count := wider // size) > 1:
+            strides = tuple(count * stride for stride in adjacent)
+            courses = _merged([*courses[:-1], _inside(Axis(last.length // count, strides))], maps)
+            return Walk(wider, True, (origins[0], origins[1]), tuple(courses))
+    is_aligned = _alignment(*offsets, *last.strides[:COORDINATES]) >= size
+    return Walk(size, is_aligned, (origins[0], origins[1]), tuple(courses))
+
+
+def _alignment(*offsets: int) -> int:
+    bits = functools.reduce(operator.or_, offsets, PACK_BYTES)
+    return bits & -bits
+
+
+def _inside(axis: Axis) -> Course:
+    return Course(Span(None, 0, axis.extent), axis.extent, axis.strides)
+
+
+def _course(window: Window, number: int, origins: list[int]) -> Course:
+    """The course of one span. Where it starts inside the array is added to ``origins``."""
+    span = window.spans[number]
+    looked_up = tuple(lookup.strides[number] for lookup in window.lookups)
+    if span.axis is None:
+        return _inside(Axis(span.extent, (0, 0, *looked_up)))
+
+    axis, start, extent, step = span
+    length = window.shape[axis]
+    stride = window.array.strides[axis] if length > 1 else 0
+    value_stride = window.values.strides[axis] if window.values else 0
+    if step < 0:  # every border looks the same from the other end
+        origins[ARRAY] += (length - 1) * stride
+        origins[VALUES] += (length - 1) * value_stride
+        start, step, stride, value_stride = length - 1 - start, -step, -stride, -value_stride
+    start, step = _near_origin(window.border, length, start, extent, step if extent > 1 else 1)
+
+    if start < 0 or start + (extent - 1) * step >= length:
+        return Course(Span(axis, start, extent, step), length, (stride, 0, *looked_up))
+    origins[ARRAY] += start * stride
+    origins[VALUES] += start * value_stride
+    return _inside(Axis(extent, (step * stride, step * value_stride, *looked_up)))
+
+
+def _near_origin(border: Border, length: int, start: int, extent: int, step: int) -> Shape:
+    """A small start and a positive step that meet the same elements, however far out those were."""
+    if period := period_of(border, length):
+        step = (step - 1) % period + 1
+        middle = start + (extent - 1) * step // 2
+        return start - middle // period * period, step
+    on_the_left = min(max(ceil_div(-start, step), 0), extent)
+    arrival = min(max(start + on_the_left * step, 0), length)
+    step = min(step, length + 1)
+    return arrival - on_the_left * step, step
+
+
+def _merged(courses: list[Course], maps: int) -> list[Course]:
+    """The fewest courses, but one at least."""
+    kept: list[Course] = []
+    for is_inside, adjacent in itertools.groupby(courses, operator.attrgetter("is_inside")):
+        if is_inside:
+            kept += map(_inside, layout.merged(Axis(c.length, c.strides) for c in adjacent))
+        else:
+            kept += adjacent
+    return kept or [_inside(Axis(1, (0,) * maps))]

@@ -1,0 +1,186 @@
+"""`BorderWrap`: an array that its border extends without end."""
+
+import functools
+import numbers
+from typing import Any
+
+import cupy
+import numpy
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from cupyprims._border import arguments, indexing
+from cupyprims._border.borders import NUMPY_MODES, Border
+from cupyprims._border.run import Copy, placement_of
+from cupyprims._border.window import Placement, Window
+from cupyprims._core import arrays, runtime
+from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.axes import as_axes
+from cupyprims._core.dtypes import INT64, DType, format_of
+from cupyprims._core.layout import Shape
+
+
+class BorderWrap:
+    """A view of an array, without a copy, that can be read at any coordinate.
+
+    On the active axes an index is a coordinate: -1 is left of the origin, and an omitted bound of
+    a slice is the array's own edge. The other axes index as usual. Integers and slices, and
+    integer arrays on adjacent active axes, give a new C-contiguous array.
+
+    Parameters
+    ----------
+    array : array on the GPU
+        Of any layout, and a bool, integer, float or complex dtype.
+    border : Border, optional
+        Or its number, or its name in `numpy.pad`.
+    value : scalar or array, optional
+        What lies outside a ``CONSTANT`` border. It broadcasts over the inactive axes, as a colour
+        does. It may be on the GPU.
+    axes : int or sequence of ints, optional
+        The active axes. By default, all.
+
+    Examples
+    --------
+    >>> w = cupyprims.BorderWrap(cupy.asarray([10, 20, 30]), cupyprims.Border.REFLECT101)
+    >>> w[-2:5].tolist()
+    [30, 20, 10, 20, 30, 20, 10]
+    >>> w[cupy.asarray([-1, 10**18])].tolist()
+    [20, 10]
+    """
+
+    __iter__ = None  # otherwise Python would iterate by index, for ever
+
+    def __init__(
+        self,
+        array: ArrayLike,
+        border: Border | int | str = Border.CONSTANT,
+        *,
+        value: Any = 0,
+        axes: int | tuple[int, ...] | list[int] | None = None,
+    ) -> None:
+        array, _ = arrays.take_in(array, "array")
+        format_of(array.dtype, "array")
+        self._array, self._border = array, _as_border(border)
+        listed = as_axes(tuple(axes) if isinstance(axes, list | range) else axes)
+        every = range(array.ndim)
+        self._axes = tuple(sorted(normalize_axis_tuple(every if listed is None else listed, array.ndim, "axes")))
+        if self._border is not Border.CONSTANT and any(not array.shape[i] for i in self._axes):
+            raise ValueError(
+                f"array of shape {array.shape} has an empty axis, and so no edge for "
+                f"{self._border!r} to extend; leave it out of `axes`, or use Border.CONSTANT"
+            )
+
+        inactive = {axis: array.shape[axis] for axis in every if axis not in self._axes}
+        self._value = _as_value(value, array.dtype, tuple(inactive.values()))
+        self._constant, self._values = arguments.ZEROS, None
+        if isinstance(self._value, numpy.generic):
+            self._constant = arguments.packed_constants((self._value,), array.dtype, "value")
+        else:
+            values = self._value if arguments.is_on_device(value) else cupy.asarray(self._value)
+            strides = iter(cupy.broadcast_to(values, tuple(inactive.values())).strides)
+            spread = tuple(next(strides) if axis in inactive else 0 for axis in every)
+            self._values = cupy.ndarray(array.shape, array.dtype, values.data, spread)
+
+    @property
+    def array(self) -> Array:
+        """The array itself."""
+        return self._array
+
+    @property
+    def border(self) -> Border:
+        """What lies beyond its edges."""
+        return self._border
+
+    @property
+    def value(self) -> Any:
+        """The value in the array's dtype: a NumPy scalar or array, or a CuPy array if given one."""
+        return self._value
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The active axes, in rising order from 0."""
+        return self._axes
+
+    def __repr__(self) -> str:
+        array = f"<{self._array.dtype} array of shape {self._array.shape}>"
+        return f"BorderWrap({array}, Border.{self._border.name}, axes={self._axes})"
+
+    def __getitem__(self, key: Any) -> Array:
+        array, device = arrays.take_in(self._array, "array")
+        selection, coordinates = indexing.select(key, array.shape, self._axes)
+        fill, values = runtime.NULL, None
+        if self._border is Border.CONSTANT:
+            fill = self._constant
+            if self._values is not None:
+                fill, values = self._values, placement_of(self._values)
+        copy = prepare(
+            *(device, self._border, array.itemsize, array.shape, placement_of(array)),
+            *(selection, values, coordinates[0].dtype if coordinates else INT64),
+        )
+        result = arrays.allocate(copy.shape, array.dtype)
+        pointers = (runtime.Struct([a.data.ptr for a in coordinates]),) if coordinates else ()
+        copy.launch((array, result, copy.job, fill) + pointers)
+        return result
+
+    def kernel_arg(self) -> object:
+        """Return the by-value argument for a ``cupyprims::BorderWrap`` in your own kernel.
+
+        It is valid while this object lives. The type is in ``device_source("border_wrap")``.
+        """
+        arrays.take_in(self._array, "array")
+        return self._kernel_arg
+
+    @functools.cached_property
+    def _kernel_arg(self) -> runtime.Struct:
+        """``BorderWrap`` in cuda/border/border_wrap.cuh."""
+        array, values = self._array, self._values
+        if not arrays.is_aligned(array):
+            raise ValueError("array is not aligned, so a kernel cannot read it; wrap a copy")
+        words = [array.data.ptr, 0 if values is None else values.data.ptr, *self._constant.words]
+        value_strides = (0,) * array.ndim if values is None else values.strides
+        for dimension in zip(array.shape, array.strides, value_strides, strict=True):
+            words += dimension
+        return runtime.signed_struct(words)
+
+
+@functools.lru_cache(maxsize=1024)
+def prepare(
+    device: int,
+    border: Border,
+    itemsize: int,
+    shape: Shape,
+    array: Placement,
+    selection: indexing.Selection,
+    values: Placement | None,
+    coordinate_dtype: DType,
+) -> Copy:
+    result_shape, spans, lookups = selection
+    window = Window(border, itemsize, shape, array, spans, False, values, lookups, coordinate_dtype)
+    return Copy(device, window, result_shape)
+
+
+def _as_border(border: Any) -> Border:
+    if isinstance(border, str) and border in NUMPY_MODES:
+        return NUMPY_MODES[border]
+    if isinstance(border, numbers.Integral) and not isinstance(border, bool) and border in list(Border):
+        return Border(int(border))
+    names = ", ".join(map(repr, NUMPY_MODES))
+    raise ValueError(f"border must be a Border, its number, or one of {names}, not {border!r}")
+
+
+def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
+    """The value in the array's dtype, where it was given."""
+    is_on_device = arguments.is_on_device(value)
+    given = arrays.take_in(value, "value")[0] if is_on_device else arguments.on_host(value, "value")
+    extents = zip(reversed(given.shape), reversed(inactive_shape), strict=False)
+    if given.ndim > len(inactive_shape) or any(own not in (1, other) for own, other in extents):
+        raise ValueError(
+            f"value of shape {given.shape} must broadcast to the inactive axes' {inactive_shape}; "
+            "for a colour, leave the channels out of `axes`"
+        )
+    if is_on_device:
+        return arguments.device_values(given, dtype, "value")
+    # A scalar is cast as in `pad`, and so is a sequence: as Python's numbers.
+    cast = numpy.empty(given.size, dtype)
+    arguments.assign(cast, given.ravel().tolist() if given.ndim else given[()], "value")
+    cast.flags.writeable = False
+    return cast.reshape(given.shape)[()]
