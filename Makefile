@@ -14,10 +14,13 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo test sanitize memcheck racecheck bench lint format clean
+.PHONY: demo figures test sanitize memcheck racecheck bench lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
+
+figures: $(call needs,$(CUPY) demo)
+	$(PYTHON) -m tests.emulator examples/borders.py docs/borders.png
 
 test: $(call needs,$(CUPY) test nvrtc)
 	$(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600 $(ARGS)

@@ -18,6 +18,7 @@ VIEWS = {
     "[1:-1,1:-1]": lambda a: a[1:-1, 1:-1],
     "[:,::2]": lambda a: a[:, ::2],
     "[...,:3]": lambda a: a[..., :3],
+    "[...,::-1]": lambda a: a[..., ::-1],
 }
 
 
@@ -25,6 +26,7 @@ VIEWS = {
 class Operation:
     """Functions of an array and an axis if the case has one. But `torch` takes a tensor, and `cub`
     takes no axis and returns a call to time: it serves whole arrays, and `cub_rows` the last axis.
+    With `torch_batches`, the tensor and PyTorch's result have a leading axis of length 1.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Operation:
     torch: Callable | None = None
     cub: Callable | None = None
     cub_rows: Callable | None = None
+    torch_batches: bool = False
 
 
 @dataclass(frozen=True)

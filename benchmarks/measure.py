@@ -61,7 +61,8 @@ def _call(case, contender, array):
     if contender == "CUB":
         return case.cub(array) or pytest.skip("cub.cu has no entry for this dtype")
     if contender == "PyTorch":
-        return functools.partial(operation.torch, torch.from_dlpack(array), *axis)
+        tensor = torch.from_dlpack(array[None] if operation.torch_batches else array)
+        return functools.partial(operation.torch, tensor, *axis)
     return functools.partial(operation.ours if contender == OURS else operation.cupy, array, *axis)
 
 
@@ -84,6 +85,8 @@ def measure(benchmark, case, contender):
     array = case.input()
     call = _call(case, contender, array)
     results = _arrays(call())
+    if contender == "PyTorch" and case.operation.torch_batches:
+        results = [result[0] for result in results]
     benchmark.group = str(case)
     benchmark.extra_info["contender"] = contender
     if contender == OURS:

@@ -1,6 +1,7 @@
 """Picks the backend, and lets tests shrink the tuning and change the CUDA sources."""
 
 import dataclasses
+import math
 import os
 
 import pytest
@@ -98,6 +99,20 @@ def retune_reduce(monkeypatch):
 @pytest.fixture
 def retune_border(monkeypatch):
     return retuner(monkeypatch, border_tuning)
+
+
+@pytest.fixture(params=["packs", "elements"])
+def border_regime(request, retune_border):
+    """Runs a test with packs wherever they can serve, and again with strands of a few elements."""
+    retune_border(
+        most_mixed_share=math.inf if request.param == "packs" else 0,
+        pack_threads=64,
+        strand_threads=64,
+        strand_items=dict.fromkeys((1, 2, 4, 8, 16), 3),
+        least_run=4,
+        enough_strands=2,
+    )
+    return request.param
 
 
 @pytest.fixture

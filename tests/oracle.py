@@ -135,3 +135,18 @@ def check_sorts(host, descending=False, array=None, axis=-1):
     assert_same(keys, expected)
     assert_same(values, taken(labels, order, axis))
     assert_same(array, host)
+
+
+def source_indices(coordinates, length, border, xp=np):
+    """The table in docs/borders.md, with -1 outside a constant border. Python's integers do too."""
+    if border == cupyprims.Border.CONSTANT:
+        return xp.where((coordinates >= 0) & (coordinates < length), coordinates, -1)
+    if border == cupyprims.Border.REPLICATE:
+        return xp.clip(coordinates, 0, length - 1)
+    if border == cupyprims.Border.WRAP:
+        return coordinates % length
+    if border == cupyprims.Border.REFLECT:
+        phase = coordinates % (2 * length)
+        return xp.minimum(phase, 2 * length - 1 - phase)
+    period = max(2 * length - 2, 1)
+    return xp.minimum(coordinates % period, period - coordinates % period)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import strategies as st
 from numpy.lib.array_utils import byte_bounds
 
+from cupyprims import Border
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.specs import DeviceFacts
 
@@ -28,6 +29,9 @@ def over(dtypes):
 
 
 both_directions = pytest.mark.parametrize("descending", [False, True], ids=["up", "down"])
+
+
+every_border = pytest.mark.parametrize("border", list(Border), ids=lambda border: border.name)
 
 
 def from_bits(bits, dtype):

@@ -9,6 +9,7 @@ import cupyprims
 from tests.child import ROOT
 
 FUNCTIONS = [name for name in cupyprims.__all__ if name[0].islower() and name != "show_config"]
+PAGES = ["extremes", "sorting", "borders", "device-headers"]
 
 
 def run_examples(text, name):
@@ -19,13 +20,11 @@ def run_examples(text, name):
     assert not failed
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", [*FUNCTIONS, "Border", "BorderWrap"])
 def test_docstring(name):
     run_examples(getattr(cupyprims, name).__doc__, name)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/extremes.md", "docs/sorting.md", "docs/device-headers.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)

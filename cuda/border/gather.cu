@@ -1,7 +1,7 @@
 // Copies a window in which some of the array's axes take their coordinates from arrays.
 //
-// Parameters: those of window.cuh; Coordinate, an integer; kLookups, the number of those arrays;
-// kThreads; kItems, for each thread.
+// Parameters: those of window.cuh; kThreads; kItems, for each thread; Coordinate, an integer;
+// kLookups, the number of those arrays.
 #include "border/window.cuh"
 
 namespace cupyprims::detail {
@@ -18,25 +18,35 @@ struct Coordinates {
   const Coordinate* arrays[kLookups];
 };
 
+__device__ __forceinline__ Source look_up(const Job& job, const Coordinates& coordinates,
+                                          Count number) {
+  const Place place = job.window.place(number);
+  Source source = job.window.source(place);
+#pragma unroll
+  for (int k = 0; k < kLookups; ++k) {
+    const Job::Lookup& lookup = job.lookups[k];
+    Index offset = 0;
+#pragma unroll
+    for (int i = 0; i < kRank; ++i) offset += place.at[i] * Count(lookup.strides[i]);
+    source.move<i64>(coordinates.arrays[k][offset], lookup.length, lookup.stride);
+  }
+  return source;
+}
+
 extern "C" __global__ void __launch_bounds__(kThreads)
     gather(const Unit* array, Element* result, const Job job, const __grid_constant__ Fill fill,
            const Coordinates coordinates) {
-  const auto look_up = [&](Count number) {
-    const Place place = job.window.place(number);
-    Source source = job.window.source(place);
+  const Count size = job.window.size, first = Count(blockIdx.x) * (kThreads * kItems) + threadIdx.x;
+  Element items[kItems];
 #pragma unroll
-    for (int k = 0; k < kLookups; ++k) {
-      const Job::Lookup& lookup = job.lookups[k];
-      Index offset = 0;
+  for (int i = 0; i < kItems; ++i) {
+    const Count number = first + i * kThreads;
+    if (number < size) items[i] = read(array, fill, look_up(job, coordinates, number));
+  }
 #pragma unroll
-      for (int i = 0; i < kRank; ++i) offset += place.at[i] * Count(lookup.strides[i]);
-      source.move<i64>(coordinates.arrays[k][offset], lookup.length, lookup.stride);
-    }
-    return read(array, fill, source);
-  };
-  const Count first = Count(blockIdx.x) * (kThreads * kItems) + threadIdx.x;
-  copy_elements<kItems>(
-      result, job.window.size, [&](int i) { return first + i * kThreads; }, look_up);
+  for (int i = 0; i < kItems; ++i) {
+    if (const Count number = first + i * kThreads; number < size) result[number] = items[i];
+  }
 }
 
 }  // namespace cupyprims::detail

@@ -46,7 +46,8 @@ __device__ __forceinline__ constexpr auto border_index(Coordinate coordinate, Le
     // Fold the left side onto the right: about element 0 for kReflect101, else about its left edge.
     constexpr Count kSkipped = kBorder == Border::kReflect101;
     const Count folded = c < 0 ? ~Count(c) + kSkipped : Count(c);
-    const Count period = kBorder == Border::kWrap ? n : detail::greater<Count>(2 * (n - kSkipped), 1);
+    const Count period =
+        kBorder == Border::kWrap ? n : detail::greater<Count>(2 * (n - kSkipped), 1);
     const Count phase = folded < period ? folded : folded % period;
     const Count mirrored = period - 1 + kSkipped - phase;
     if constexpr (kBorder == Border::kWrap) return Index(c < 0 ? mirrored : phase);

@@ -1,5 +1,5 @@
 // A window onto an array that its border extends without end: what a pad or a slice copies into a
-// contiguous result. Built by cupyprims/_border/plan.py.
+// contiguous result. Built by cupyprims/_border/regimes.py.
 //
 // Parameters: Element, as bits, and whether it is kAligned; Index, int or i64, which holds every
 // coordinate, offset and element number; kRank; kBorder; kConstants (see Fill).
@@ -15,8 +15,6 @@ namespace cupyprims::detail {
 
 using Count = CountOf<Index>;
 using Unit = Choose<kAligned, Element, u8>;  // of strides and offsets
-
-constexpr int kPackSize = Pack<Element>::kSize;
 
 __device__ __forceinline__ Element load(const Unit* address) {
   return load_element<Element, kAligned>(reinterpret_cast<const u8*>(address));
@@ -52,7 +50,7 @@ struct FillOf {
   __device__ __forceinline__ Element element(Source source) const { return pack(source)[0]; }
 };
 
-// Or values in memory, which may vary along the inactive axes.
+// Or values in memory, which may vary along the inactive axes. Other borders pass a null pointer.
 template <>
 struct FillOf<0> {
   const Unit* values;
@@ -69,6 +67,9 @@ struct Place {
   Count at[kRank];
 };
 
+// How the source's index moves over a stretch of coordinates: by this much for each, or unevenly.
+enum Heading { kDown = -1, kStill, kUp, kBroken };
+
 struct Window {
   struct Axis {
     Divisor<Count> extent;
@@ -79,10 +80,31 @@ struct Window {
     __device__ __forceinline__ Index coordinate(Count at) const {
       return Count(start) + at * Count(step);
     }
+
+    __device__ __forceinline__ Source moved(Source source, Count at) const {
+      source.move(coordinate(at), Index(length), stride, left_side);
+      source.value_offset += at * Count(value_stride);
+      return source;
+    }
+
+    // The ends tell: an index never rises faster than its coordinate, and only a wrapped one falls
+    // faster.
+    __device__ __forceinline__ Heading heading(Count at, Count advance) const {
+      const Index first = coordinate(at), last = coordinate(at + advance), n = length;
+      if constexpr (kBorder == Border::kConstant) {
+        if ((first < 0) != (last < 0) || (first < n) != (last < n)) return kBroken;
+        return Count(first) < Count(n) ? kUp : kStill;
+      } else {
+        const Index travel = border_index<kBorder>(last, n) - border_index<kBorder>(first, n);
+        if (travel == last - first) return kUp;
+        if (kBorder == Border::kReplicate) return travel == 0 ? kStill : kBroken;
+        return kBorder != Border::kWrap && travel == first - last ? kDown : kBroken;
+      }
+    }
   };
 
   u64 size;
-  i64 origin, value_origin;
+  i64 origin, value_origin;  // the offsets of index 0 on every axis
   Axis axes[kRank];
 
   __device__ __forceinline__ Place place(Count number) const {
@@ -96,13 +118,12 @@ struct Window {
     return place;
   }
 
+  template <int kSkippedAxis = -1>
   __device__ __forceinline__ Source source(const Place& place) const {
     Source source{Index(origin), Index(value_origin)};
 #pragma unroll
     for (int i = 0; i < kRank; ++i) {
-      const Axis& axis = axes[i];
-      source.move(axis.coordinate(place.at[i]), Index(axis.length), axis.stride, axis.left_side);
-      source.value_offset += place.at[i] * Count(axis.value_stride);
+      if (i != kSkippedAxis) source = axes[i].moved(source, place.at[i]);
     }
     return source;
   }
@@ -110,22 +131,6 @@ struct Window {
 
 __device__ __forceinline__ Element read(const Unit* array, const Fill& fill, Source source) {
   return source.is_fill() ? fill.element(source) : load(array + source.offset);
-}
-
-// A thread's `kItems` elements of the result, with all their loads in flight at once. `number(i)`
-// says which they are, and those from `size` on do not exist.
-template <int kItems, class Number, class Read>
-__device__ __forceinline__ void copy_elements(Element* result, Count size, Number number,
-                                              Read read) {
-  Element elements[kItems];
-#pragma unroll
-  for (int i = 0; i < kItems; ++i) {
-    if (number(i) < size) elements[i] = read(number(i));
-  }
-#pragma unroll
-  for (int i = 0; i < kItems; ++i) {
-    if (number(i) < size) result[number(i)] = elements[i];
-  }
 }
 
 }  // namespace cupyprims::detail

@@ -1,41 +1,40 @@
 """Widths and constants, in the forms that `numpy.pad` takes."""
 
-import operator
+import numbers
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
-import cupy
 import numpy
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
-from cupyprims._border.window import PACK_BYTES
+from cupyprims._border.window import PACK_BYTES, Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import Struct
 
-Widths: TypeAlias = tuple[tuple[int, int], ...]
-
 ZEROS = Struct([0, 0])
 
 
 def is_on_device(value: Any) -> bool:
-    return isinstance(value, cupy.ndarray) or hasattr(type(value), "__cuda_array_interface__")
+    return type(value) not in (int, float) and arrays.is_on_gpu(value)
 
 
 def on_host(value: Any, name: str) -> NDArray[Any]:
     """An argument as a NumPy array. Device arrays in it are waited for."""
 
-    def fetched(part: Any) -> Any:
-        if isinstance(part, tuple | list):
-            return [fetched(item) for item in part]
-        return arrays.aligned(arrays.take_in(part, name)[0]).get() if is_on_device(part) else part
-
+    fetched = _fetched(value, name)
     try:
-        return numpy.asarray(fetched(value))
+        return numpy.asarray(fetched)
     except ValueError:
         raise ValueError(f"{name} must not be ragged, as {value!r} is") from None
+
+
+def _fetched(value: Any, name: str) -> Any:
+    if isinstance(value, (tuple, list)):
+        return [_fetched(item, name) for item in value]
+    return arrays.aligned(arrays.take_in(value, name)[0]).get() if is_on_device(value) else value
 
 
 def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any], ...]:
@@ -57,20 +56,27 @@ def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any
 
 def hashable_widths(pad_width: Any, ndim: int) -> Any:
     """``pad_width`` as Python's integers in tuples, for a cache key: 1.0 must not pass for 1."""
-    if type(pad_width) is tuple:  # the usual forms are taken as they are, which is much quicker
+    if type(pad_width) in (tuple, list):  # the usual forms need no NumPy, which is much quicker
+        items: list[Any] = []
         for item in pad_width:
-            if type(item) is tuple and len(item) == 2:
-                item, after = item
-                if type(after) is not int:
-                    break
-            if type(item) is not int:
+            if type(item) is int:
+                items.append(item)
+            elif (
+                type(item) in (tuple, list)
+                and len(item) == 2
+                and type(item[0]) is type(item[1]) is int
+            ):
+                items.append(tuple(item))
+            else:
                 break
         else:
-            return pad_width
+            return tuple(items)
     if isinstance(pad_width, dict):
         by_axis = [(0, 0)] * ndim
         for axis, width in pad_width.items():
-            number = normalize_axis_index(operator.index(axis), ndim, "pad_width")
+            if not isinstance(axis, numbers.Integral):
+                raise TypeError(f"pad_width must have integers for keys, not {axis!r}")
+            number = normalize_axis_index(int(axis), ndim, "pad_width")
             (by_axis[number],) = widths_of(width, 1)
         return tuple(by_axis) or 0
     return widths_of(pad_width, ndim) or 0
@@ -99,12 +105,12 @@ def assign(target: NDArray[Any], value: Any, name: str) -> None:
 
 def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> Struct:
     """``Fill`` in cuda/border/window.cuh."""
-    words = []
+    packs = b""
     pack = numpy.empty(PACK_BYTES // dtype.itemsize, dtype)
     for value in values:
         assign(pack, value, name)
-        words += pack.view(numpy.uint64).tolist()
-    return Struct(words)
+        packs += pack.tobytes()
+    return Struct(packs)
 
 
 def device_values(values: Any, dtype: DType, name: str) -> Array:

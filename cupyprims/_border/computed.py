@@ -13,8 +13,8 @@ import cupy
 import numpy
 
 from cupyprims._border import arguments
-from cupyprims._border.arguments import Widths
 from cupyprims._border.floats import narrowed, rounded, widened
+from cupyprims._border.window import Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import FORMATS, DType
@@ -135,7 +135,11 @@ def _stat_lengths(option: Any, mode: str, array: Array) -> list[tuple[int, int]]
 
 
 def _statistics(
-    statistic: Callable[[Array], Array], counts: tuple[int, int], lines: Array, before: int, after: int
+    statistic: Callable[[Array], Array],
+    counts: tuple[int, int],
+    lines: Array,
+    before: int,
+    after: int,
 ) -> None:
     end = lines.shape[0] - after
     of_part = functools.cache(lambda start, stop: statistic(lines[start:stop]))  # often the same

@@ -19,13 +19,14 @@ from cupyprims._core.dtypes import FORMATS, DType, unsigned
 def _conversion(dtype: DType, function: str) -> Any:
     """`widen` or `narrow` in cuda/common/convert.cuh."""
     size, _, mantissa_bits, _ = FORMATS[dtype]
+    conversion = f"Conversion<{unsigned(size)}, {mantissa_bits}>"
     source, target = f"uint{8 * size}", "float64"
     if function == "narrow":
         source, target = target, source
     return cupy.ElementwiseKernel(
         f"{source} x",
         f"{target} y",
-        f"using namespace cupyprims::detail; y = Conversion<{unsigned(size)}, {mantissa_bits}>::{function}(x)",
+        f"using namespace cupyprims::detail; y = {conversion}::{function}(x)",
         f"cupyprims_{function}_{dtype.name}",
         preamble=specs.inline_headers("common/convert.cuh"),
     )

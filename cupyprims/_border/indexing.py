@@ -52,6 +52,19 @@ def select(key: Any, shape: Shape, active: Shape) -> tuple[Selection, list[Array
     return Selection(tuple(span.extent for span in shown), (*dropped, *shown), lookups), coordinates
 
 
+def cropped(selection: Selection, shape: Shape) -> tuple[Selection, Shape, list[int]]:
+    """The same selection from a crop of the array, the crop's shape, and its first index.
+
+    Windows that differ only in where they lie inside the array then share a plan.
+    """
+    spans, lengths, corner = list(selection.spans), list(shape), [0] * len(shape)
+    for number, (axis, start, extent, step) in enumerate(spans):
+        length = (extent - 1) * step + 1
+        if axis is not None and length > 0 and 0 <= start <= shape[axis] - length and step > 0:
+            spans[number], lengths[axis], corner[axis] = Span(axis, 0, extent, step), length, start
+    return Selection(selection.shape, tuple(spans), selection.lookups), tuple(lengths), corner
+
+
 def _with_axes(items: tuple[Any, ...], ndim: int) -> list[tuple[int, int | None, Any]]:
     """Each item's place in the key and its axis, with whole slices for the axes left out."""
     ellipses = sum([item is ... for item in items])
@@ -99,9 +112,11 @@ def _as_integer(item: Any) -> int | None:
 
 def _as_coordinates(item: Any) -> Any:
     """An integer array, on the device or on the host."""
-    if isinstance(item, list | tuple | range | numpy.ndarray):
-        array = numpy.asarray(item, None if isinstance(item, numpy.ndarray) or item else INT64)
-    elif hasattr(item, "__dlpack__") or hasattr(item, "__cuda_array_interface__"):
+    if isinstance(item, numpy.ndarray):
+        array = item
+    elif isinstance(item, list | tuple | range):
+        array = numpy.asarray(item, None if numpy.size(item) else INT64)
+    elif arrays.is_on_gpu(item):
         array = arrays.take_in(item, "index")[0]
     else:
         raise IndexError(

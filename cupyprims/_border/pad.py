@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 
 from cupy import ndarray
 
-from cupyprims._border import arguments, computed, plan
-from cupyprims._border.arguments import ZEROS, Widths
+from cupyprims._border import arguments, computed
+from cupyprims._border.arguments import ZEROS
 from cupyprims._border.borders import NUMPY_MODES, Border
 from cupyprims._border.run import Copy
-from cupyprims._border.window import Placement, Window
+from cupyprims._border.window import Placement, Widths, Window, padding
 from cupyprims._core import arrays, layout
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import DType, format_of
@@ -124,7 +124,7 @@ def prepare(
     widths = arguments.widths_of(pad_width, len(shape))
     if border is not _CONSTANT:
         _check_edges(shape, widths)
-    spans = plan.padding(shape, widths)
+    spans = padding(shape, widths)
     result_shape = tuple(span.extent for span in spans)
     is_f_order = strides is not None and _is_f_contiguous(shape, strides, dtype.itemsize)
     array = Placement(strides or layout.c_strides(shape, dtype.itemsize), misalignment)

@@ -5,14 +5,9 @@ import math
 import sys
 
 from cupyprims._border import plan, tuning
-from cupyprims._border.window import Placement, Window
+from cupyprims._border.window import Window
 from cupyprims._core import runtime
-from cupyprims._core.arrays import Array
 from cupyprims._core.layout import Shape
-
-
-def placement_of(a: Array) -> Placement:
-    return Placement(a.strides, a.data.ptr & 15)
 
 
 class Copy:

@@ -2,8 +2,10 @@
 
 import functools
 import itertools
+import math
 import operator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
 
 from cupyprims._border.borders import Border, period_of
 from cupyprims._core import layout
@@ -11,7 +13,10 @@ from cupyprims._core.dtypes import INT64, DType
 from cupyprims._core.layout import Axis, Shape
 from cupyprims._core.specs import ceil_div
 
+Widths: TypeAlias = tuple[tuple[int, int], ...]
+
 PACK_BYTES = 16
+_WIDE_LIMIT = (1 << 63) - (1 << 16)
 ARRAY, VALUES, COORDINATES = range(3)  # the maps of strides; each lookup has one from the last on
 
 
@@ -51,6 +56,18 @@ class Window(NamedTuple):
     lookups: tuple[Lookup, ...] = ()
     coordinate_dtype: DType = INT64
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The bytes that the array spans, around its first element."""
+        return layout.reach(layout.axes_of(self.shape, self.array.strides), self.itemsize)
+
+
+def padding(shape: Shape, widths: Widths) -> tuple[Span, ...]:
+    return tuple(
+        Span(axis, -before, before + length + after)
+        for axis, (length, (before, after)) in enumerate(zip(shape, widths, strict=True))
+    )
+
 
 class Course(NamedTuple):
     """A span with its strides. One that stays inside the array counts from 0 and has no axis."""
@@ -67,31 +84,58 @@ class Course(NamedTuple):
 class Walk(NamedTuple):
     """A window on the fewest axes, in the widest elements. Strides and origins are in bytes."""
 
+    courses: list[Course]
+    extents: Shape
+    origins: list[int]  # in the array and in the values
     itemsize: int
-    is_aligned: bool
-    origins: tuple[int, int]  # in the array and in the values
-    courses: tuple[Course, ...]
+    unit: int  # of the kernel's strides: an element, or a byte if elements are not aligned
+    index_bits: int
+
+    @property
+    def is_aligned(self) -> bool:
+        return self.unit == self.itemsize
 
 
-def walk_of(window: Window) -> Walk:
+def walk_of(window: Window, narrow_limit: int) -> Walk:
+    """Numbers have 32 bits if they all stay below the limit."""
     origins, maps = [0, 0], COORDINATES + len(window.lookups)
     courses = _merged([_course(window, i, origins) for i in range(len(window.spans))], maps)
 
-    # The last axis may hold whole wider elements: the channels of a pixel, say.
+    *outer, last = courses
     placements = zip(origins, filter(None, (window.array, window.values)), strict=False)
     offsets = [origin + placement.misalignment for origin, placement in placements]
     offsets += [window.array.strides[lookup.axis] for lookup in window.lookups]
-    offsets += [stride for course in courses[:-1] for stride in course.strides[:COORDINATES]]
-    last, size = courses[-1], window.itemsize
+    offsets += [stride for course in outer for stride in course.strides[:COORDINATES]]
+    size = window.itemsize
+    unit = size if _alignment(*offsets, *last.strides[:COORDINATES]) >= size else 1
+
+    # The last axis may hold whole wider elements: the channels of a pixel, say.
     adjacent = (size, size if window.values else 0, *(0 for _ in window.lookups))
-    if last.is_inside and last.strides == adjacent:
-        wider = _alignment(*offsets, last.length * size)
-        if (count := wider // size) > 1:
-            strides = tuple(count * stride for stride in adjacent)
-            courses = _merged([*courses[:-1], _inside(Axis(last.length // count, strides))], maps)
-            return Walk(wider, True, (origins[0], origins[1]), tuple(courses))
-    is_aligned = _alignment(*offsets, *last.strides[:COORDINATES]) >= size
-    return Walk(size, is_aligned, (origins[0], origins[1]), tuple(courses))
+    count = _alignment(*offsets, last.length * size) // size
+    if last.is_inside and last.strides == adjacent and count > 1:
+        wider = Axis(last.length // count, tuple(count * stride for stride in adjacent))
+        courses = _merged([*outer, _inside(wider)], maps)
+        size = unit = count * size
+
+    extents = tuple(course.span.extent for course in courses)
+    largest = max(math.prod(extents), *_magnitudes(window, courses, unit))
+    if largest >= _WIDE_LIMIT:
+        raise IndexError("the slice's steps span more than 2**63 coordinates; take it in parts")
+    return Walk(courses, extents, origins, size, unit, 32 if largest < narrow_limit else 64)
+
+
+def _magnitudes(window: Window, courses: list[Course], unit: int) -> Iterator[int]:
+    """Of the coordinates and their differences, and of the offsets into every array."""
+    for (_, start, extent, step), length, _ in courses:
+        yield max(length, -start, max(start, 0) + (extent - 1) * step)
+    low, high = window.reach
+    yield (high - low) // unit
+    if window.values:
+        low, high = layout.reach(layout.axes_of(window.shape, window.values.strides), 0)
+        yield (high - low) // unit
+    for map_, (axis, _) in enumerate(window.lookups, COORDINATES):
+        reach = sum(abs(course.strides[map_]) * (course.span.extent - 1) for course in courses)
+        yield max(window.shape[axis], reach // window.coordinate_dtype.itemsize)
 
 
 def _alignment(*offsets: int) -> int:
@@ -105,12 +149,11 @@ def _inside(axis: Axis) -> Course:
 
 def _course(window: Window, number: int, origins: list[int]) -> Course:
     """The course of one span. Where it starts inside the array is added to ``origins``."""
-    span = window.spans[number]
+    axis, start, extent, step = window.spans[number]
     looked_up = tuple(lookup.strides[number] for lookup in window.lookups)
-    if span.axis is None:
-        return _inside(Axis(span.extent, (0, 0, *looked_up)))
+    if axis is None:
+        return _inside(Axis(extent, (0, 0, *looked_up)))
 
-    axis, start, extent, step = span
     length = window.shape[axis]
     stride = window.array.strides[axis] if length > 1 else 0
     value_stride = window.values.strides[axis] if window.values else 0

@@ -2,6 +2,7 @@
 
 import functools
 import numbers
+import operator
 from typing import Any
 
 import cupy
@@ -10,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._border import arguments, indexing
 from cupyprims._border.borders import NUMPY_MODES, Border
-from cupyprims._border.run import Copy, placement_of
+from cupyprims._border.run import Copy
 from cupyprims._border.window import Placement, Window
 from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array, ArrayLike
@@ -62,7 +63,9 @@ class BorderWrap:
         self._array, self._border = array, _as_border(border)
         listed = as_axes(tuple(axes) if isinstance(axes, list | range) else axes)
         every = range(array.ndim)
-        self._axes = tuple(sorted(normalize_axis_tuple(every if listed is None else listed, array.ndim, "axes")))
+        self._axes = tuple(
+            sorted(normalize_axis_tuple(every if listed is None else listed, array.ndim, "axes"))
+        )
         if self._border is not Border.CONSTANT and any(not array.shape[i] for i in self._axes):
             raise ValueError(
                 f"array of shape {array.shape} has an empty axis, and so no edge for "
@@ -107,18 +110,27 @@ class BorderWrap:
     def __getitem__(self, key: Any) -> Array:
         array, device = arrays.take_in(self._array, "array")
         selection, coordinates = indexing.select(key, array.shape, self._axes)
+        selection, shape, corner = indexing.cropped(selection, array.shape)
+        elements, placement = _from_corner(array, corner)
         fill, values = runtime.NULL, None
         if self._border is Border.CONSTANT:
             fill = self._constant
             if self._values is not None:
-                fill, values = self._values, placement_of(self._values)
+                fill, values = _from_corner(self._values, corner)
+        coordinate_dtype = coordinates[0].dtype if coordinates else INT64
         copy = prepare(
-            *(device, self._border, array.itemsize, array.shape, placement_of(array)),
-            *(selection, values, coordinates[0].dtype if coordinates else INT64),
+            device,
+            self._border,
+            array.itemsize,
+            shape,
+            placement,
+            selection,
+            values,
+            coordinate_dtype,
         )
         result = arrays.allocate(copy.shape, array.dtype)
         pointers = (runtime.Struct([a.data.ptr for a in coordinates]),) if coordinates else ()
-        copy.launch((array, result, copy.job, fill) + pointers)
+        copy.launch((elements, result, copy.job, fill) + pointers)
         return result
 
     def kernel_arg(self) -> object:
@@ -158,10 +170,22 @@ def prepare(
     return Copy(device, window, result_shape)
 
 
+def _from_corner(a: Array, corner: list[int]) -> tuple[Any, Placement]:
+    """A pointer to the element at that index, and how the array lies from there."""
+    strides = a.strides
+    offset = sum(map(operator.mul, corner, strides))
+    pointer = a.data + offset if offset and a.size else a.data
+    return pointer, Placement(strides, pointer.ptr & 15)
+
+
 def _as_border(border: Any) -> Border:
     if isinstance(border, str) and border in NUMPY_MODES:
         return NUMPY_MODES[border]
-    if isinstance(border, numbers.Integral) and not isinstance(border, bool) and border in list(Border):
+    if (
+        isinstance(border, numbers.Integral)
+        and not isinstance(border, bool)
+        and border in list(Border)
+    ):
         return Border(int(border))
     names = ", ".join(map(repr, NUMPY_MODES))
     raise ValueError(f"border must be a Border, its number, or one of {names}, not {border!r}")

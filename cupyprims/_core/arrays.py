@@ -40,9 +40,20 @@ def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
     return a, device
 
 
+def is_on_gpu(a: Any) -> bool:
+    """Whether it is an array that `take_in` takes."""
+    return (
+        isinstance(a, cupy.ndarray) or _has_gpu_dlpack(a) or hasattr(a, "__cuda_array_interface__")
+    )
+
+
+def _has_gpu_dlpack(a: Any) -> bool:
+    return hasattr(a, "__dlpack_device__") and a.__dlpack_device__()[0] in _DLPACK_GPU_TYPES
+
+
 def _wrap_foreign(a: ArrayLike, name: str) -> Array:
     runtime.require_gpu()
-    if hasattr(a, "__dlpack_device__") and a.__dlpack_device__()[0] in _DLPACK_GPU_TYPES:
+    if _has_gpu_dlpack(a):
         return cupy.from_dlpack(a)
     if hasattr(a, "__cuda_array_interface__"):
         return _wrap_cuda_array_interface(a, name)

@@ -21,7 +21,7 @@ _functions: dict[tuple[int, KernelSpec], Callable[..., None]] = {}
 
 
 class Struct(CPointer):  # type: ignore[misc]
-    """A by-value kernel argument made of 64-bit words."""
+    """A by-value kernel argument made of 64-bit words, or of their bytes."""
 
     def __init__(self, words: Iterable[int]) -> None:
         self.words = array("Q", words)

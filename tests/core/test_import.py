@@ -66,6 +66,8 @@ def test_after_precompile_calls_compile_nothing():
         getattr(cupyprims, name)(array)
     for axis in (0, 1):
         cupyprims.argsort(cupy.asarray(np.zeros((150, 300), np.int16)), axis)
+    for shape in ((500,), (300, 500), (20, 30)):
+        cupyprims.pad(cupy.asarray(np.zeros(shape, np.int16)), 2, "reflect")
     assert runtime.loaded_count() == before
 
 

@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 
 import cupyprims
+from cupyprims._border import plan as border_plan
+from cupyprims._border.window import Placement as BorderPlacement
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce import tuning as reduce_tuning
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Placement, Search
 from cupyprims._sort import plan as sort_plan
 from tests import nvrtc
-from tests.samples import DEVICES, DTYPES, over
+from tests.border import test_header as test_border_wrap
+from tests.samples import DEVICES, DTYPES, every_border, over
 from tests.sort import test_block_radix_sort
 
 EVERYTHING = (MIN, ARGMIN, MAX, ARGMAX)
@@ -85,6 +88,7 @@ def test_each_kernel_compiles_for_other_gpus(major, architecture, dtype):
     for kernel in {
         *reduce_plan.kernels_of(dtype, search, device),
         *sort_plan.default_kernels(dtype, device),
+        *border_plan.default_kernels(dtype),
     }:
         assert f"'{kernel.entry_point}' for '{architecture}'" in compile_log(
             kernel, major, architecture
@@ -149,4 +153,27 @@ def test_block_radix_sort_compiles_as_users_would(major, architecture, key, valu
     )
     log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
     assert f"for '{architecture}'" in log
+    assert "warning" not in log, log
+
+
+@every_border
+@pytest.mark.parametrize(("major", "dtype"), [(12, "u1"), (13, "f4")])
+def test_pads_do_not_spill_on_sm_90(border, major, dtype):
+    windows = [
+        border_plan.padded(np.dtype(dtype), shape, (0, 5, 5, 0), border)
+        for shape in ((64, 1080, 1920, 3), (1 << 16, 32, 32, 3), (9, 1 << 16, 1 << 16, 1))
+    ]
+    if border is cupyprims.Border.CONSTANT:
+        colour = BorderPlacement((0, 0, 0, windows[0].itemsize))
+        windows += [w._replace(has_sides=True) for w in windows[:2]]
+        windows += [w._replace(values=colour) for w in windows[:2]]
+    assert_no_spills(map(border_plan.kernel_of, windows), major)
+
+
+@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
+@pytest.mark.parametrize("border", [cupyprims.Border.CONSTANT, cupyprims.Border.WRAP])
+def test_border_wrap_compiles_as_users_would(major, architecture, border):
+    source = test_border_wrap.source(test_border_wrap.PIXELS, border, "float")
+    log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
+    assert re.findall(r"(\d+) bytes stack frame", log) == ["0"]
     assert "warning" not in log, log

@@ -41,6 +41,7 @@ def run_every_kernel():
     test_block_radix_sort.sort_tiles(array[:256], values=array[:256])
     # It has NaNs, and ranks in both ways as its keys give way to filler.
     test_block_radix_sort.sort_tiles(array[:1470].view("f4"), items=32, size=1470)
+    cupyprims.pad(array.view("u1")[1:], 21, "reflect")
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,7 @@ def test_a_removed_barrier(mutate, path, barrier, occurrence):
         ("reduce/flat.cu", "lesser(index, length - 1)", "lesser(index, length)", "bounds"),
         ("reduce/slabs.cu", "lesser<u64>(bytes + 15, end - from)", "(bytes + 15)", "bounds"),
         ("reduce/columns.cu", "band.end - sizeof(Loaded::words)", "band.end", "bounds"),
+        ("border/packs.cu", "< Count(job.runs)", "< Count(job.runs) + 16", "bounds"),
         ("sort/histogram.cu", "i < leftovers", "i <= leftovers", "bounds"),
         ("sort/route.cuh", "output.keys)[index]", "output.keys)[index + 1]", "bounds"),
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),

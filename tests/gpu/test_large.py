@@ -5,8 +5,15 @@ import numpy as np
 import pytest
 
 import cupyprims
+from cupyprims._core import runtime
 from tests import samples
-from tests.oracle import check_extremes, check_sort_and_argsort, check_sorts
+from tests.oracle import (
+    assert_same,
+    check_extremes,
+    check_sort_and_argsort,
+    check_sorts,
+    source_indices,
+)
 from tests.samples import DTYPES, over
 
 pytestmark = pytest.mark.gpu("too large to emulate")
@@ -157,3 +164,56 @@ def test_sort_of_many_rows_beyond_2_to_the_32(gigabytes, axis, length):
     matrix = array.reshape((count, length) if axis else (length, count))
     cupyprims.sort(matrix, axis, out=matrix)
     assert_follows(array, lambda i: element(i, False))
+
+
+@huge
+@samples.every_border
+def test_borders_beyond_32_bits(gigabytes, border):
+    gigabytes(20)
+
+    def element(indices):
+        return cupy.where(indices < 0, 0, indices % 251 + 1).astype(np.uint8)
+
+    def at(coordinates):
+        return element(source_indices(coordinates, BEYOND, border, cupy))
+
+    array = built(BEYOND, np.uint8, element)
+    assert_follows(cupyprims.pad(array, (1001, 77), border), lambda i: at(i - 1001))
+    wrapped = cupyprims.BorderWrap(array, border)
+    assert_follows(wrapped[BEYOND + 999 : -999 : -3], lambda i: at(BEYOND + 999 - 3 * i))
+    coordinates = cupy.arange(-5 * BEYOND, 5 * BEYOND, 1_000_003)
+    assert bool((wrapped[coordinates] == at(coordinates)).all())
+
+
+@huge
+@pytest.mark.parametrize("width", [46_330, 46_400, 66_000])  # just below 2**31, above, and 2**32
+def test_a_small_image_padded_to_billions(gigabytes, width):
+    gigabytes(12)
+    image = cupy.arange(7 * 1000).astype(np.uint8).reshape(7, 1000)
+    for view in (image, image[:, :5]):
+        height, length = view.shape
+        padded = cupyprims.pad(view, ((width - height, 0), (0, width - length)), "wrap")
+        assert_follows(
+            padded.reshape(-1),
+            lambda i, v=view: v[(i // width - width) % v.shape[0], i % width % v.shape[1]],
+        )
+        del padded
+
+
+@over(["u1", "f2", "f4", "c16"])
+@pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "symmetric", "wrap"])
+def test_pads_of_millions(dtype, mode):
+    for shape, widths in (
+        ((1081, 1921), (7, 900)),
+        ((3, 401, 803, 3), ((0, 0), (5, 4), (3, 6), (0, 0))),
+        ((5000, 3, 13, 14), ((0, 0), (0, 0), (1, 1), (2, 1))),
+        ((301, 403, 3), ((150, 700), (200, 900), (0, 0))),
+    ):
+        host = samples.random_bits(dtype, np.prod(shape)).reshape(shape)
+        assert_same(cupyprims.pad(cupy.asarray(host), widths, mode), np.pad(host, widths, mode))
+
+
+def test_a_pad_too_large_to_allocate_is_refused_before_any_compile(monkeypatch):
+    monkeypatch.setattr(runtime, "bind", None)
+    with pytest.raises(cupy.cuda.memory.OutOfMemoryError):
+        cupyprims.pad(cupy.ones((2, 2), "f4"), 10**8, "wrap")

@@ -20,8 +20,38 @@ def numbers(seed, length=300_000):
     return np.random.default_rng(seed).standard_normal(length, np.float32)
 
 
+PADS = [
+    ("reflect", {}),
+    ("constant", {"constant_values": (1, 2)}),
+    ("linear_ramp", {}),
+    ("median", {"stat_length": 4}),
+    ("symmetric", {"reflect_type": "odd"}),
+]
+
+
+def borders(array):
+    image = array[:300_000].reshape(100, -1)
+    wrapped = cupyprims.BorderWrap(image, value=image[0], axes=0)
+    return (
+        *(cupyprims.pad(image, 3, mode, **keywords) for mode, keywords in PADS),
+        cupyprims.pad(array, 3, constant_values=cupyprims.max(array)),
+        wrapped[-1:],
+        wrapped[cupy.arange(-1, 100)],
+    )
+
+
+def numpy_borders(host):
+    image = host[:300_000].reshape(100, -1)
+    return (
+        *(np.pad(image, 3, mode, **keywords) for mode, keywords in PADS),
+        np.pad(host, 3, constant_values=host.max()),
+        *(np.vstack([image[0], image]),) * 2,
+    )
+
+
 def every_family(array):
     return (
+        *borders(array),
         cupyprims.argmin(array),
         cupyprims.minmax_with_indices(array).argmax,
         cupyprims.argmin(array[:300_000].reshape(-1, 3), 0),  # its last block combines
@@ -38,7 +68,7 @@ def assert_every_family(results, host):
     stacked = np.tile(host[:300_000].reshape(-1, 100).argmax(0), (30, 1))
     columns = (stable_order(host[:300_000].reshape(n, -1), axis=0) for n in COLUMN_LENGTHS)
     answers = (*extreme_indices(host), down, stacked, host[order], order, *columns)
-    for result, expected in zip(results, answers, strict=True):
+    for result, expected in zip(results, (*numpy_borders(host), *answers), strict=True):
         assert_same(result, expected)
 
 
@@ -103,6 +133,8 @@ def test_no_call_waits_for_the_device():
         (lambda a: cupyprims.sort(a.reshape(-1, 3), 0, out=a.reshape(-1, 3)), 1.5),
         (lambda a: cupyprims.sort_by_key(a, a), 2.5),
         (cupyprims.argmin, 0.0005),
+        (lambda a: cupyprims.pad(a, 3, "wrap"), 0.5),
+        (lambda a: cupyprims.pad(a, 3, "mean"), 1.5),
     ],
 )
 def test_a_refused_allocation_leaves_the_input_whole(call, room):

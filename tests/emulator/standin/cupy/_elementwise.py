@@ -21,7 +21,9 @@ class ElementwiseKernel:
         declared = [text.split() for text in f"{in_params},{out_params}".split(",")]
         self._parameters = [(words[0] == "raw", *words[-2:]) for words in declared]
         arguments = "".join(f", {_TYPES[dtype]}* _{x}" for _, dtype, x in self._parameters)
-        names = "".join(f"auto& {x} = _{x}{'' if raw else '[i]'};" for raw, _, x in self._parameters)
+        names = "".join(
+            f"auto& {x} = _{x}{'' if raw else '[i]'};" for raw, _, x in self._parameters
+        )
         self._source = f"""{preamble}
             extern "C" __global__ void elementwise(long long _size{arguments}) {{
               const long long i = blockIdx.x * {_THREADS} + threadIdx.x;
@@ -35,7 +37,9 @@ class ElementwiseKernel:
     def __call__(self, *operands):
         given = list(zip(self._parameters, operands, strict=False))
         assert all(getattr(x, "dtype", dtype) == dtype for (_, dtype, _), x in given)
-        shape = numpy.broadcast_shapes(*(getattr(x, "shape", ()) for (raw, *_), x in given if not raw))
+        shape = numpy.broadcast_shapes(
+            *(getattr(x, "shape", ()) for (raw, *_), x in given if not raw)
+        )
         result = cupy.empty(shape, self._parameters[-1][1])
         inputs = [
             x if raw else cupy.asarray(numpy.broadcast_to(cupy._host_of(x), shape), dtype)

@@ -1,0 +1,101 @@
+"""For each kernel in cuda/border: when it fits a window, and how it tiles the result."""
+
+import math
+from typing import NamedTuple
+
+from cupyprims._border.borders import Border, period_of
+from cupyprims._border.tuning import Tuning
+from cupyprims._border.window import ARRAY, COORDINATES, PACK_BYTES, VALUES, Course, Walk, Window
+from cupyprims._core import layout
+from cupyprims._core.layout import Shape
+from cupyprims._core.specs import bits_to_cover, ceil_div
+
+_WORD = 4  # an UnalignedPack of narrower elements loads up to this much more on either side
+
+
+class Tiling(NamedTuple):
+    kernel: str
+    constants: dict[str, int]  # its parameters beside the window's and kThreads
+    threads: int
+    total_threads: int
+    job: tuple[int, ...]
+
+
+def packs(window: Window, walk: Walk, tuning: Tuning) -> Tiling | None:
+    """Fits long rows that are contiguous in the array, of elements smaller than a pack."""
+    last, size = walk.courses[-1], walk.itemsize
+    stride = last.strides[ARRAY]
+    if not walk.is_aligned or size == PACK_BYTES or last.span.step != 1 or abs(stride) != size:
+        return None
+    columns, channels = last, 1
+    if last.is_inside and stride > 0 and len(walk.courses) > 1:
+        outer = walk.courses[-2]
+        if outer.span.step == 1 and outer.strides == (last.length * size, 0):
+            columns, channels = outer, last.length
+    row_bytes = columns.span.extent * channels * size
+    if _mixed_bytes(window.border, columns, channels, size) > tuning.most_mixed_share * row_bytes:
+        return None
+
+    low, high = window.reach
+    first_run, last_run = ceil_div(low + _WORD - 1, size), (high - PACK_BYTES - _WORD) // size
+    job = (*_window_words(walk, walk.extents), first_run, max(last_run + 1 - first_run, 0))
+    constants: dict[str, int] = {"kHasChannels": columns is not last, "kFlipped": stride < 0}
+    count = ceil_div(math.prod(walk.extents) * size, PACK_BYTES)
+    return Tiling("packs", constants, tuning.pack_threads, count, job)
+
+
+def _mixed_bytes(border: Border, columns: Course, channels: int, size: int) -> int:
+    """About how much of a row lies in packs that straddle an edge, or the row's end."""
+    (_, start, extent, _), length, _ = columns
+    outside = extent - max(min(start + extent, length) - max(start, 0), 0)
+    if channels > 1 and border in (Border.REPLICATE, Border.REFLECT, Border.REFLECT101):
+        edges = outside  # pixels there do not follow one another in memory
+    else:
+        edges = outside // length + 2 if period_of(border, length) else 2
+    return PACK_BYTES + min(outside * channels * size, edges * PACK_BYTES)
+
+
+def elements(walk: Walk, tuning: Tuning) -> Tiling:
+    """Fits every window without lookups."""
+    extents, items = walk.extents, tuning.strand_items[walk.itemsize]
+    axes, result_strides = range(len(extents)), layout.c_strides(extents, 1)
+    spacings = [1 << bits_to_cover(ceil_div(tuning.least_run, step)) for step in result_strides]
+
+    # A transposed array is read along its own rows. Otherwise the innermost axis that is long
+    # enough keeps a block's elements closest together.
+    along = min(reversed(axes), key=lambda i: abs(walk.courses[i].strides[ARRAY]) or math.inf)
+    if along != axes[-1] and extents[along] > 1 and walk.courses[-1].strides[ARRAY]:
+        items = min(items, extents[along])
+    else:
+        strands = [extent / (items * gap) for extent, gap in zip(extents, spacings, strict=True)]
+        along = max(reversed(axes), key=lambda i: min(strands[i], tuning.enough_strands))
+
+    extent = extents[along]
+    spacing = min(spacings[along], 1 << bits_to_cover(ceil_div(extent, items)))
+    places = (*extents[:along], ceil_div(extent, items * spacing) * spacing, *extents[along + 1 :])
+    job = (*_window_words(walk, places), extent, spacing, spacing * result_strides[along])
+    constants = {"kItems": items, "kAlong": along}
+    return Tiling("elements", constants, tuning.strand_threads, math.prod(places), job)
+
+
+def gather(window: Window, walk: Walk, tuning: Tuning) -> Tiling:
+    job = _window_words(walk, walk.extents)
+    for map_, (axis, _) in enumerate(window.lookups, COORDINATES):
+        job += (window.shape[axis], window.array.strides[axis] // walk.unit)
+        job += (c.strides[map_] // window.coordinate_dtype.itemsize for c in walk.courses)
+    constants = {"kItems": tuning.gather_items, "kLookups": len(window.lookups)}
+    count = ceil_div(math.prod(walk.extents), tuning.gather_items)
+    return Tiling("gather", constants, tuning.gather_threads, count, tuple(job))
+
+
+def _window_words(walk: Walk, extents: Shape) -> list[int]:
+    """``Window`` in cuda/border/window.cuh."""
+    unit = walk.unit
+    words = [math.prod(extents), walk.origins[ARRAY] // unit, walk.origins[VALUES] // unit]
+    for extent, ((axis, start, _, step), length, strides) in zip(
+        extents, walk.courses, strict=True
+    ):
+        words += layout.divisor_words(extent, walk.index_bits)
+        words += (start, step, length, strides[ARRAY] // unit, 2 * (axis or 0))
+        words.append(strides[VALUES] // unit)
+    return words
