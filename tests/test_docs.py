@@ -3,9 +3,12 @@
 import doctest
 
 import cupy
+import numpy as np
 import pytest
+from skimage.io import imread
 
 import cupyprims
+from tests import child
 from tests.child import ROOT
 
 FUNCTIONS = [name for name in cupyprims.__all__ if name[0].islower() and name != "show_config"]
@@ -28,3 +31,10 @@ def test_docstring(name):
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)
+
+
+def test_the_picture_of_the_borders_is_the_scripts(tmp_path):
+    child.output(ROOT / "examples" / "borders.py", tmp_path / "new.png")
+    new, kept = (imread(path) for path in (tmp_path / "new.png", ROOT / "docs" / "borders.png"))
+    captions = 30  # fonts and resampling vary a little between versions of Pillow
+    np.testing.assert_allclose(new[captions:], kept[captions:], atol=2)

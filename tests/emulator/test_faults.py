@@ -41,7 +41,7 @@ def run_every_kernel():
     test_block_radix_sort.sort_tiles(array[:256], values=array[:256])
     # It has NaNs, and ranks in both ways as its keys give way to filler.
     test_block_radix_sort.sort_tiles(array[:1470].view("f4"), items=32, size=1470)
-    cupyprims.pad(array.view("u1")[1:], 21, "reflect")
+    cupyprims.pad(array.view("u1")[1:], 25, "reflect")  # a run ends with the allocation
 
 
 @pytest.mark.parametrize(
