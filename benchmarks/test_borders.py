@@ -88,7 +88,7 @@ CASES = [
     Case(pad("constant", (0, 0, 1, 1)), "float16", (128, 512, 56, 56), NEAR_FLOOR),
     Case(pad("reflect", (0, 4, 4, 0)), "uint8", (2**17, 32, 32, 3), NEAR_FLOOR),
     Case(pad("reflect", 4095), "uint8", (8191, 8191), NEAR_FLOOR),
-    Case(pad("reflect", 7), "uint8", (65_537, 65_539), NEAR_FLOOR),
+    Case(pad("reflect", 7, with_torch=False), "uint8", (65_537, 65_539), NEAR_FLOOR),
     # No targets: wide borders of pixels, views and gathers.
     Case(pad("reflect", (2047, 2047, 0)), "uint8", (4096, 4096, 3)),
     Case(PIXELS, "uint8", VIDEO, view="[...,::-1]"),

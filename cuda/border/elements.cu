@@ -2,12 +2,16 @@
 //
 // Finding an element's source costs far more than moving it. So a thread takes a strand of
 // elements, evenly spaced along one axis, and finds its place on the other axes once. Neighbouring
-// threads take neighbouring elements of the result.
+// strands hold neighbouring elements of the result. A thread takes enough narrow ones to store
+// whole words.
 //
-// Parameters: those of window.cuh; kThreads; kItems in a strand, which lies along axis kAlong.
+// Parameters: those of window.cuh; kThreads; kStrands, for each thread; kItems in a strand, which
+// lies along axis kAlong.
 #include "border/window.cuh"
 
 namespace cupyprims::detail {
+
+static_assert(kStrands == 1 || kStrands * sizeof(Element) == 4);
 
 struct Job {
   Window strands;  // the window, but with a place for each strand along kAlong
@@ -16,50 +20,87 @@ struct Job {
   u64 result_step;
 };
 
+struct Strand {
+  Count number;     // of its first element in the result
+  Index remaining;  // along kAlong, from there
+  Item items[kItems];
+
+  __device__ __forceinline__ bool has(const Job& job, int item) const {
+    return item * Index(job.spacing) < remaining;
+  }
+
+  // Only starts the loads: nothing here waits for their result.
+  __device__ __forceinline__ void fetch(const Unit* array, const Job& job, const Fill& fill,
+                                        Count strand) {
+    const Window& window = job.strands;
+    const Window::Axis& axis = window.axes[kAlong];
+    const Count extent = job.extent, spacing = job.spacing;
+
+    Place place = window.place(strand);
+    const Count first = place.at[kAlong] += (place.at[kAlong] & -spacing) * (kItems - 1);
+    remaining = extent - first;
+    number = 0;
+#pragma unroll
+    for (int i = 0; i < kRank; ++i) {
+      number = number * (i == kAlong ? extent : Count(window.axes[i].extent.value)) + place.at[i];
+    }
+
+    // Most strands meet no edge, and are evenly spaced in the array too.
+    const Source across = window.source<kAlong>(place);
+    const auto source = [&](int i) { return axis.moved(across, first + i * spacing); };
+    const Heading heading =
+        has(job, kItems - 1) ? axis.heading(first, (kItems - 1) * spacing) : kBroken;
+    if (heading == kBroken) {
+#pragma unroll
+      for (int i = 0; i < kItems; ++i) {
+        if (has(job, i)) items[i] = read(array, fill, source(i));
+      }
+    } else if (source(0).is_fill()) {
+#pragma unroll
+      for (int i = 0; i < kItems; ++i) items[i] = fill.item(source(kConstants ? 0 : i));
+    } else {
+      const Unit* from = array + source(0).offset;
+      const Index step = Count(heading) * spacing * Count(axis.step) * Count(axis.stride);
+#pragma unroll
+      for (int i = 0; i < kItems; ++i, from += step) items[i] = load(from);
+    }
+  }
+};
+
+// One item of each strand, which lie side by side in the result.
+__device__ __forceinline__ void store_together(Element* to, const Strand* strands, int item) {
+  const auto of = [&](int strand) { return strands[strand].items[item]; };
+  if constexpr (kStrands == 1) {
+    *to = of(0);
+  } else if constexpr (kStrands == 2) {
+    *reinterpret_cast<u32*>(to) = __byte_perm(of(0), of(1), 0x5410);
+  } else {
+    *reinterpret_cast<u32*>(to) =
+        __byte_perm(__byte_perm(of(0), of(1), 0x40), __byte_perm(of(2), of(3), 0x40), 0x5410);
+  }
+}
+
 extern "C" __global__ void __launch_bounds__(kThreads)
     elements(const Unit* array, Element* result, const Job job, const __grid_constant__ Fill fill) {
-  const Window& window = job.strands;
-  const Window::Axis& axis = window.axes[kAlong];
-  const Count strand = Count(blockIdx.x) * kThreads + threadIdx.x;
-  if (strand >= Count(window.size)) return;
+  const Count first = (Count(blockIdx.x) * kThreads + threadIdx.x) * kStrands;
+  if (first >= Count(job.strands.size)) return;
 
-  // Find the first element.
-  const Count extent = job.extent, spacing = job.spacing;
-  Place place = window.place(strand);
-  place.at[kAlong] += (place.at[kAlong] & -spacing) * (kItems - 1);
-  Count number = 0;
+  Strand strands[kStrands];
 #pragma unroll
-  for (int i = 0; i < kRank; ++i) {
-    number = number * (i == kAlong ? extent : Count(window.axes[i].extent.value)) + place.at[i];
-  }
-  const Count first = place.at[kAlong];
-  const Source across = window.source<kAlong>(place);
-  const auto source = [&](int i) { return axis.moved(across, first + i * spacing); };
-  const auto exists = [&](int i) { return Index(i * spacing) < Index(extent - first); };
+  for (int s = 0; s < kStrands; ++s) strands[s].fetch(array, job, fill, first + s);
 
-  // Load them all before storing any. Most strands meet no edge, and are evenly spaced in memory.
-  Element items[kItems];
-  const Heading heading =
-      exists(kItems - 1) ? axis.heading(first, (kItems - 1) * spacing) : kBroken;
-  if (heading == kBroken) {
+  Element* to = result + strands[0].number;
+  if (strands[kStrands - 1].has(job, kItems - 1)) {
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      if (exists(i)) items[i] = read(array, fill, source(i));
-    }
-  } else if (source(0).is_fill()) {
-#pragma unroll
-    for (int i = 0; i < kItems; ++i) items[i] = fill.element(source(kConstants ? 0 : i));
+    for (int i = 0; i < kItems; ++i, to += job.result_step) store_together(to, strands, i);
   } else {
-    const Unit* from = array + source(0).offset;
-    const Index step = Count(heading) * spacing * Count(axis.step) * Count(axis.stride);
 #pragma unroll
-    for (int i = 0; i < kItems; ++i, from += step) items[i] = load(from);
-  }
-
-  Element* to = result + number;
+    for (int i = 0; i < kItems; ++i, to += job.result_step) {
 #pragma unroll
-  for (int i = 0; i < kItems; ++i, to += job.result_step) {
-    if (exists(i)) *to = items[i];
+      for (int s = 0; s < kStrands; ++s) {
+        if (strands[s].has(job, i)) to[s] = strands[s].items[i];
+      }
+    }
   }
 }
 

@@ -37,7 +37,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     gather(const Unit* array, Element* result, const Job job, const __grid_constant__ Fill fill,
            const Coordinates coordinates) {
   const Count size = job.window.size, first = Count(blockIdx.x) * (kThreads * kItems) + threadIdx.x;
-  Element items[kItems];
+  Item items[kItems];
 #pragma unroll
   for (int i = 0; i < kItems; ++i) {
     const Count number = first + i * kThreads;

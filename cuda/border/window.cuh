@@ -14,6 +14,9 @@
 namespace cupyprims::detail {
 
 using Count = CountOf<Index>;
+// An element in a register, with anything in the bits above it: clearing those would take an
+// instruction that waits for the load.
+using Item = Widened<Element>;
 using Unit = Choose<kAligned, Element, u8>;  // of strides and offsets
 
 __device__ __forceinline__ Element load(const Unit* address) {
@@ -47,15 +50,17 @@ struct FillOf {
   __device__ __forceinline__ Pack<Element> pack(Source source) const {
     return constants[kCount > 1 ? source.side : 0];
   }
-  __device__ __forceinline__ Element element(Source source) const { return pack(source)[0]; }
+  __device__ __forceinline__ Item item(Source source) const {
+    return bit_cast<Pack<Item>>(pack(source))[0];
+  }
 };
 
-// Or values in memory, which may vary along the inactive axes. Other borders pass a null pointer.
+// Or values in memory, which may vary along the inactive axes. Other borders never read it.
 template <>
 struct FillOf<0> {
   const Unit* values;
 
-  __device__ __forceinline__ Element element(Source source) const {
+  __device__ __forceinline__ Item item(Source source) const {
     return load(values + source.value_offset);
   }
 };
@@ -129,8 +134,8 @@ struct Window {
   }
 };
 
-__device__ __forceinline__ Element read(const Unit* array, const Fill& fill, Source source) {
-  return source.is_fill() ? fill.element(source) : load(array + source.offset);
+__device__ __forceinline__ Item read(const Unit* array, const Fill& fill, Source source) {
+  return source.is_fill() ? fill.item(source) : load(array + source.offset);
 }
 
 }  // namespace cupyprims::detail

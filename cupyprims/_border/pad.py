@@ -5,9 +5,12 @@ the widths is checked once and cached.
 """
 
 import functools
+import itertools
+import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+import numpy
 from cupy import ndarray
 
 from cupyprims._border import arguments, computed
@@ -19,11 +22,11 @@ from cupyprims._core import arrays, layout
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import DType, format_of
 from cupyprims._core.layout import Shape
-from cupyprims._core.runtime import NULL, current_device
+from cupyprims._core.runtime import Struct, current_device
 
 Mode: TypeAlias = str | Border | Callable[[Array, tuple[int, int], int, dict[str, Any]], object]
+FillKind: TypeAlias = Literal["sides", "device"] | None  # None is one constant
 
-_CONSTANT = Border.CONSTANT  # looking a member up is slow
 _MODE_OF_BORDER = {border: mode for mode, border in NUMPY_MODES.items()}
 _KEYWORDS = {
     "constant": "constant_values",
@@ -77,33 +80,24 @@ def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any
     if type(pad_width) is not int:
         pad_width = arguments.hashable_widths(pad_width, array.ndim)
 
-    border = NUMPY_MODES.get(mode) if type(mode) is str else mode
-    fill, has_sides = ZEROS if border is _CONSTANT else NULL, False
-    if kwargs or type(border) is not Border:
+    fill, fill_kind = ZEROS, None
+    if kwargs or not (mode in NUMPY_MODES if type(mode) is str else type(mode) is Border):
         if callable(mode):
             return _pad_by_function(array, pad_width, mode, kwargs)
-        name = _checked_name(mode, kwargs)
-        if name not in NUMPY_MODES or kwargs.get("reflect_type") == "odd":
-            return _pad_by_computing(array, pad_width, name, kwargs.get(_KEYWORDS[name] or ""))
-        border = NUMPY_MODES[name]
-        if border is _CONSTANT:
-            fill, has_sides = _constants(array, kwargs.get("constant_values", 0))
+        mode = _checked_name(mode, kwargs)
+        if mode not in NUMPY_MODES or kwargs.get("reflect_type") == "odd":
+            return _pad_by_computing(array, pad_width, mode, kwargs.get(_KEYWORDS[mode] or ""))
+        if "constant_values" in kwargs:
+            fill, fill_kind = _constants(array, kwargs["constant_values"])
 
+    dtype, strides = array.dtype, None if array._c_contiguous else array.strides
     copy = prepare(
-        device,
-        array.dtype,
-        array.shape,
-        None if array._c_contiguous else array.strides,
-        array.data.ptr & 15,
-        pad_width,
-        border,
-        has_sides,
-        fill.data.ptr & 15 if type(fill) is ndarray else None,
+        device, dtype, array.shape, strides, array.data.ptr & 15, pad_width, mode, fill_kind
     )
-    if copy.order == "C":
-        result = allocate(copy.shape, array.dtype)
+    if copy.is_f_order:
+        result = ndarray(copy.shape, dtype, order="F")
     else:
-        result = ndarray(copy.shape, array.dtype, order="F")
+        result = allocate(copy.shape, dtype)
     copy.launch((array, result, copy.job, fill))
     return result
 
@@ -116,22 +110,26 @@ def prepare(
     strides: Shape | None,
     misalignment: int,
     pad_width: Any,
-    border: Border,
-    has_sides: bool,
-    value_misalignment: int | None,
+    mode: str | Border,
+    fill_kind: FillKind,
 ) -> Copy:
     format_of(dtype, "array")
+    border = mode if isinstance(mode, Border) else NUMPY_MODES[mode]
     widths = arguments.widths_of(pad_width, len(shape))
-    if border is not _CONSTANT:
+    if border is not Border.CONSTANT:
         _check_edges(shape, widths)
     spans = padding(shape, widths)
-    result_shape = tuple(span.extent for span in spans)
     is_f_order = strides is not None and _is_f_contiguous(shape, strides, dtype.itemsize)
-    array = Placement(strides or layout.c_strides(shape, dtype.itemsize), misalignment)
-    value = None if value_misalignment is None else Placement((0,) * len(shape), value_misalignment)
-    spans = spans[::-1] if is_f_order else spans
-    window = Window(border, dtype.itemsize, shape, array, spans, has_sides, value)
-    return Copy(device, window, result_shape, "F" if is_f_order else "C")
+    window = Window(
+        border,
+        dtype.itemsize,
+        shape,
+        Placement(strides or layout.c_strides(shape, dtype.itemsize), misalignment),
+        spans[::-1] if is_f_order else spans,
+        has_sides=fill_kind == "sides",
+        values=Placement((0,) * len(shape)) if fill_kind == "device" else None,
+    )
+    return Copy(device, window, tuple(span.extent for span in spans), is_f_order)
 
 
 def _is_f_contiguous(shape: Shape, strides: Shape, itemsize: int) -> bool:
@@ -163,17 +161,25 @@ def _checked_name(mode: Any, keywords: dict[str, Any]) -> str:
     return name
 
 
-def _constants(array: Array, values: Any) -> tuple[Any, bool]:
-    """The kernel's fill, and whether it has a constant for each side."""
-    name = "constant_values"
-    format_of(array.dtype, "array")
+def _constants(array: Array, values: Any) -> tuple[Any, FillKind]:
+    """The kernel's fill."""
+    name, dtype = "constant_values", array.dtype
+    format_of(dtype, "array")
     if arguments.is_on_device(values) and arrays.take_in(values, name)[0].size == 1:
-        return arguments.device_values(values, array.dtype, name), False
+        return arguments.device_values(values, dtype, name), "device"
+    if type(values) in (int, float):
+        return _number(dtype, values, not values and math.copysign(1, values) < 0), None
     host = arguments.on_host(values, name)
-    if host.ndim == 0:
-        return arguments.packed_constants((host[()],), array.dtype, name), False
-    sides = [value for pair in arguments.as_pairs(host, array.ndim, name) for value in pair]
-    return arguments.packed_constants(sides or (0,), array.dtype, name), bool(sides)
+    pairs = arguments.as_pairs(host, array.ndim, name)
+    if host.ndim == 0 or not pairs:
+        return arguments.packed_constants(pairs[0][:1] if pairs else [0], dtype, name), None
+    return arguments.packed_constants(itertools.chain(*pairs), dtype, name), "sides"
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _number(dtype: DType, value: float, is_negative_zero: bool) -> Struct:
+    """The flag is for the cache, to which both zeros are equal."""
+    return arguments.packed_constants((numpy.asarray(value)[()],), dtype, "constant_values")
 
 
 def _pad_by_function(array: Array, pad_width: Any, function: Any, options: dict[str, Any]) -> Array:

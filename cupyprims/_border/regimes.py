@@ -57,25 +57,38 @@ def _mixed_bytes(border: Border, columns: Course, channels: int, size: int) -> i
 
 def elements(walk: Walk, tuning: Tuning) -> Tiling:
     """Fits every window without lookups."""
-    extents, items = walk.extents, tuning.strand_items[walk.itemsize]
-    axes, result_strides = range(len(extents)), layout.c_strides(extents, 1)
-    spacings = [1 << bits_to_cover(ceil_div(tuning.least_run, step)) for step in result_strides]
+    extents, (threads, strands, items) = walk.extents, tuning.strand_shapes[walk.itemsize]
+    axes, steps = range(len(extents)), layout.c_strides(extents, 1)
+    # Strands interleave until a block's threads take adjacent elements of the result.
+    spacings = [
+        1 << bits_to_cover(ceil_div(tuning.run * threads * strands, step)) for step in steps
+    ]
 
-    # A transposed array is read along its own rows. Otherwise the innermost axis that is long
-    # enough keeps a block's elements closest together.
-    along = min(reversed(axes), key=lambda i: abs(walk.courses[i].strides[ARRAY]) or math.inf)
-    if along != axes[-1] and extents[along] > 1 and walk.courses[-1].strides[ARRAY]:
+    def keeps_words_aligned(axis: int) -> bool:
+        return axis == 0 or extents[axis] * steps[axis] % strands == 0
+
+    def merit(axis: int) -> float:
+        lengths = min(extents[axis] / (items * spacings[axis]), tuning.enough_strand_lengths)
+        return lengths if keeps_words_aligned(axis) else lengths / 2
+
+    # A transposed array is read along its own rows. Otherwise the innermost of the best axes keeps
+    # a block's elements closest together.
+    strides = [abs(course.strides[ARRAY]) for course in walk.courses]
+    along = min(reversed(axes), key=lambda axis: strides[axis] or math.inf)
+    if 0 < strides[along] < strides[-1] and extents[along] > 1:
         items = min(items, extents[along])
     else:
-        strands = [extent / (items * gap) for extent, gap in zip(extents, spacings, strict=True)]
-        along = max(reversed(axes), key=lambda i: min(strands[i], tuning.enough_strands))
+        along = max(reversed(axes), key=merit)
+    if not keeps_words_aligned(along):
+        strands = 1
 
-    extent = extents[along]
+    extent, step = extents[along], steps[along]
     spacing = min(spacings[along], 1 << bits_to_cover(ceil_div(extent, items)))
+    spacing = max(spacing, strands // math.gcd(strands, step))
     places = (*extents[:along], ceil_div(extent, items * spacing) * spacing, *extents[along + 1 :])
-    job = (*_window_words(walk, places), extent, spacing, spacing * result_strides[along])
-    constants = {"kItems": items, "kAlong": along}
-    return Tiling("elements", constants, tuning.strand_threads, math.prod(places), job)
+    job = (*_window_words(walk, places), extent, spacing, spacing * step)
+    constants = {"kStrands": strands, "kItems": items, "kAlong": along}
+    return Tiling("elements", constants, threads, math.prod(places) // strands, job)
 
 
 def gather(window: Window, walk: Walk, tuning: Tuning) -> Tiling:

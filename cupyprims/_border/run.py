@@ -1,6 +1,5 @@
 """A window's result and its launch, to be cached by whatever describes the window."""
 
-import functools
 import math
 import sys
 
@@ -11,21 +10,23 @@ from cupyprims._core.layout import Shape
 
 
 class Copy:
-    """Its kernel loads at the first launch, so a refused allocation waits for no compiler."""
+    """`launch` takes the array, the result, `job` and the fill, and then any coordinates."""
 
-    def __init__(self, device: int, window: Window, shape: Shape, order: str = "C") -> None:
+    __slots__ = ("is_f_order", "job", "launch", "shape")
+
+    def __init__(self, device: int, window: Window, shape: Shape, is_f_order: bool = False) -> None:
         if math.prod(filter(None, shape)) * window.itemsize > sys.maxsize:
             raise ValueError(f"a result of shape {shape} is too large to address; ask for less")
-        self.shape, self.order = shape, order
+        self.shape, self.is_f_order = shape, is_f_order
         self.job = runtime.NULL
-        self._device, self._plan = device, None
-        if 0 not in shape:
-            self._plan = plan.plan_window(window, tuning.TUNING)
-            self.job = runtime.signed_struct(self._plan.job)
+        self.launch: runtime.Launcher = lambda arguments: None
+        if 0 in shape:
+            return
+        launch, job = plan.plan_window(window, tuning.TUNING)
 
-    @functools.cached_property
-    def launch(self) -> runtime.Launcher:
-        """Takes the array, the result, `job` and the fill, and then any coordinates."""
-        if self._plan is None:
-            return lambda arguments: None
-        return runtime.bind(self._device, self._plan.launch)
+        # The kernel loads only once there is a result, so a refused allocation waits for nothing.
+        def load_and_launch(arguments: tuple[object, ...]) -> None:
+            self.launch = runtime.bind(device, launch)
+            self.launch(arguments)
+
+        self.job, self.launch = runtime.signed_struct(job), load_and_launch

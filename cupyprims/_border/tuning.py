@@ -1,10 +1,24 @@
 """The borders' tuned numbers, measured on an H100."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-# By the element's size. Half as many bytes cost 10 to 50% in short rows, and twice as many of the
-# wider elements cost 8% in long ones.
-_STRAND_ITEMS = {1: 16, 2: 8, 4: 4, 8: 4, 16: 2}
+
+class StrandShape(NamedTuple):
+    threads: int
+    strands: int  # for each thread: as many as fill a word
+    items: int  # in each
+
+
+# By the element's size. A lone strand of bytes costs about 20%, and twice as many items of the
+# wider elements 2 to 5%.
+_STRAND_SHAPES = {
+    1: StrandShape(256, 4, 12),
+    2: StrandShape(256, 2, 8),
+    4: StrandShape(512, 1, 4),
+    8: StrandShape(512, 1, 4),
+    16: StrandShape(512, 1, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -12,15 +26,12 @@ class Tuning:
     # A thread has one pack: two, four and eight are each a little slower than the one before.
     pack_threads: int = 128
     # With more of a row in mixed packs, strands are faster. The two meet near 224 bytes.
-    most_mixed_share: float = 1 / 12
+    most_mixed_share: float = 1 / 6
 
-    # Blocks share the sectors at their ends, so 128 threads cost up to 40% on bytes.
-    strand_threads: int = 512
-    strand_items: dict[int, int] = field(default_factory=_STRAND_ITEMS.copy)
-    # Adjacent elements of the result that adjacent threads take. 32 cost 30% on rows of 5 bytes.
-    least_run: int = 256
+    strand_shapes: dict[int, StrandShape] = field(default_factory=_STRAND_SHAPES.copy)
+    run: int = 1
     # On an axis this many strands long, few of them meet an edge or the end.
-    enough_strands: int = 16
+    enough_strand_lengths: int = 16
 
     # Two items cost 6 to 20%, and eight about 10%.
     gather_threads: int = 128

@@ -112,11 +112,9 @@ class BorderWrap:
         selection, coordinates = indexing.select(key, array.shape, self._axes)
         selection, shape, corner = indexing.cropped(selection, array.shape)
         elements, placement = _from_corner(array, corner)
-        fill, values = runtime.NULL, None
-        if self._border is Border.CONSTANT:
-            fill = self._constant
-            if self._values is not None:
-                fill, values = _from_corner(self._values, corner)
+        fill, values = self._constant, None
+        if self._values is not None and self._border is Border.CONSTANT:
+            fill, values = _from_corner(self._values, corner)
         coordinate_dtype = coordinates[0].dtype if coordinates else INT64
         copy = prepare(
             device,

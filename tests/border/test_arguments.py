@@ -112,7 +112,7 @@ def test_arrays_that_are_not_taken(call):
     with pytest.raises(TypeError, match=r"cupy\.asarray\(array\)"):
         call(np.ones(3))
     with pytest.raises(TypeError, match="unsupported dtype"):
-        call(cupy.empty(3, [("a", "u1"), ("b", "i2")]))
+        call(cupy.empty(3, np.dtype([("a", "u1"), ("b", "i2")])))
 
 
 @pytest.mark.parametrize(

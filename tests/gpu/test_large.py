@@ -209,7 +209,7 @@ def test_pads_of_millions(dtype, mode):
         ((5000, 3, 13, 14), ((0, 0), (0, 0), (1, 1), (2, 1))),
         ((301, 403, 3), ((150, 700), (200, 900), (0, 0))),
     ):
-        host = samples.random_bits(dtype, np.prod(shape)).reshape(shape)
+        host = samples.hard(dtype, np.prod(shape)).reshape(shape)
         assert_same(cupyprims.pad(cupy.asarray(host), widths, mode), np.pad(host, widths, mode))
 
 
