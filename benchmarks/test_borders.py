@@ -89,7 +89,8 @@ CASES = [
     Case(pad("reflect", (0, 4, 4, 0)), "uint8", (2**17, 32, 32, 3), NEAR_FLOOR),
     Case(pad("reflect", 4095), "uint8", (8191, 8191), NEAR_FLOOR),
     Case(pad("reflect", 7, with_torch=False), "uint8", (65_537, 65_539), NEAR_FLOOR),
-    # No targets: wide borders of pixels, views and gathers.
+    # No targets: a small image, wide borders of pixels, views and gathers.
+    Case(pad("reflect", 3), "uint8", (100, 100)),
     Case(pad("reflect", (2047, 2047, 0)), "uint8", (4096, 4096, 3)),
     Case(PIXELS, "uint8", VIDEO, view="[...,::-1]"),
     Case(pad("reflect", 7, with_torch=False), "float32", SQUARE, view=".T"),

@@ -107,10 +107,9 @@ def border_regime(request, retune_border):
     retune_border(
         most_mixed_share=math.inf if request.param == "packs" else 0,
         pack_threads=64,
-        strand_shapes={
-            size: shape._replace(threads=32, items=3)
-            for size, shape in border_tuning.TUNING.strand_shapes.items()
-        },
+        strand_threads=32,
+        strand_items=dict.fromkeys((1, 2, 4, 8, 16), 3),
+        adjacent_blocks=1,
         enough_strand_lengths=2,
     )
     return request.param

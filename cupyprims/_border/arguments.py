@@ -23,7 +23,6 @@ def is_on_device(value: Any) -> bool:
 
 def on_host(value: Any, name: str) -> NDArray[Any]:
     """An argument as a NumPy array. Device arrays in it are waited for."""
-
     fetched = _fetched(value, name)
     try:
         return numpy.asarray(fetched)

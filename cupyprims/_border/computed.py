@@ -55,6 +55,10 @@ def _assign(target: Array, source: Array) -> None:
     arrays.copy_bits(target, cupy.broadcast_to(source, target.shape))
 
 
+def _arithmetic_dtype(dtype: DType) -> DType:
+    return numpy.result_type(dtype, numpy.float32 if FORMATS[dtype].is_float else numpy.float64)
+
+
 def _divided(wide: Array, count: int, dtype: DType) -> Array:
     """By a count, in a float dtype. NumPy multiplies a complex number by the reciprocal."""
     if dtype.kind == "c":
@@ -79,8 +83,9 @@ def _ramps(end_values: tuple[Any, Any], lines: Array, before: int, after: int) -
 
 def _ramp(end: Any, edge: Array, width: int) -> Array:
     """`numpy.linspace` from the end to the edge, which is left out."""
-    dtype = (numpy.zeros(1, edge.dtype) * end).dtype
-    dtype = dtype if FORMATS[dtype].is_float else numpy.dtype(numpy.float64)
+    dtype = numpy.result_type(edge.dtype, end)
+    if dtype.kind not in "fc":  # nor is bfloat16, to NumPy
+        dtype = _arithmetic_dtype(dtype)
     start = (complex if dtype.kind == "c" else float)(dtype.type(end))
     rise = rounded(widened(edge) - start, dtype)
     step = _divided(rise, width, dtype)
@@ -93,9 +98,7 @@ def _ramp(end: Any, edge: Array, width: int) -> Array:
 
 
 def _mean(lines: Array) -> Array:
-    dtype = lines.dtype
-    is_float = FORMATS[dtype].is_float
-    sum_dtype = numpy.result_type(dtype, numpy.float32 if is_float else numpy.float64)
+    dtype, sum_dtype = lines.dtype, _arithmetic_dtype(lines.dtype)
     total = rounded(widened(lines).sum(0, keepdims=True), sum_dtype)
     mean = _divided(total, lines.shape[0], sum_dtype)
     return narrowed(cupy.rint(mean) if dtype.kind in "iu" else mean, dtype)

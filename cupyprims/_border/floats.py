@@ -55,6 +55,8 @@ def narrowed(wide: Array, dtype: DType) -> Array:
     """A float64 or complex128 array, cast to any dtype."""
     if dtype.kind == "c":
         wide = wide.astype(numpy.complex128, copy=False)
+    if dtype.kind == "u" and dtype.itemsize < 8:
+        wide = wide.astype(numpy.int64)  # a negative number then wraps, where a GPU would clamp it
     if not _is_narrow(dtype):
         return wide.astype(dtype, copy=False)
     if dtype.kind == "c":

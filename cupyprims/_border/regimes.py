@@ -10,7 +10,7 @@ from cupyprims._core import layout
 from cupyprims._core.layout import Shape
 from cupyprims._core.specs import bits_to_cover, ceil_div
 
-_WORD = 4  # an UnalignedPack of narrower elements loads up to this much more on either side
+_WORD = 4
 
 
 class Tiling(NamedTuple):
@@ -36,6 +36,7 @@ def packs(window: Window, walk: Walk, tuning: Tuning) -> Tiling | None:
     if _mixed_bytes(window.border, columns, channels, size) > tuning.most_mixed_share * row_bytes:
         return None
 
+    # An UnalignedPack of narrow elements loads up to a word more on either side.
     low, high = window.reach
     first_run, last_run = ceil_div(low + _WORD - 1, size), (high - PACK_BYTES - _WORD) // size
     job = (*_window_words(walk, walk.extents), first_run, max(last_run + 1 - first_run, 0))
@@ -57,12 +58,11 @@ def _mixed_bytes(border: Border, columns: Course, channels: int, size: int) -> i
 
 def elements(walk: Walk, tuning: Tuning) -> Tiling:
     """Fits every window without lookups."""
-    extents, (threads, strands, items) = walk.extents, tuning.strand_shapes[walk.itemsize]
+    extents, threads = walk.extents, tuning.strand_threads
+    strands, items = max(_WORD // walk.itemsize, 1), tuning.strand_items[walk.itemsize]
     axes, steps = range(len(extents)), layout.c_strides(extents, 1)
-    # Strands interleave until a block's threads take adjacent elements of the result.
-    spacings = [
-        1 << bits_to_cover(ceil_div(tuning.run * threads * strands, step)) for step in steps
-    ]
+    run = tuning.adjacent_blocks * threads * strands
+    spacings = [1 << bits_to_cover(ceil_div(run, step)) for step in steps]
 
     def keeps_words_aligned(axis: int) -> bool:
         return axis == 0 or extents[axis] * steps[axis] % strands == 0

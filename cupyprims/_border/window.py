@@ -16,7 +16,7 @@ from cupyprims._core.specs import ceil_div
 Widths: TypeAlias = tuple[tuple[int, int], ...]
 
 PACK_BYTES = 16
-_WIDE_LIMIT = (1 << 63) - (1 << 16)
+_WIDE_LIMIT = (1 << 63) - (1 << 20)
 ARRAY, VALUES, COORDINATES = range(3)  # the maps of strides; each lookup has one from the last on
 
 
@@ -102,8 +102,7 @@ def walk_of(window: Window, narrow_limit: int) -> Walk:
     courses = _merged([_course(window, i, origins) for i in range(len(window.spans))], maps)
 
     *outer, last = courses
-    placements = zip(origins, filter(None, (window.array, window.values)), strict=False)
-    offsets = [origin + placement.misalignment for origin, placement in placements]
+    offsets = origins + [placed.misalignment for placed in (window.array, window.values) if placed]
     offsets += [window.array.strides[lookup.axis] for lookup in window.lookups]
     offsets += [stride for course in outer for stride in course.strides[:COORDINATES]]
     size = window.itemsize

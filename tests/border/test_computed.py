@@ -50,6 +50,15 @@ def test_linear_ramp(dtype, ends):
     check(numbers(dtype), WIDTHS, "linear_ramp", **ends)
 
 
+def test_a_ramp_wraps_beyond_an_integer_dtype():
+    array = cupy.asarray([2], "u1")
+    padded = cupyprims.pad(array, 2, "linear_ramp", end_values=(-4, 300))
+    assert padded.tolist() == [252, 255, 2, 151, 44]
+    assert (
+        cupyprims.pad(array[None], 1, "linear_ramp", end_values=[[1], [300]]).tolist()[1][0] == 44
+    )
+
+
 @over(["i4", "f2", "f4", "f8"])
 def test_a_ramp_with_a_flat_line_rounds_as_numpy_does(dtype):
     host = np.arange(400).reshape(200, 2).astype(dtype)
@@ -109,6 +118,9 @@ def test_bfloat16(mode):
     bfloat16 = np.dtype(pytest.importorskip("ml_dtypes").bfloat16)
     keywords = {"mean": {"stat_length": 2}, "reflect": {"reflect_type": "odd"}}.get(mode, {})
     check(numbers(bfloat16), WIDTHS, mode, **keywords)
+    if mode == "linear_ramp":
+        for ends in (2.5, [[1], [20], [3]], [[1], [2.5], [3]]):
+            check(numbers(bfloat16), WIDTHS, mode, end_values=ends)
 
 
 @pytest.mark.parametrize("mode", ["linear_ramp", "maximum", "median"])

@@ -255,3 +255,10 @@ def test_windows_inside_the_array_share_a_plan(border_plans):
     for y, x in ((0, 0), (5, 8), (12, 32)):
         assert_same(wrapped[y : y + 8, x : x + 8], host[y : y + 8, x : x + 8])
     assert len(border_plans) == 1
+
+
+@pytest.mark.sanitize
+def test_a_reversed_slice_of_reversed_channels():
+    """Its pixels are aligned words, though the array's first element is not at one."""
+    check(noise("u1", 9, 4)[:, ::-1], np.s_[-3:12, ::-1], axes=0)
+    check(noise("u1", 9, 4)[:, ::-1], np.s_[XS, ::-1], axes=0)

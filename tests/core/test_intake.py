@@ -24,6 +24,12 @@ def test_cuda_array_interface(function):
     assert_same(function(Exporter(array)), function(array).get())
 
 
+def test_borders_take_foreign_arrays_values_and_coordinates():
+    array, value, coordinates = (Exporter(cupy.asarray(x)) for x in (HOST, np.int32(7), [-1, 2]))
+    assert cupyprims.pad(array, 1, constant_values=value).tolist() == [7, 3, 1, 2, 7]
+    assert cupyprims.BorderWrap(array, value=value)[coordinates].tolist() == [7, 2]
+
+
 def test_an_empty_foreign_array():
     assert_same(cupyprims.sort(Exporter(cupy.empty(0, "f4"))), np.empty(0, "f4"))
 

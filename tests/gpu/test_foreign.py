@@ -70,3 +70,11 @@ def test_a_tensors_strides_are_respected(torch):
     tensor = torch.randn(300, 500, device="cuda")
     for view in (tensor.T, tensor[1:-1, ::3], tensor[:1].expand(7, 500)):
         assert cupyprims.argmax(view, 0).tolist() == view.cpu().numpy().argmax(0).tolist()
+
+
+def test_borders_take_tensors(torch):
+    tensor = torch.tensor([[1.0, 2], [3, 4]], device="cuda").T
+    padded = cupyprims.pad(tensor, {1: (0, 1)}, constant_values=tensor.max())
+    assert padded.tolist() == [[1, 3, 4], [2, 4, 4]]
+    coordinates = torch.tensor([-1, 2], device="cuda")
+    assert cupyprims.BorderWrap(tensor, "wrap")[coordinates, 0].tolist() == [2, 1]

@@ -1,4 +1,4 @@
-"""A stand-in for the little of CuPy that the library, its tests and the demo use."""
+"""A stand-in for the little of CuPy that the library, its tests and the examples use."""
 
 import functools
 import math
