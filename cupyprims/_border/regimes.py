@@ -79,12 +79,14 @@ def elements(walk: Walk, tuning: Tuning) -> Tiling:
         items = min(items, extents[along])
     else:
         along = max(reversed(axes), key=merit)
-    if not keeps_words_aligned(along):
-        strands = 1
 
+    # No more strands interleave than the axis needs, so there are never more than elements.
     extent, step = extents[along], steps[along]
-    spacing = min(spacings[along], 1 << bits_to_cover(ceil_div(extent, items)))
-    spacing = max(spacing, strands // math.gcd(strands, step))
+    widest = 1 << bits_to_cover(ceil_div(extent, items)) if items > 1 else 1
+    whole_words = strands // math.gcd(strands, step)  # the least spacing that steps by those
+    if whole_words > widest or not keeps_words_aligned(along):
+        strands = whole_words = 1
+    spacing = max(min(spacings[along], widest), whole_words)
     places = (*extents[:along], ceil_div(extent, items * spacing) * spacing, *extents[along + 1 :])
     job = (*_window_words(walk, places), extent, spacing, spacing * step)
     constants = {"kStrands": strands, "kItems": items, "kAlong": along}

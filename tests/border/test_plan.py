@@ -1,13 +1,18 @@
 """Which kernel a window gets, at sizes that no test could allocate."""
 
+import math
 import re
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cupyprims import Border
 from cupyprims._border import plan
+from cupyprims._border.tuning import TUNING
 from cupyprims._border.window import Lookup, Placement, Span
+from cupyprims._core.layout import c_strides
 
 
 def described(window):
@@ -42,6 +47,20 @@ def test_regimes(window, expected):
 def test_a_transposed_array_is_read_along_its_own_rows():
     window = padded("f4", (999, 999, 999), (1, 1, 1))
     assert described(window._replace(array=Placement((4, 4000, 4_000_000))))["kAlong"] == "0"
+
+
+@given(
+    st.sampled_from(["u1", "f2", "f4", "c16"]),
+    st.lists(st.integers(1, 600), min_size=1, max_size=4),
+    st.booleans(),
+)
+@settings(max_examples=300)
+def test_strands_are_never_more_than_elements(dtype, shape, is_transposed):
+    """Their numbers must fit the type that was chosen for the elements'."""
+    window = padded(dtype, tuple(shape), (0,) * (len(shape) - 1) + (1,))
+    strides = c_strides(shape[::-1], 32)[::-1] if is_transposed else c_strides(shape, 32)
+    job = plan.plan_window(window._replace(array=Placement(strides)), TUNING).job
+    assert job[0] <= math.prod(span.extent for span in window.spans)
 
 
 def test_any_large_number_widens_the_indices():
