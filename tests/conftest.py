@@ -107,6 +107,7 @@ def border_regime(request, retune_border):
     retune_border(
         most_mixed_share=math.inf if request.param == "packs" else 0,
         pack_threads=64,
+        least_stranded_size=0,
         strand_threads=32,
         strand_items=dict.fromkeys((1, 2, 4, 8, 16), 3),
         adjacent_blocks=1,

@@ -55,10 +55,6 @@ def _assign(target: Array, source: Array) -> None:
     arrays.copy_bits(target, cupy.broadcast_to(source, target.shape))
 
 
-def _arithmetic_dtype(dtype: DType) -> DType:
-    return numpy.result_type(dtype, numpy.float32 if FORMATS[dtype].is_float else numpy.float64)
-
-
 def _divided(wide: Array, count: int, dtype: DType) -> Array:
     """By a count, in a float dtype. NumPy multiplies a complex number by the reciprocal."""
     if dtype.kind == "c":
@@ -72,7 +68,9 @@ def _end_values(option: Any, array: Array) -> tuple[tuple[Any, Any], ...]:
     kind = values.dtype.kind
     if values.dtype not in FORMATS or (kind == "c" and array.dtype.kind != "c"):
         raise TypeError(f"end_values must be numbers that suit {array.dtype}, not {option!r}")
-    return arguments.as_pairs(values, array.ndim, "end_values")
+    return arguments.as_pairs(
+        values.astype("f4") if kind == "V" else values, array.ndim, "end_values"
+    )
 
 
 def _ramps(end_values: tuple[Any, Any], lines: Array, before: int, after: int) -> None:
@@ -83,9 +81,9 @@ def _ramps(end_values: tuple[Any, Any], lines: Array, before: int, after: int) -
 
 def _ramp(end: Any, edge: Array, width: int) -> Array:
     """`numpy.linspace` from the end to the edge, which is left out."""
-    dtype = numpy.result_type(edge.dtype, end)
-    if dtype.kind not in "fc":  # nor is bfloat16, to NumPy
-        dtype = _arithmetic_dtype(dtype)
+    # NumPy works on bfloat16, whose kind is V, in float32, and on integers in float64.
+    dtype = numpy.result_type(numpy.float32 if edge.dtype.kind == "V" else edge.dtype, end)
+    dtype = dtype if dtype.kind in "fc" else numpy.dtype(numpy.float64)
     start = (complex if dtype.kind == "c" else float)(dtype.type(end))
     rise = rounded(widened(edge) - start, dtype)
     step = _divided(rise, width, dtype)
@@ -98,7 +96,8 @@ def _ramp(end: Any, edge: Array, width: int) -> Array:
 
 
 def _mean(lines: Array) -> Array:
-    dtype, sum_dtype = lines.dtype, _arithmetic_dtype(lines.dtype)
+    dtype = lines.dtype
+    sum_dtype = numpy.result_type(dtype, "f4" if FORMATS[dtype].is_float else "f8")
     total = rounded(widened(lines).sum(0, keepdims=True), sum_dtype)
     mean = _divided(total, lines.shape[0], sum_dtype)
     return narrowed(cupy.rint(mean) if dtype.kind in "iu" else mean, dtype)

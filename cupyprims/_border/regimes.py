@@ -59,6 +59,9 @@ def _mixed_bytes(border: Border, columns: Course, channels: int, size: int) -> i
 def elements(walk: Walk, tuning: Tuning) -> Tiling:
     """Fits every window without lookups."""
     extents, threads = walk.extents, tuning.strand_threads
+    if (size := math.prod(extents)) < tuning.least_stranded_size:
+        job = (*_window_words(walk, extents), extents[0], 1, 0)
+        return Tiling("elements", {"kStrands": 1, "kItems": 1, "kAlong": 0}, threads, size, job)
     strands, items = max(_WORD // walk.itemsize, 1), tuning.strand_items[walk.itemsize]
     axes, steps = range(len(extents)), layout.c_strides(extents, 1)
     run = tuning.adjacent_blocks * threads * strands

@@ -13,6 +13,8 @@ class Tuning:
     # With more of a row in mixed packs, strands are faster.
     most_mixed_share: float = 1 / 10
 
+    # A smaller result has a thread for each element: it would wait on the few that have strands.
+    least_stranded_size: int = 1 << 20
     strand_threads: int = 256
     strand_items: dict[int, int] = field(default_factory=_STRAND_ITEMS.copy)
     # Strands interleave until this many blocks take adjacent elements of the result. With one,

@@ -113,14 +113,23 @@ def test_subnormals_are_kept(dtype, mode, keywords):
     check(numbers(dtype, scale=1e-40), WIDTHS, mode, **keywords)
 
 
-@pytest.mark.parametrize("mode", ["linear_ramp", "maximum", "minimum", "mean", "median", "reflect"])
+@pytest.mark.parametrize("mode", ["maximum", "minimum", "mean", "median", "reflect"])
 def test_bfloat16(mode):
     bfloat16 = np.dtype(pytest.importorskip("ml_dtypes").bfloat16)
     keywords = {"mean": {"stat_length": 2}, "reflect": {"reflect_type": "odd"}}.get(mode, {})
     check(numbers(bfloat16), WIDTHS, mode, **keywords)
-    if mode == "linear_ramp":
-        for ends in (2.5, [[1], [20], [3]], [[1], [2.5], [3]]):
-            check(numbers(bfloat16), WIDTHS, mode, end_values=ends)
+
+
+def test_a_bfloat16_ramp_is_the_float32_one_rounded():
+    """Whether NumPy itself takes it depends on the version of ml_dtypes."""
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    host, widths = numbers(np.dtype(bfloat16)), ((3, 11), (0, 0), (0, 0))
+    for ends in (0, 2.5, [[1], [20], [3]]):
+        expected = np.pad(host.astype("f4"), widths, "linear_ramp", end_values=ends)
+        actual = cupyprims.pad(cupy.asarray(host), widths, "linear_ramp", end_values=ends)
+        assert_same(actual, expected.astype(bfloat16))
+    actual = cupyprims.pad(cupy.asarray([1], bfloat16), 2, "linear_ramp", end_values=bfloat16(4))
+    assert_same(actual, np.array([4, 2.5, 1, 2.5, 4], bfloat16))
 
 
 @pytest.mark.parametrize("mode", ["linear_ramp", "maximum", "median"])

@@ -42,6 +42,7 @@ def test_values_that_cupy_gets_wrong():
 
 
 @over(DTYPES + COMPLEX)
+@pytest.mark.usefixtures("border_regime")
 def test_every_dtype(dtype):
     check(noise(dtype, 3, 401), (2, 5), "reflect")
     check(noise(dtype, 3, 401), 2, "constant", constant_values=1)
@@ -92,6 +93,7 @@ def test_views(mode, view):
 
 
 @over(["i2", "f8", "c8", "c16"])
+@pytest.mark.usefixtures("border_regime")
 @pytest.mark.sanitize
 def test_unaligned_elements(dtype):
     for offset in (1, dtype.itemsize // 2):
@@ -108,6 +110,15 @@ def test_any_rank_and_order(data, mode, shape):
     widths = [data.draw(st.tuples(width, width)) for _ in shape]
     order = data.draw(st.permutations(range(len(shape))))
     check(noise("i4", *shape).transpose(order), widths or 3, mode)
+
+
+@every_mode
+@pytest.mark.parametrize("dtype", ["u1", "f2"])
+@pytest.mark.sanitize
+def test_strands_at_their_tuned_sizes(retune_border, mode, dtype):
+    retune_border(least_stranded_size=0)
+    check(noise(dtype, 301, 4, 5), ((0, 0), (1, 2), (3, 1)), mode)
+    check(noise(dtype, 50, 3, 3), ((130, 77), (1, 1), (0, 0)), mode)
 
 
 @every_mode

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -34,6 +35,8 @@ def padded(dtype, shape, widths, border=Border.REFLECT):
         (padded("u1", (99, 99, 32, 32), (0, 0, 4, 4)), {"kRank": "3", "kAlong": "0"}),
         (padded("u1", (4096, 4096, 3), (999, 999, 0)), {"kernel": "elements"}),
         (padded("u1", (4096, 4096, 3), (999, 999, 0), Border.CONSTANT), {"kernel": "packs"}),
+        (padded("u1", (99, 99), (3, 3)), {"kStrands": "1", "kItems": "1"}),
+        (padded("u1", (999, 99, 99), (0, 3, 3)), {"kStrands": "4"}),
         (padded("f4", (3, 5), (5000, 5000)), {"kernel": "elements"}),
         (padded("f8", (2**15, 2**15), (1, 1)), {"Index": "int"}),
         (padded("u1", (2**16, 2**15), (1, 1)), {"Index": "i64"}),
@@ -59,7 +62,9 @@ def test_strands_are_never_more_than_elements(dtype, shape, is_transposed):
     """Their numbers must fit the type that was chosen for the elements'."""
     window = padded(dtype, tuple(shape), (0,) * (len(shape) - 1) + (1,))
     strides = c_strides(shape[::-1], 32)[::-1] if is_transposed else c_strides(shape, 32)
-    job = plan.plan_window(window._replace(array=Placement(strides)), TUNING).job
+    job = plan.plan_window(
+        window._replace(array=Placement(strides)), replace(TUNING, least_stranded_size=0)
+    ).job
     assert job[0] <= math.prod(span.extent for span in window.spans)
 
 
