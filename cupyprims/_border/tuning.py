@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-# By the element's size. A third more or fewer cost up to 10% in short rows.
-_STRAND_ITEMS = {1: 12, 2: 8, 4: 4, 8: 4, 16: 1}
+# By the element's size. Fewer cost instructions, and more cost registers: up to 10% in short rows.
+_STRAND_ITEMS = {1: 14, 2: 8, 4: 4, 8: 4, 16: 1}
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Tuning:
     most_mixed_share: float = 1 / 10
 
     # A smaller result has a thread for each element: it would wait on the few that have strands.
-    least_stranded_size: int = 1 << 20
+    least_stranded_size: int = 1 << 19
     strand_threads: int = 256
     strand_items: dict[int, int] = field(default_factory=_STRAND_ITEMS.copy)
     # Strands interleave until this many blocks take adjacent elements of the result. With one,
