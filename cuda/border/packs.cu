@@ -9,7 +9,7 @@
 // Parameters: those of window.cuh; kThreads; kHasChannels, if the last axis has no border and a row
 // spans two axes; kFlipped, if a row runs down through memory.
 #include "border/window.cuh"
-#include "common/collectives.cuh"
+#include "common/group.cuh"
 
 namespace cupyprims::detail {
 
@@ -89,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   __shared__ u16 queues[kThreads];
   u16* const queue = queues + warp_id() * kLanes;
   const u32 mixed = __ballot_sync(kAllLanes, kind == Kind::kMixed);
-  if (kind == Kind::kMixed) queue[__popc(mixed & ((1u << lane_id()) - 1))] = threadIdx.x;
+  if (kind == Kind::kMixed) queue[Group<kThreads>{threadIdx.x}.count_earlier(mixed)] = threadIdx.x;
   __syncwarp();
   for (u32 item = lane_id(); item < __popc(mixed) * kPackSize; item += kLanes) {
     const Count element = block_start + queue[item / kPackSize] * kPackSize + item % kPackSize;

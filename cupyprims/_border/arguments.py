@@ -17,10 +17,6 @@ from cupyprims._core.runtime import Struct
 ZEROS = Struct([0, 0])
 
 
-def is_on_device(value: Any) -> bool:
-    return type(value) not in (int, float) and arrays.is_on_gpu(value)
-
-
 def on_host(value: Any, name: str) -> NDArray[Any]:
     """An argument as a NumPy array. Device arrays in it are waited for."""
     fetched = _fetched(value, name)
@@ -33,7 +29,9 @@ def on_host(value: Any, name: str) -> NDArray[Any]:
 def _fetched(value: Any, name: str) -> Any:
     if isinstance(value, (tuple, list)):
         return [_fetched(item, name) for item in value]
-    return arrays.aligned(arrays.take_in(value, name)[0]).get() if is_on_device(value) else value
+    return (
+        arrays.aligned(arrays.take_in(value, name)[0]).get() if arrays.is_on_gpu(value) else value
+    )
 
 
 def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any], ...]:
@@ -112,6 +110,6 @@ def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> Struct:
     return Struct(packs)
 
 
-def device_values(values: Any, dtype: DType, name: str) -> Array:
+def readable_as(a: Array, dtype: DType) -> Array:
     """A device array as the kernels read it. It is copied only if it has to be."""
-    return arrays.aligned(arrays.take_in(values, name)[0]).astype(dtype, copy=False)
+    return arrays.aligned(a).astype(dtype, copy=False)

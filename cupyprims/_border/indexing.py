@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import cupy
 import numpy
 
+from cupyprims._border.arguments import readable_as
 from cupyprims._border.window import Lookup, Span
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
@@ -149,7 +150,7 @@ def _broadcast(gathered: dict[int, Any], active: Shape) -> tuple[Shape, list[Arr
     on_device = (
         cupy.asarray(array.astype(dtype))
         if isinstance(array, numpy.ndarray)
-        else arrays.aligned(array).astype(dtype, copy=False)
+        else readable_as(array, dtype)
         for array in gathered.values()
     )
     return common, [cupy.broadcast_to(array, common) for array in on_device]

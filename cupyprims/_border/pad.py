@@ -17,11 +17,11 @@ from cupyprims._border import arguments, computed
 from cupyprims._border.arguments import ZEROS
 from cupyprims._border.borders import NUMPY_MODES, Border
 from cupyprims._border.run import Copy
-from cupyprims._border.window import Placement, Widths, Window, padding
+from cupyprims._border.window import Widths, Window, padding
 from cupyprims._core import arrays, layout
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import DType, format_of
-from cupyprims._core.layout import Shape
+from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.runtime import Struct, current_device
 
 Mode: TypeAlias = str | Border | Callable[[Array, tuple[int, int], int, dict[str, Any]], object]
@@ -124,7 +124,7 @@ def prepare(
         border,
         dtype.itemsize,
         shape,
-        Placement(strides or layout.c_strides(shape, dtype.itemsize), misalignment),
+        Placement(strides, misalignment),
         spans[::-1] if is_f_order else spans,
         has_sides=fill_kind == "sides",
         values=Placement((0,) * len(shape)) if fill_kind == "device" else None,
@@ -165,10 +165,12 @@ def _constants(array: Array, values: Any) -> tuple[Any, FillKind]:
     """The kernel's fill."""
     name, dtype = "constant_values", array.dtype
     format_of(dtype, "array")
-    if arguments.is_on_device(values) and arrays.take_in(values, name)[0].size == 1:
-        return arguments.device_values(values, dtype, name), "device"
     if type(values) in (int, float):
         return _number(dtype, values, not values and math.copysign(1, values) < 0), None
+    if arrays.is_on_gpu(values):
+        values, _ = arrays.take_in(values, name)
+        if values.size == 1:
+            return arguments.readable_as(values, dtype), "device"
     host = arguments.on_host(values, name)
     pairs = arguments.as_pairs(host, array.ndim, name)
     if host.ndim == 0 or not pairs:
@@ -189,10 +191,10 @@ def _pad_by_function(array: Array, pad_width: Any, function: Any, options: dict[
 
 
 def _pad_by_computing(array: Array, pad_width: Any, mode: str, option: Any) -> Array:
-    format_of(array.dtype, "array")
-    widths = arguments.widths_of(pad_width, array.ndim)
     if mode == "empty":
         return pad(array, pad_width)
+    format_of(array.dtype, "array")
+    widths = arguments.widths_of(pad_width, array.ndim)
     _check_edges(array.shape, widths)
     extenders = computed.extenders(mode, option, array) if array.size else []
     padded = pad(array, pad_width)

@@ -8,10 +8,9 @@ from cupyprims._border import regimes
 from cupyprims._border import tuning as tuned
 from cupyprims._border.borders import Border
 from cupyprims._border.tuning import Tuning
-from cupyprims._border.window import Lookup, Placement, Span, Window, padding, walk_of
-from cupyprims._core import layout
+from cupyprims._border.window import Lookup, Span, Window, padding, walk_of
 from cupyprims._core.dtypes import DType, integer, unsigned
-from cupyprims._core.layout import Shape
+from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div, parameters
 
 
@@ -46,9 +45,8 @@ def plan_window(window: Window, tuning: Tuning) -> Plan:
 
 def padded(dtype: DType, shape: Shape, widths: Shape, border: Border) -> Window:
     """A contiguous array, with the same width on both sides of each axis."""
-    array = Placement(layout.c_strides(shape, dtype.itemsize))
     spans = padding(shape, tuple((width, width) for width in widths))
-    return Window(border, dtype.itemsize, shape, array, spans)
+    return Window(border, dtype.itemsize, shape, Placement(), spans)
 
 
 def kernel_of(window: Window) -> KernelSpec:

@@ -99,7 +99,7 @@ def elements(walk: Walk, tuning: Tuning) -> Tiling:
 def gather(window: Window, walk: Walk, tuning: Tuning) -> Tiling:
     job = _window_words(walk, walk.extents)
     for map_, (axis, _) in enumerate(window.lookups, COORDINATES):
-        job += (window.shape[axis], window.array.strides[axis] // walk.unit)
+        job += (window.shape[axis], window.strides[axis] // walk.unit)
         job += (c.strides[map_] // window.coordinate_dtype.itemsize for c in walk.courses)
     constants = {"kItems": tuning.gather_items, "kLookups": len(window.lookups)}
     count = ceil_div(math.prod(walk.extents), tuning.gather_items)

@@ -1,6 +1,5 @@
 """A window onto an extended array, as plain values, and how it boils down to a few axes."""
 
-import functools
 import itertools
 import math
 import operator
@@ -10,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from cupyprims._border.borders import Border, period_of
 from cupyprims._core import layout
 from cupyprims._core.dtypes import INT64, DType
-from cupyprims._core.layout import Axis, Shape
+from cupyprims._core.layout import Axis, Placement, Shape
 from cupyprims._core.specs import ceil_div
 
 Widths: TypeAlias = tuple[tuple[int, int], ...]
@@ -27,13 +26,6 @@ class Span(NamedTuple):
     start: int
     extent: int
     step: int = 1
-
-
-class Placement(NamedTuple):
-    """Strides along the array's axes, and the first element's distance from a pack's start."""
-
-    strides: Shape
-    misalignment: int = 0
 
 
 class Lookup(NamedTuple):
@@ -57,9 +49,19 @@ class Window(NamedTuple):
     coordinate_dtype: DType = INT64
 
     @property
+    def strides(self) -> Shape:
+        return self.array.strides_of(self.shape, self.itemsize)
+
+    @property
+    def value_strides(self) -> Shape:
+        if self.values is None:
+            return (0,) * len(self.shape)
+        return self.values.strides_of(self.shape, self.itemsize)
+
+    @property
     def reach(self) -> tuple[int, int]:
         """The bytes that the array spans, around its first element."""
-        return layout.reach(layout.axes_of(self.shape, self.array.strides), self.itemsize)
+        return layout.reach(layout.axes_of(self.shape, self.strides), self.itemsize)
 
 
 def padding(shape: Shape, widths: Widths) -> tuple[Span, ...]:
@@ -103,14 +105,16 @@ def walk_of(window: Window, narrow_limit: int) -> Walk:
 
     *outer, last = courses
     offsets = origins + [placed.misalignment for placed in (window.array, window.values) if placed]
-    offsets += [window.array.strides[lookup.axis] for lookup in window.lookups]
+    offsets += [window.strides[lookup.axis] for lookup in window.lookups]
     offsets += [stride for course in outer for stride in course.strides[:COORDINATES]]
     size = window.itemsize
-    unit = size if _alignment(*offsets, *last.strides[:COORDINATES]) >= size else 1
+    unit = (
+        size if layout.alignment(PACK_BYTES, *offsets, *last.strides[:COORDINATES]) >= size else 1
+    )
 
     # The last axis may hold whole wider elements: the channels of a pixel, say.
     adjacent = (size, size if window.values else 0, *(0 for _ in window.lookups))
-    count = _alignment(*offsets, last.length * size) // size
+    count = layout.alignment(PACK_BYTES, *offsets, last.length * size) // size
     if last.is_inside and last.strides == adjacent and count > 1:
         wider = Axis(last.length // count, tuple(count * stride for stride in adjacent))
         courses = _merged([*outer, _inside(wider)], maps)
@@ -130,16 +134,11 @@ def _magnitudes(window: Window, courses: list[Course], unit: int) -> Iterator[in
     low, high = window.reach
     yield (high - low) // unit
     if window.values:
-        low, high = layout.reach(layout.axes_of(window.shape, window.values.strides), 0)
+        low, high = layout.reach(layout.axes_of(window.shape, window.value_strides), 0)
         yield (high - low) // unit
     for map_, (axis, _) in enumerate(window.lookups, COORDINATES):
         reach = sum(abs(course.strides[map_]) * (course.span.extent - 1) for course in courses)
         yield max(window.shape[axis], reach // window.coordinate_dtype.itemsize)
-
-
-def _alignment(*offsets: int) -> int:
-    bits = functools.reduce(operator.or_, offsets, PACK_BYTES)
-    return bits & -bits
 
 
 def _inside(axis: Axis) -> Course:
@@ -154,8 +153,8 @@ def _course(window: Window, number: int, origins: list[int]) -> Course:
         return _inside(Axis(extent, (0, 0, *looked_up)))
 
     length = window.shape[axis]
-    stride = window.array.strides[axis] if length > 1 else 0
-    value_stride = window.values.strides[axis] if window.values else 0
+    stride = window.strides[axis] if length > 1 else 0
+    value_stride = window.value_strides[axis]
     if step < 0:  # every border looks the same from the other end
         origins[ARRAY] += (length - 1) * stride
         origins[VALUES] += (length - 1) * value_stride

@@ -12,12 +12,12 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from cupyprims._border import arguments, indexing
 from cupyprims._border.borders import NUMPY_MODES, Border
 from cupyprims._border.run import Copy
-from cupyprims._border.window import Placement, Window
+from cupyprims._border.window import Window
 from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axes
 from cupyprims._core.dtypes import INT64, DType, format_of
-from cupyprims._core.layout import Shape
+from cupyprims._core.layout import Placement, Shape
 
 
 class BorderWrap:
@@ -78,7 +78,7 @@ class BorderWrap:
         if isinstance(self._value, numpy.generic):
             self._constant = arguments.packed_constants((self._value,), array.dtype, "value")
         else:
-            values = self._value if arguments.is_on_device(value) else cupy.asarray(self._value)
+            values = self._value if arrays.is_on_gpu(value) else cupy.asarray(self._value)
             strides = iter(cupy.broadcast_to(values, tuple(inactive.values())).strides)
             spread = tuple(next(strides) if axis in inactive else 0 for axis in every)
             self._values = cupy.ndarray(array.shape, array.dtype, values.data, spread)
@@ -191,7 +191,7 @@ def _as_border(border: Any) -> Border:
 
 def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
     """The value in the array's dtype, where it was given."""
-    is_on_device = arguments.is_on_device(value)
+    is_on_device = arrays.is_on_gpu(value)
     given = arrays.take_in(value, "value")[0] if is_on_device else arguments.on_host(value, "value")
     extents = zip(reversed(given.shape), reversed(inactive_shape), strict=False)
     if given.ndim > len(inactive_shape) or any(own not in (1, other) for own, other in extents):
@@ -200,7 +200,7 @@ def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
             "for a colour, leave the channels out of `axes`"
         )
     if is_on_device:
-        return arguments.device_values(given, dtype, "value")
+        return arguments.readable_as(given, dtype)
     # A scalar is cast as in `pad`, and so is a sequence: as Python's numbers.
     cast = numpy.empty(given.size, dtype)
     arguments.assign(cast, given.ravel().tolist() if given.ndim else given[()], "value")

@@ -162,7 +162,7 @@ def _addresses(a: Array) -> Any:
 def copy_bits(target: Array, source: Array) -> None:
     """Copies between separate arrays of one shape and dtype, at any strides and alignment."""
     placement = [x for a in (target, source) for x in (a.data.ptr, *a.strides)]
-    unit = next(n for n in (8, 4, 2, 1) if not any(x % n for x in (source.itemsize, *placement)))
+    unit = layout.alignment(8, source.itemsize, *placement)
 
     def as_units(a: Array) -> Array:
         return cupy.ndarray((*a.shape, a.itemsize // unit), f"u{unit}", a.data, (*a.strides, unit))

@@ -1,5 +1,6 @@
 """Strided layouts as plain values, and as the kernels take them (cuda/common/axes.cuh)."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -20,6 +21,16 @@ class Axis(NamedTuple):
 
     def flipped(self) -> "Axis":
         return Axis(self.extent, tuple(-stride for stride in self.strides))
+
+
+class Placement(NamedTuple):
+    """Where an array's elements lie."""
+
+    strides: Shape | None = None  # None if it is C-contiguous
+    misalignment: int = 0  # bytes past a 16-byte boundary
+
+    def strides_of(self, shape: Shape, itemsize: int) -> Shape:
+        return c_strides(shape, itemsize) if self.strides is None else self.strides
 
 
 def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
@@ -63,6 +74,12 @@ def reach(axes: Iterable[Axis], itemsize: int) -> tuple[int, int]:
     """The bytes that the elements span, as a half-open range around the first element."""
     spans = [(axis.extent - 1) * axis.stride for axis in axes]
     return sum(s for s in spans if s < 0), sum(s for s in spans if s > 0) + itemsize
+
+
+def alignment(*numbers: int) -> int:
+    """The largest power of two that divides them all: the widest unit that such offsets allow."""
+    divisor = math.gcd(*numbers)
+    return divisor & -divisor
 
 
 def divisor_words(value: int, bits: int = 32) -> tuple[int, ...]:

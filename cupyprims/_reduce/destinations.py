@@ -8,9 +8,9 @@ import cupy
 from cupyprims._core import arrays, dtypes
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
-from cupyprims._core.layout import Shape
+from cupyprims._core.layout import Placement, Shape
 from cupyprims._reduce import plan, tuning
-from cupyprims._reduce.problem import Axes, Placement, Results, Search, results_of
+from cupyprims._reduce.problem import Axes, Results, Search, results_of
 
 _SCRATCH_ALIGNMENT = 16
 

@@ -6,7 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import DType, format_of
-from cupyprims._core.layout import Shape
+from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._reduce import tuning
 from cupyprims._reduce.problem import (
@@ -16,7 +16,6 @@ from cupyprims._reduce.problem import (
     MIN,
     PTP,
     Axes,
-    Placement,
     Problem,
     Search,
     candidate_bytes,

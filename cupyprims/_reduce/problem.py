@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import layout
 from cupyprims._core.dtypes import INT64, DType, Format, format_of, index_dtype_for, unsigned
-from cupyprims._core.layout import Axis, Shape
+from cupyprims._core.layout import Axis, Placement, Shape
 from cupyprims._core.specs import KernelSpec, parameters
 from cupyprims._reduce.tuning import Tuning
 
@@ -28,16 +28,6 @@ class Search(NamedTuple):
     keepdims: bool = False
     ignore_nan: bool = False
     index_dtype: Any = None  # as the caller spelled it
-
-
-class Placement(NamedTuple):
-    """Where an array's elements lie."""
-
-    strides: Shape | None = None  # None if it is C-contiguous
-    misalignment: int = 0  # bytes past a 16-byte boundary
-
-    def strides_of(self, shape: Shape, itemsize: int) -> Shape:
-        return layout.c_strides(shape, itemsize) if self.strides is None else self.strides
 
 
 class Results(NamedTuple):

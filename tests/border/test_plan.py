@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from cupyprims import Border
 from cupyprims._border import plan
 from cupyprims._border.tuning import TUNING
-from cupyprims._border.window import Lookup, Placement, Span
-from cupyprims._core.layout import c_strides
+from cupyprims._border.window import Lookup, Span
+from cupyprims._core.layout import Placement, c_strides
 
 
 def described(window):

@@ -10,10 +10,10 @@ import pytest
 
 import cupyprims
 from cupyprims._border import plan as border_plan
-from cupyprims._border.window import Placement as BorderPlacement
+from cupyprims._core.layout import Placement
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce import tuning as reduce_tuning
-from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Placement, Search
+from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Search
 from cupyprims._sort import plan as sort_plan
 from tests import nvrtc
 from tests.border import test_header as test_border_wrap
@@ -164,7 +164,7 @@ def test_pads_do_not_spill_on_sm_90(border, major, dtype):
         for shape in ((64, 1080, 1920, 3), (1 << 16, 32, 32, 3), (9, 1 << 16, 1 << 16, 1))
     ]
     if border is cupyprims.Border.CONSTANT:
-        colour = BorderPlacement((0, 0, 0, windows[0].itemsize))
+        colour = Placement((0, 0, 0, windows[0].itemsize))
         windows += [w._replace(has_sides=True) for w in windows[:2]]
         windows += [w._replace(values=colour) for w in windows[:2]]
     assert_no_spills(map(border_plan.kernel_of, windows), major)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import cupyprims
 from cupyprims._core import layout
+from cupyprims._core.layout import Placement
 from cupyprims._reduce import plan, tuning
-from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Placement, Search
+from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Search
 from tests.samples import DEVICES
 
 OUTPUTS = st.sampled_from([(ARGMIN,), (MAX,), (MIN, ARGMIN, MAX, ARGMAX)])
