@@ -11,10 +11,11 @@ except ModuleNotFoundError as _error:
         name="cupy",
     ) from None
 
-from cupyprims import _setup
+from cupyprims import _setup, float4, intrinsics
 from cupyprims._border.borders import Border
 from cupyprims._border.pad import pad
 from cupyprims._border.wrap import BorderWrap
+from cupyprims._elementwise.bitwise_count import bitwise_count
 from cupyprims._headers import device_source
 from cupyprims._reduce.api import (
     amax,
@@ -52,7 +53,10 @@ __all__ = [
     "argmax",
     "argmin",
     "argsort",
+    "bitwise_count",
     "device_source",
+    "float4",
+    "intrinsics",
     "max",
     "max_with_indices",
     "min",

@@ -6,6 +6,7 @@ _HEADERS = {
     "block_minmax": "reduce/block_minmax.cuh",
     "block_radix_sort": "sort/block_radix_sort.cuh",
     "border_wrap": "border/border_wrap.cuh",
+    "float4": "elementwise/float4.cuh",
 }
 
 
@@ -21,6 +22,7 @@ def device_source(*names: str) -> str:
         ``"block_minmax"``: minima and maxima with indices, across a warp or a block.
         ``"block_radix_sort"``: a stable sort of the keys, or keys and values, that a block holds.
         ``"border_wrap"``: the borders' index function, and a `BorderWrap` to read in a kernel.
+        ``"float4"``: arithmetic operators that keep subnormals, and aligned loads and stores.
 
     Examples
     --------

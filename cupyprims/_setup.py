@@ -14,12 +14,13 @@ from cupyprims._border import plan as border_plan
 from cupyprims._core import runtime, specs
 from cupyprims._core.dtypes import FORMATS, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
+from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce.problem import ARGMIN, Search
 from cupyprims._sort import plan as sort_plan
 from cupyprims._version import __version__
 
-_FAMILIES = (reduce_plan.kernels, sort_plan.kernels, border_plan.kernels)
+_FAMILIES = (reduce_plan.kernels, sort_plan.kernels, border_plan.kernels, elementwise_plan.kernels)
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
@@ -28,7 +29,7 @@ def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
     argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
     by_file: dict[str, KernelSpec] = {}
     sorts, borders = sort_plan.default_kernels(dtype, device), border_plan.default_kernels(dtype)
-    for kernel in (*argmin, *sorts, *borders):
+    for kernel in (*argmin, *sorts, *borders, elementwise_plan.default_kernel()):
         by_file.setdefault(kernel.path, kernel)
     return list(by_file.values())
 

@@ -19,6 +19,8 @@ from cupyprims._border import plan as border_plan  # noqa: E402
 from cupyprims._border import tuning as border_tuning  # noqa: E402
 from cupyprims._border import wrap as border_wrap  # noqa: E402
 from cupyprims._core import runtime, specs  # noqa: E402
+from cupyprims._elementwise import plan as elementwise_plan  # noqa: E402
+from cupyprims._elementwise import run as elementwise_run  # noqa: E402
 from cupyprims._reduce import destinations  # noqa: E402
 from cupyprims._reduce import plan as reduce_plan  # noqa: E402
 from cupyprims._reduce import run as reduce_run  # noqa: E402
@@ -67,6 +69,7 @@ def forget_plans():
     sort_run.prepare.cache_clear()
     border_pad.prepare.cache_clear()
     border_wrap.prepare.cache_clear()
+    elementwise_run.prepare.cache_clear()
 
 
 @pytest.fixture(autouse=True)
@@ -229,3 +232,8 @@ def sort_plans(monkeypatch):
 @pytest.fixture
 def border_plans(monkeypatch):
     return recorded(monkeypatch, border_plan, "plan_window")
+
+
+@pytest.fixture
+def chunk_plans(monkeypatch):
+    return recorded(monkeypatch, elementwise_plan, "plan_chunks")

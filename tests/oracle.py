@@ -66,6 +66,13 @@ def assert_same(actual, expected):
     np.testing.assert_array_equal(_bits(actual), _bits(expected))
 
 
+def assert_same_but_nans(actual, expected):
+    """The same shape, dtype and bits, except that any NaN will do for another."""
+    actual = to_host(actual)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_array_equal(*(_bits(np.where(x == x, x, np.nan)) for x in (actual, expected)))
+
+
 def _bits(host):
     size = host.itemsize
     return np.frombuffer(host.tobytes(), f"u{min(size & -size, 8)}")

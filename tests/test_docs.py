@@ -1,6 +1,7 @@
 """The examples in docstrings and in the manual run as shown."""
 
 import doctest
+import inspect
 
 import cupy
 import numpy as np
@@ -8,24 +9,30 @@ import pytest
 from skimage.io import imread
 
 import cupyprims
+from cupyprims import float4, intrinsics
 from tests import child
 from tests.child import ROOT
 
-FUNCTIONS = [name for name in cupyprims.__all__ if name[0].islower() and name != "show_config"]
+DOCUMENTED = {
+    f"{module.__name__}.{name}": value
+    for module in (cupyprims, intrinsics, float4)
+    for name, value in vars(module).items()
+    if name[0] != "_" and name != "show_config" and inspect.isfunction(value)
+} | {"Border": cupyprims.Border, "BorderWrap": cupyprims.BorderWrap}
 PAGES = ["extremes", "sorting", "borders", "device-headers"]
 
 
 def run_examples(text, name):
-    names = {"cupy": cupy, "cupyprims": cupyprims}
+    names = {"cupy": cupy, "cupyprims": cupyprims, "intrinsics": intrinsics, "float4": float4}
     examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), names, name, name, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*FUNCTIONS, "Border", "BorderWrap"])
+@pytest.mark.parametrize("name", DOCUMENTED)
 def test_docstring(name):
-    run_examples(getattr(cupyprims, name).__doc__, name)
+    run_examples(DOCUMENTED[name].__doc__, name)
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

@@ -11,7 +11,7 @@ __device__ __forceinline__ Bits subtract(Format<Bits, kHasSign, kMantissaBits>, 
   if constexpr (kMantissaBits == 52) {
     return bit_cast<u64>(bit_cast<double>(a) - bit_cast<double>(b));
   } else if constexpr (kMantissaBits == 23) {
-    return bit_cast<u32>(subtract_exactly(bit_cast<float>(a), bit_cast<float>(b)));
+    return bit_cast<u32>(exactly<'-'>(bit_cast<float>(a), bit_cast<float>(b)));
   } else if constexpr (kMantissaBits == 10) {
     return subtract_halves(a, b);
   } else if constexpr (kMantissaBits == 7) {

@@ -37,14 +37,19 @@ __device__ __forceinline__ void store_relaxed(Word* address, Word word) {
 #endif
 }
 
-// CuPy compiles with -ftz=true, under which `a - b` would flush subnormals.
-__device__ __forceinline__ float subtract_exactly(float a, float b) {
+// `a + b`, `a - b`, `a * b` or `a / b`, as IEEE 754 has them. CuPy compiles with -ftz=true, under
+// which the operators would flush subnormals. These are also never fused or approximated.
+template <char kOperator>
+__device__ __forceinline__ float exactly(float a, float b) {
 #ifdef __CUDA_ARCH__
-  float difference;
-  asm("sub.rn.f32 %0, %1, %2;" : "=f"(difference) : "f"(a), "f"(b));
-  return difference;
+  float result;
+  if constexpr (kOperator == '+') asm("add.rn.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+  if constexpr (kOperator == '-') asm("sub.rn.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+  if constexpr (kOperator == '*') asm("mul.rn.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+  if constexpr (kOperator == '/') asm("div.rn.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+  return result;
 #else
-  return a - b;
+  return kOperator == '+' ? a + b : kOperator == '-' ? a - b : kOperator == '*' ? a * b : a / b;
 #endif
 }
 

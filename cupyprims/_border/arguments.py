@@ -8,11 +8,12 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
-from cupyprims._border.window import PACK_BYTES, Widths
+from cupyprims._border.window import Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import Struct
+from cupyprims._core.specs import PACK_BYTES
 
 ZEROS = Struct([0, 0])
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from cupyprims._border.borders import Border, period_of
 from cupyprims._border.tuning import Tuning
-from cupyprims._border.window import ARRAY, COORDINATES, PACK_BYTES, VALUES, Course, Walk, Window
+from cupyprims._border.window import ARRAY, COORDINATES, VALUES, Course, Walk, Window
 from cupyprims._core import layout
 from cupyprims._core.layout import Shape
-from cupyprims._core.specs import bits_to_cover, ceil_div
+from cupyprims._core.specs import PACK_BYTES, bits_to_cover, ceil_div
 
 _WORD = 4
 

@@ -1,13 +1,9 @@
 """A window's result and its launch, to be cached by whatever describes the window."""
 
-import math
-
 from cupyprims._border import plan, tuning
 from cupyprims._border.window import Window
-from cupyprims._core import runtime
+from cupyprims._core import arrays, runtime
 from cupyprims._core.layout import Shape
-
-_ADDRESSABLE_BYTES = 1 << 62
 
 
 class Copy:
@@ -16,8 +12,7 @@ class Copy:
     __slots__ = ("is_f_order", "job", "launch", "shape")
 
     def __init__(self, device: int, window: Window, shape: Shape, is_f_order: bool = False) -> None:
-        if math.prod(filter(None, shape)) * window.itemsize >= _ADDRESSABLE_BYTES:
-            raise ValueError(f"a result of shape {shape} is too large to address; ask for less")
+        arrays.check_addressable(shape, window.itemsize)
         self.shape, self.is_f_order = shape, is_f_order
         self.job = runtime.NULL
         self.launch: runtime.Launcher = lambda arguments: None

@@ -10,11 +10,10 @@ from cupyprims._border.borders import Border, period_of
 from cupyprims._core import layout
 from cupyprims._core.dtypes import INT64, DType
 from cupyprims._core.layout import Axis, Placement, Shape
-from cupyprims._core.specs import ceil_div
+from cupyprims._core.specs import PACK_BYTES, ceil_div
 
 Widths: TypeAlias = tuple[tuple[int, int], ...]
 
-PACK_BYTES = 16
 _WIDE_LIMIT = (1 << 63) - (1 << 20)
 ARRAY, VALUES, COORDINATES = range(3)  # the maps of strides; each lookup has one from the last on
 

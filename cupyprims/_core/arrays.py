@@ -1,6 +1,7 @@
 """Taking arrays in and handing results out."""
 
 import functools
+import math
 import operator
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ Array: TypeAlias = cupy.ndarray
 #: A CuPy array, or a GPU array with DLPack or ``__cuda_array_interface__``.
 ArrayLike: TypeAlias = Any
 
+_ADDRESSABLE_BYTES = 1 << 62
 _DLPACK_GPU_TYPES = (2, 13)  # kDLCUDA, kDLCUDAManaged
 _OVERLAP_WORK = 1000  # candidate solutions that NumPy may try
 _new_array = super(cupy.ndarray, cupy.ndarray).__new__
@@ -25,6 +27,12 @@ def allocate(shape: tuple[int, ...], dtype: DType) -> Array:
     array = _new_array(cupy.ndarray)
     array._init(shape, dtype)
     return array
+
+
+def check_addressable(shape: tuple[int, ...], itemsize: int) -> None:
+    """For a result that may dwarf the input: its size in bytes must not wrap in the allocator."""
+    if math.prod(filter(None, shape)) * itemsize >= _ADDRESSABLE_BYTES:
+        raise ValueError(f"a result of shape {shape} is too large to address; ask for less")
 
 
 def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
@@ -81,15 +89,24 @@ def _wrap_cuda_array_interface(a: ArrayLike, name: str) -> Array:
 
 def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
     """Checks an output argument; a ``dtype`` of None admits any."""
+    take_out(out, name)
+    check_fit(out, shape, dtype, name)
+
+
+def take_out(out: Any, name: str = "out") -> None:
     if not isinstance(out, cupy.ndarray):
         raise TypeError(f"{name} must be a cupy.ndarray; make one with cupy.empty or cupy.asarray")
     take_in(out, name)
+
+
+def check_fit(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
+    """The checks of `check_out` that a plan can cache: ``out`` has a shape, a dtype and strides."""
     if out.shape != shape:
         raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
     if dtype is not None and out.dtype != dtype:
         raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
     axes = zip(out.strides, shape, strict=True)
-    if out.size and any(stride == 0 and extent > 1 for stride, extent in axes):
+    if 0 not in shape and any(stride == 0 and extent > 1 for stride, extent in axes):
         raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
 
 
@@ -168,3 +185,9 @@ def copy_bits(target: Array, source: Array) -> None:
         return cupy.ndarray((*a.shape, a.itemsize // unit), f"u{unit}", a.data, (*a.strides, unit))
 
     cupy.copyto(as_units(target), as_units(source))
+
+
+def cast_into(target: Array, source: Array) -> None:
+    """`copy_bits`, from an aligned array of any dtype."""
+    if target.size:
+        copy_bits(target, source.astype(target.dtype, copy=False))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 COMPILE_OPTIONS = ("--std=c++17", "--device-int128")
 
 LANES = 32
+PACK_BYTES = 16  # the widest load or store
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the sources inside the package, a checkout beside it.

@@ -48,8 +48,8 @@ def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
 
 def deliver(results: tuple[Array, ...], out: tuple[Array, ...]) -> tuple[Array, ...]:
     for array, result in zip(out, results, strict=True):
-        if array is not result and array.size:
-            arrays.copy_bits(array, result.astype(array.dtype, copy=False))
+        if array is not result:
+            arrays.cast_into(array, result)
     return out
 
 

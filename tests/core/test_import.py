@@ -38,8 +38,9 @@ def test_an_unknown_compile_mode_is_refused():
     assert "must be 'eager' or 'lazy'" in child.python("-c", SHOW, CUPYPRIMS_COMPILE="no").stderr
 
 
-def test_without_a_gpu_import_works_and_a_call_says_why_not():
-    done = child.python("-c", SHOW + "; cupyprims.sort([2, 1])", CUDA_VISIBLE_DEVICES="")
+@pytest.mark.parametrize("call", ["sort([2, 1])", "intrinsics.popc(7)"])
+def test_without_a_gpu_import_works_and_a_call_says_why_not(call):
+    done = child.python("-c", f"{SHOW}; cupyprims.{call}", CUDA_VISIBLE_DEVICES="")
     assert re.search(r"Device *: none", done.stdout)
     assert "RuntimeError: cupyprims needs an NVIDIA GPU" in done.stderr
 
@@ -64,6 +65,7 @@ def test_after_precompile_calls_compile_nothing():
     array = cupy.asarray(np.arange(5, dtype=np.int16))
     for name in ("argmin", "max", "minmax_with_indices", "sort", "argsort", "sort_with_indices"):
         getattr(cupyprims, name)(array)
+    cupyprims.bitwise_count(array)
     for axis in (0, 1):
         cupyprims.argsort(cupy.asarray(np.zeros((150, 300), np.int16)), axis)
     for shape in ((500,), (300, 500), (20, 30)):

@@ -30,6 +30,17 @@ def test_borders_take_foreign_arrays_values_and_coordinates():
     assert cupyprims.BorderWrap(array, value=value)[coordinates].tolist() == [7, 2]
 
 
+def test_elementwise_functions_take_foreign_arrays_and_subclasses():
+    class Subclass(cupy.ndarray):
+        pass
+
+    array = cupy.asarray(HOST)
+    derived = Subclass(array.shape, array.dtype, array.data)
+    assert cupyprims.intrinsics.sad(Exporter(array), 1, derived).tolist() == [5, 1, 3]
+    vector = Exporter(cupy.asarray([1, 2, 3, 4], "f4"))
+    assert cupyprims.float4.add(vector, cupyprims.float4.unpack(vector)[3]).tolist() == [5, 6, 7, 8]
+
+
 def test_an_empty_foreign_array():
     assert_same(cupyprims.sort(Exporter(cupy.empty(0, "f4"))), np.empty(0, "f4"))
 

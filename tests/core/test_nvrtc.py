@@ -11,12 +11,14 @@ import pytest
 import cupyprims
 from cupyprims._border import plan as border_plan
 from cupyprims._core.layout import Placement
+from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce import tuning as reduce_tuning
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Search
 from cupyprims._sort import plan as sort_plan
 from tests import nvrtc
 from tests.border import test_header as test_border_wrap
+from tests.elementwise import test_header as test_float4
 from tests.samples import DEVICES, DTYPES, every_border, over
 from tests.sort import test_block_radix_sort
 
@@ -176,4 +178,23 @@ def test_border_wrap_compiles_as_users_would(major, architecture, border):
     source = test_border_wrap.source(test_border_wrap.PIXELS, border, "float")
     log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
     assert re.findall(r"(\d+) bytes stack frame", log) == ["0"]
+    assert "warning" not in log, log
+
+
+@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
+@over(["i1", "u4", "i8", "f4"])
+def test_elementwise_kernels_compile_without_a_stack(major, architecture, dtype):
+    kernels = list(elementwise_plan.kernels(dtype, DEVICES[architecture]))
+    for kernel in kernels[:: 4 if dtype.kind == "f" else 1]:
+        log = compile_log(kernel, major, architecture)
+        assert set(re.findall(r"(\d+) bytes stack frame", log)) == {"0"}, kernel
+
+
+@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_120")])
+def test_float4_compiles_as_users_would(major, architecture):
+    """After all the other headers, and twice."""
+    headers = cupyprims.device_source("block_minmax", "block_radix_sort", "border_wrap", "float4")
+    source = headers + test_float4.source(8)
+    log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
+    assert f"for '{architecture}'" in log
     assert "warning" not in log, log

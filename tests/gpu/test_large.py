@@ -217,3 +217,31 @@ def test_a_pad_too_large_to_allocate_is_refused_before_any_compile(monkeypatch):
     monkeypatch.setattr(runtime, "bind", None)
     with pytest.raises(cupy.cuda.memory.OutOfMemoryError):
         cupyprims.pad(cupy.ones((2, 2), "f4"), 10**8, "wrap")
+
+
+@huge
+@pytest.mark.parametrize("view", ["whole", "shifted", "reversed", "crop"])
+def test_bitwise_count_beyond_2_to_the_32(gigabytes, view):
+    gigabytes(16)
+    array = built(2**32 + 2**17, "u1", lambda i: i % 251)
+    array = {
+        "whole": array[:BEYOND],
+        "shifted": array[1:],
+        "reversed": array[::-1],
+        "crop": array.reshape(-1, 2**16)[:, 1:],
+    }[view]
+    counts, table = cupyprims.bitwise_count(array), cupy.asarray(np.bitwise_count(np.arange(256)))
+    step = CHUNK // array[0].size
+    for start in range(0, len(array), step):
+        assert (counts[start : start + step] == table[array[start : start + step]]).all()
+
+
+@huge
+def test_float4_in_place_beyond_2_to_the_32_floats(gigabytes):
+    gigabytes(24)
+    flat = built(2**32 + 2**12, "f4", lambda i: i % 1021)
+    vectors = flat.reshape(-1, 2, 4)
+    cupyprims.float4.multiply(vectors, cupy.asarray([1, 2, 3, 4], "f4"), vectors)
+    cupyprims.float4.add(vectors, cupy.arange(8, dtype="f4").reshape(2, 4), vectors)
+    for part, i in chunks(flat.size):
+        assert (flat[part] == i % 1021 * (i % 4 + 1) + i % 8).all()

@@ -49,9 +49,26 @@ def numpy_borders(host):
     )
 
 
+def elementwise(array):
+    words, vectors = array.view("u4"), array[:300_000].reshape(100, -1, 4)
+    reversed_ = words.copy()
+    return (
+        cupyprims.bitwise_count(words),
+        cupyprims.intrinsics.funnelshift_r(reversed_[::-1], 0, 5, out=reversed_),  # via a copy
+        cupyprims.float4.multiply(vectors, 0.1),
+        cupyprims.float4.subtract(vectors, vectors[0]),
+    )
+
+
+def numpy_elementwise(host):
+    words, vectors = host.view("u4"), host[:300_000].reshape(100, -1, 4)
+    return np.bitwise_count(words), words[::-1] >> 5, vectors * 0.1, vectors - vectors[0]
+
+
 def every_family(array):
     return (
         *borders(array),
+        *elementwise(array),
         cupyprims.argmin(array),
         cupyprims.minmax_with_indices(array).argmax,
         cupyprims.argmin(array[:300_000].reshape(-1, 3), 0),  # its last block combines
@@ -68,7 +85,8 @@ def assert_every_family(results, host):
     stacked = np.tile(host[:300_000].reshape(-1, 100).argmax(0), (30, 1))
     columns = (stable_order(host[:300_000].reshape(n, -1), axis=0) for n in COLUMN_LENGTHS)
     answers = (*extreme_indices(host), down, stacked, host[order], order, *columns)
-    for result, expected in zip(results, (*numpy_borders(host), *answers), strict=True):
+    answers = (*numpy_borders(host), *numpy_elementwise(host), *answers)
+    for result, expected in zip(results, answers, strict=True):
         assert_same(result, expected)
 
 
@@ -135,6 +153,7 @@ def test_no_call_waits_for_the_device():
         (cupyprims.argmin, 0.0005),
         (lambda a: cupyprims.pad(a, 3, "wrap"), 0.5),
         (lambda a: cupyprims.pad(a, 3, "mean"), 1.5),
+        (lambda a: cupyprims.intrinsics.brev(a.view("u4")[::-1], out=a.view("u4")), 0.5),
     ],
 )
 def test_a_refused_allocation_leaves_the_input_whole(call, room):

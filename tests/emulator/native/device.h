@@ -3,6 +3,7 @@
 #pragma once
 
 #include "interface.h"
+#include "intrinsics.h"
 
 #define __global__
 #define __grid_constant__
@@ -22,6 +23,10 @@ struct alignas(8) uint2 {
 
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
+};
+
+struct alignas(16) float4 {
+  float x, y, z, w;
 };
 
 namespace emulator {
@@ -59,10 +64,6 @@ template <class T, class Update>
   const T old = *address;
   *address = update(old, operand);
   return old;
-}
-
-inline unsigned by_halves(unsigned a, unsigned b, unsigned (*operation)(unsigned, unsigned)) {
-  return operation(a >> 16, b >> 16) << 16 | (operation(a & 0xffff, b & 0xffff) & 0xffff);
 }
 
 }  // namespace emulator
@@ -119,43 +120,4 @@ template <class T>
 T __ldg(const T* address) {
   emulator::check_read(address, sizeof(T));
   return *address;
-}
-
-inline int __popc(unsigned word) { return __builtin_popcount(word); }
-
-inline unsigned __umulhi(unsigned a, unsigned b) { return emulator::Word(a) * b >> 32; }
-inline emulator::Word __umul64hi(emulator::Word a, emulator::Word b) {
-  return __uint128_t(a) * b >> 64;
-}
-
-inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
-  return (emulator::Word(high) << 32 | low) >> shift % 32;
-}
-
-inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
-  unsigned picked = 0;
-  for (int i = 0; i < 4; ++i) {
-    picked |= ((emulator::Word(high) << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
-  }
-  return picked;
-}
-
-inline unsigned __vminu2(unsigned a, unsigned b) {
-  return emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x < y ? x : y; });
-}
-
-inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) {
-  return __vminu2(__vminu2(a, b), c);
-}
-
-inline unsigned __vadd2(unsigned a, unsigned b) {
-  return emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x + y; });
-}
-
-inline unsigned __viaddmin_u16x2(unsigned a, unsigned b, unsigned c) {
-  return __vminu2(__vadd2(a, b), c);
-}
-
-inline unsigned __viaddmax_u16x2(unsigned a, unsigned b, unsigned c) {
-  return ~__vminu2(~__vadd2(a, b), ~c);
 }

@@ -1,4 +1,4 @@
-"""`cupy.ElementwiseKernel` for real dtypes that it names, and one output."""
+"""`cupy.ElementwiseKernel` for dtypes that it names, and one output. complex128 is only bits."""
 
 import functools
 
@@ -7,7 +7,7 @@ import numpy
 from cupy._machine import RawKernel
 
 _THREADS = 64
-_TYPES = {"float32": "float", "float64": "double"} | {
+_TYPES = {"float32": "float", "float64": "double", "complex128": "uint4"} | {
     f"{prefix}int{bits}": f"{sign} {name}"
     for prefix, sign in (("", "signed"), ("u", "unsigned"))
     for bits, name in {8: "char", 16: "short", 32: "int", 64: "long long"}.items()

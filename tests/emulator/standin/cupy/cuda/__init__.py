@@ -36,7 +36,7 @@ def _device_count():
 
 
 runtime = SimpleNamespace(
-    getDevice=lambda: state.device,
+    getDevice=lambda: _device_count() and state.device,
     getDeviceCount=_device_count,
     getDeviceProperties=lambda device: {"name": b"CPU emulator", "major": 0, "minor": 0},
     driverGetVersion=lambda: 0,
