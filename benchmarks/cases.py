@@ -14,6 +14,7 @@ BEST_PEER = "best peer"
 NOISE = 1.02
 VIEWS = {
     "": lambda a: a,
+    "[1:]": lambda a: a[1:],
     ".T": lambda a: a.T,
     "[1:-1,1:-1]": lambda a: a[1:-1, 1:-1],
     "[:,::2]": lambda a: a[:, ::2],
@@ -27,6 +28,7 @@ class Operation:
     """Functions of an array and an axis if the case has one. But `torch` takes a tensor, and `cub`
     takes no axis and returns a call to time: it serves whole arrays, and `cub_rows` the last axis.
     With `torch_batches`, the tensor and PyTorch's result have a leading axis of length 1.
+    `operands` makes several arguments of the one array, before the timing.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Operation:
     cub: Callable | None = None
     cub_rows: Callable | None = None
     torch_batches: bool = False
+    operands: Callable = lambda array: (array,)
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,27 @@ class NearFloor:
 
 
 @dataclass(frozen=True)
+class Within:
+    """At most so many microseconds behind a peer."""
+
+    peer: str
+    microseconds: float
+
+    def __str__(self):
+        return f"≤ {self.peer} + {self.microseconds} µs"
+
+    def is_met(self, times, floor):
+        return times[OURS] <= times[self.peer] + self.microseconds / 1e6
+
+
+@dataclass(frozen=True)
 class Case:
     """The cases of one `sweep` are timed more briefly, and reported by their worst."""
 
     operation: Operation
     dtype: str
     shape: int | tuple[int, ...]
-    target: Faster | NearFloor | None = None
+    target: Faster | NearFloor | Within | None = None
     values: str = field(default="", kw_only=True)
     axis: int | None = field(default=None, kw_only=True)
     view: str = field(default="", kw_only=True)

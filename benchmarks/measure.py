@@ -56,14 +56,21 @@ def contest(cases):
     return lambda test: pytest.mark.benchmark(timer=device_clock)(parametrize(test))
 
 
-def _call(case, contender, array):
+def _call(case, contender, operands):
     operation, axis = case.operation, () if case.axis is None else (case.axis,)
     if contender == "CUB":
-        return case.cub(array) or pytest.skip("cub.cu has no entry for this dtype")
+        return case.cub(*operands) or pytest.skip("cub.cu has no entry for this dtype")
     if contender == "PyTorch":
-        tensor = torch.from_dlpack(array[None] if operation.torch_batches else array)
-        return functools.partial(operation.torch, tensor, *axis)
-    return functools.partial(operation.ours if contender == OURS else operation.cupy, array, *axis)
+        tensors = (_tensor(x, operation.torch_batches) for x in operands)
+        return functools.partial(operation.torch, *tensors, *axis)
+    function = operation.ours if contender == OURS else operation.cupy
+    return functools.partial(function, *operands, *axis)
+
+
+def _tensor(operand, as_batch):
+    if not isinstance(operand, cupy.ndarray):
+        return operand
+    return torch.from_dlpack(operand[None] if as_batch else operand)
 
 
 def _arrays(results):
@@ -82,23 +89,24 @@ def _scratch_bytes(call):
 
 
 def measure(benchmark, case, contender):
-    array = case.input()
-    call = _call(case, contender, array)
+    operands = case.operation.operands(case.input())
+    call = _call(case, contender, operands)
     results = _arrays(call())
     if contender == "PyTorch" and case.operation.torch_batches:
         results = [result[0] for result in results]
     benchmark.group = str(case)
     benchmark.extra_info["contender"] = contender
     if contender == OURS:
-        traffic = array.nbytes + sum(result.nbytes for result in results)
+        input_bytes = sum(x.nbytes for x in operands if isinstance(x, cupy.ndarray))
+        traffic = input_bytes + sum(result.nbytes for result in results)
         benchmark.extra_info |= {
-            "input_bytes": array.nbytes,
+            "input_bytes": input_bytes,
             "traffic_bytes": traffic,
             "floor_seconds": traffic / copy_bandwidth(),
             "scratch_bytes": _scratch_bytes(call),
         }
     else:
-        ours = _arrays(_call(case, OURS, array)())
+        ours = _arrays(_call(case, OURS, operands)())
         assert all(cupy.array_equal(a, b) for a, b in zip(ours, results, strict=True))
         del ours
     del results

@@ -39,12 +39,13 @@ def _sweep_row(name, sweep):
     worst, timed = max(ratios, key=ratios.get), [times for times, _ in sweep.values()]
     leads = ([t[peer] / t[OURS] for t in timed if peer in t] for peer in SWEEP_PEERS)
     met = all(case.target.is_met(t, info["floor_seconds"]) for case, (t, info) in sweep.items())
+    varies_operation = any(case.operation.name != worst.operation.name for case in sweep)
     return [
         name,
         str(len(sweep)),
         f"{statistics.median(ratios.values()):.2f}",
         f"{ratios[worst]:.2f}",
-        "x".join(map(str, worst.shape)),
+        worst.operation.name if varies_operation else "x".join(map(str, worst.shape)),
         *(f"{min(lead):.2f} x" if lead else "" for lead in leads),
         f"{max(info['scratch_bytes'] / info['input_bytes'] for _, info in sweep.values()):.1%}",
         f"{worst.target}: {VERDICTS[met]}",
