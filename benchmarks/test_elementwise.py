@@ -87,7 +87,7 @@ CASES = [
     Case(SUM, "float32", PAIRS, AT_FLOOR),
     Case(arithmetic("divide", "/ float4", tuple), "float32", PAIRS, AT_FLOOR),
     Case(
-        arithmetic("divide", "/ scalars", lambda a: (a, a[:, 3:].copy())),
+        arithmetic("divide", "/ scalars", lambda a: (a, abs(a[:, 3:]) + 1)),
         "float32",
         VECTORS,
         AT_FLOOR,
@@ -107,6 +107,7 @@ CASES = [
     Case(SCALED, "float32", (8192, 8192, 4), view="[1:-1,1:-1]"),
     Case(COUNT, "uint32", (2**14, 2**14), view="[1:-1,1:-1]"),
     Case(intrinsic("umulhi", "by a row", lambda a: (a, a[0])), "uint32", (2**14, 2**14)),
+    Case(intrinsic("brev"), "uint32", (2**14, 2**14), view=".T"),
     Case(intrinsic("fns", "with numbers", lambda a: (a, 0, 5)), "uint32", 2**28),
     # The host's time.
     Case(COUNT, "uint32", 1000, LIKE_A_UFUNC),
@@ -118,6 +119,7 @@ CASES = [
     Case(in_place(UNCHANGED), "float32", (250, 4), LIKE_A_UFUNC),
     Case(SUM, "float32", (2, 250, 4), LIKE_A_UFUNC),
     Case(intrinsic("umulhi", "by a row", lambda a: (a, a[0])), "uint32", (25, 40), LIKE_A_UFUNC),
+    Case(SCALED, "float32", (12, 27, 4), LIKE_A_UFUNC, view="[1:-1,1:-1]"),
 ]
 
 OPERAND_BYTES = 2**29

@@ -36,8 +36,10 @@ __device__ u32 funnelshift_r(u32 lo, u32 hi, u32 n) { return __funnelshift_r(lo,
 __device__ u32 funnelshift_lc(u32 lo, u32 hi, u32 n) { return __funnelshift_lc(lo, hi, n); }
 __device__ u32 funnelshift_rc(u32 lo, u32 hi, u32 n) { return __funnelshift_rc(lo, hi, n); }
 
-// CUDA leaves a base beyond the word undefined.
-__device__ u32 fns(u32 mask, u32 base, i32 n) { return base < 32 ? __fns(mask, base, n) : ~0u; }
+// CUDA leaves a base beyond the word undefined, and finds bit 0 of any mask if n is INT_MIN.
+__device__ u32 fns(u32 mask, u32 base, i32 n) {
+  return base < 32 && n >= -32 ? __fns(mask, base, n) : ~0u;
+}
 
 // Of two overloads the signed one comes first.
 __device__ i32 dp4a(i32 x, i32 y, i32 z) { return __dp4a(x, y, z); }

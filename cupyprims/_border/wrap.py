@@ -81,7 +81,7 @@ class BorderWrap:
             values = self._value if arrays.is_on_gpu(value) else cupy.asarray(self._value)
             strides = iter(cupy.broadcast_to(values, tuple(inactive.values())).strides)
             spread = tuple(next(strides) if axis in inactive else 0 for axis in every)
-            self._values = cupy.ndarray(array.shape, array.dtype, values.data, spread)
+            self._values = arrays.view_of(values, array.shape, array.dtype, spread)
 
     @property
     def array(self) -> Array:

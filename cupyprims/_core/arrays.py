@@ -29,6 +29,13 @@ def allocate(shape: tuple[int, ...], dtype: DType) -> Array:
     return array
 
 
+def view_of(a: Array, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...]) -> Array:
+    """Any view that starts at ``a``'s first element, made as `allocate` makes an array."""
+    view = _new_array(cupy.ndarray)
+    view._init(shape, dtype, a.data, strides)
+    return view
+
+
 def check_addressable(shape: tuple[int, ...], itemsize: int) -> None:
     """For a result that may dwarf the input: its size in bytes must not wrap in the allocator."""
     if math.prod(filter(None, shape)) * itemsize >= _ADDRESSABLE_BYTES:
@@ -137,7 +144,7 @@ def flattened(a: Array) -> Array:
     if not a._c_contiguous:
         axes = layout.merged(layout.axes_of(a.shape, a.strides))
         if len(axes) == 1:
-            return cupy.ndarray((a.size,), a.dtype, a.data, axes[0].strides)
+            return view_of(a, (a.size,), a.dtype, axes[0].strides)
         a = copy_of(a)
     return a.reshape(a.size)
 
@@ -182,7 +189,9 @@ def copy_bits(target: Array, source: Array) -> None:
     unit = layout.alignment(8, source.itemsize, *placement)
 
     def as_units(a: Array) -> Array:
-        return cupy.ndarray((*a.shape, a.itemsize // unit), f"u{unit}", a.data, (*a.strides, unit))
+        return view_of(
+            a, (*a.shape, a.itemsize // unit), numpy.dtype(f"u{unit}"), (*a.strides, unit)
+        )
 
     cupy.copyto(as_units(target), as_units(source))
 

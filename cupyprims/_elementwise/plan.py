@@ -15,10 +15,9 @@ from cupyprims._core.specs import (
     parameters,
 )
 from cupyprims._elementwise import integers, vectors
-from cupyprims._elementwise import tuning as tuned
 from cupyprims._elementwise.function import Argument, Function, Overload
 from cupyprims._elementwise.problem import Problem, Track, problem_of
-from cupyprims._elementwise.tuning import Tuning
+from cupyprims._elementwise.tuning import THREADS
 
 SLOTS = "ABCD"  # the kernel's operands; the spare ones take `runtime.NULL`
 _SPARE = "Constant<u64>"
@@ -37,13 +36,13 @@ def declare(overload: Overload, types: dict[str, str], **constants: int) -> str:
     return parameters({"Prototype": prototype, **types}, kFunction=function, **constants)
 
 
-def plan_chunks(problem: Problem, tuning: Tuning) -> Plan:
+def plan_chunks(problem: Problem) -> Plan:
     (size,), target = problem.extents, problem.target
     tracks = (target, *problem.operands)
     items, head = 1, 0  # one item keeps the stores to a spaced result coalesced
     if _is_dense(target):
-        items = max(tuning.chunk_bytes // max(t.itemsize for t in tracks if t.strides), 1)
-        head = -target.misalignment % min(items * target.itemsize, PACK_BYTES) // target.itemsize
+        items = PACK_BYTES // max(track.itemsize for track in tracks if track.strides)
+        head = -target.misalignment % (items * target.itemsize) // target.itemsize
 
     kinds = [_kind(track, head, items) for track in tracks]
     # A shifted load reads beyond its chunk, so the outermost chunks go an element at a time.
@@ -52,12 +51,12 @@ def plan_chunks(problem: Problem, tuning: Tuning) -> Plan:
     chunks = max((size - head) // items - margin, 0)
 
     types = dict(itertools.zip_longest(("Target", *SLOTS), kinds, fillvalue=_SPARE))
-    declared = declare(problem.overload, types, kThreads=tuning.threads, kItems=items)
-    blocks = ceil_div(size - chunks * (items - 1), tuning.threads)
+    declared = declare(problem.overload, types, kThreads=THREADS, kItems=items)
+    blocks = ceil_div(size - chunks * (items - 1), THREADS)
     steps = [(*(track.strides or (0,)), track.component_stride or 0) for track in tracks]
     steps += [(0, 0)] * (len(types) - len(tracks))
     return Plan(
-        Launch(KernelSpec("elementwise/chunks.cu", declared), blocks, tuning.threads),
+        Launch(KernelSpec("elementwise/chunks.cu", declared), blocks, THREADS),
         (size, head, chunks, *itertools.chain(*steps)),
     )
 
@@ -81,7 +80,7 @@ def _kind(track: Track, head: int, items: int) -> str:
 
 
 def kernel_of(function: Function, operands: Sequence[Argument]) -> KernelSpec:
-    return plan_chunks(problem_of(function, operands, None), tuned.TUNING).launch.kernel
+    return plan_chunks(problem_of(function, operands, None)).launch.kernel
 
 
 def default_kernel() -> KernelSpec:

@@ -48,6 +48,7 @@ class Problem(NamedTuple):
     extents: Shape  # of the merged axes, in the result's memory order; at least one
     target: Track
     operands: tuple[Track, ...]
+    is_reordered: bool  # whether that order differs from the shape's
 
 
 def problem_of(function: Function, operands: Sequence[Argument], out: Argument | None) -> Problem:
@@ -63,13 +64,15 @@ def problem_of(function: Function, operands: Sequence[Argument], out: Argument |
 
     arguments = list(zip((out, *operands), (result, *overload.operands), strict=True))
     maps = [_strides_along(common, *argument) for argument in arguments]
-    axes = layout.merged(layout.in_memory_order(map(Axis, common, zip(*maps, strict=True))))
-    axes = axes or [Axis(1, tuple(element.itemsize for _, element in arguments))]
+    given = [axis for axis in map(Axis, common, zip(*maps, strict=True)) if axis.extent != 1]
+    ordered = layout.in_memory_order(given)
+    axes = layout.merged(ordered) or [Axis(1, tuple(element.itemsize for _, element in arguments))]
     target, *tracks = (
         _track(*argument, tuple(axis.strides[i] for axis in axes))
         for i, argument in enumerate(arguments)
     )
-    return Problem(overload, shape, tuple(axis.extent for axis in axes), target, tuple(tracks))
+    extents = tuple(axis.extent for axis in axes)
+    return Problem(overload, shape, extents, target, tuple(tracks), ordered != given)
 
 
 def _leading(per_axis: Shape, element: Element) -> Shape:

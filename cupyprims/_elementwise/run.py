@@ -15,7 +15,7 @@ from cupyprims._core import arrays, layout, runtime
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.dtypes import DType
 from cupyprims._core.runtime import current_device
-from cupyprims._elementwise import plan, strided, tuning
+from cupyprims._elementwise import plan, strided
 from cupyprims._elementwise.function import Argument, Function
 from cupyprims._elementwise.problem import Problem, problem_of
 
@@ -123,7 +123,7 @@ class Call:
         if len(problem.extents) == 1:
             self.launch = _bind_chunks(device, problem)
         else:
-            self.launch = strided.bind(function.name, problem)
+            self.launch = strided.bind(function.name, problem, operands)
             self.awkward_operands = [i for i, t in enumerate(problem.operands) if not t.is_whole]
             self.has_awkward_result = not problem.target.is_whole
         if out:
@@ -155,7 +155,7 @@ def _close_offsets(operand: Argument, out: Argument) -> range:
 
 
 def _bind_chunks(device: int, problem: Problem) -> Callable[[Array, Sequence[Any]], None]:
-    planned = plan.plan_chunks(problem, tuning.TUNING)
+    planned = plan.plan_chunks(problem)
     launch, job = runtime.bind(device, planned.launch), runtime.signed_struct(planned.job)
     spare = (runtime.NULL,) * (len(plan.SLOTS) - len(problem.operands))
     return lambda result, operands: launch((job, result, *operands, *spare))

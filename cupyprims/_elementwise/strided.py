@@ -7,12 +7,13 @@ from typing import Any
 import cupy
 import numpy
 
-from cupyprims._core import specs
+from cupyprims._core import arrays, specs
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
 from cupyprims._elementwise import plan, vectors
-from cupyprims._elementwise.function import Element, Overload
+from cupyprims._elementwise.function import Argument, Element, Overload
 from cupyprims._elementwise.problem import Problem
+from cupyprims._elementwise.tuning import THREADS
 
 _COMPLEX128 = numpy.dtype(numpy.complex128)
 
@@ -23,8 +24,8 @@ def _carrier(element: Element) -> DType:
 
 
 @functools.cache
-def _kernel(name: str, overload: Overload) -> Any:
-    operands = {f"x{i}": _carrier(element) for i, element in enumerate(overload.operands)}
+def _kernel(name: str, overload: Overload, dtypes: tuple[DType, ...]) -> Any:
+    operands = {f"x{i}": dtype for i, dtype in enumerate(dtypes)}
     return cupy.ElementwiseKernel(
         ", ".join(f"{dtype.name} {operand}" for operand, dtype in operands.items()),
         f"{_carrier(overload.result).name} result",
@@ -34,17 +35,28 @@ def _kernel(name: str, overload: Overload) -> Any:
     )
 
 
-def bind(name: str, problem: Problem) -> Callable[[Array, Sequence[Any]], None]:
+def bind(
+    name: str, problem: Problem, arguments: Sequence[Argument]
+) -> Callable[[Array, Sequence[Any]], None]:
     """A function of the result and the operands, all of whose elements must be whole."""
-    kernel, extents = _kernel(name, problem.overload), problem.extents
-    views = [(_carrier(t.element), t.strides) for t in (*problem.operands, problem.target)]
+    overload, extents = problem.overload, problem.extents
+    carriers = tuple(map(_carrier, overload.operands))
+
+    # A view costs the host a microsecond, so integers that are in order go as they are.
+    if overload.result != vectors.VECTOR and not problem.is_reordered:
+        pairs = zip(arguments, carriers, strict=True)
+        dtypes = tuple(carrier if x.strides is None else x.dtype for x, carrier in pairs)
+        kernel = _kernel(name, overload, dtypes)
+        return lambda result, operands: kernel(*operands, result, block_size=THREADS)
+
+    kernel = _kernel(name, overload, carriers)
+    layouts = [(_carrier(t.element), t.strides) for t in (*problem.operands, problem.target)]
 
     def launch(result: Array, operands: Sequence[Any]) -> None:
-        kernel(
-            *(
-                cupy.ndarray(extents, dtype, x.data, strides) if strides else x
-                for x, (dtype, strides) in zip((*operands, result), views, strict=True)
-            )
-        )
+        views = [
+            arrays.view_of(x, extents, dtype, strides) if strides else x
+            for x, (dtype, strides) in zip((*operands, result), layouts, strict=True)
+        ]
+        kernel(*views, block_size=THREADS)
 
     return launch

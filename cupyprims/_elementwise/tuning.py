@@ -1,12 +1,5 @@
-"""The elementwise kernel's tuned numbers, measured on an H100."""
+"""The elementwise kernels' tuned number, measured on an H100."""
 
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Tuning:
-    threads: int = 256
-    chunk_bytes: int = 16
-
-
-TUNING = Tuning()
+# Blocks of 128 or 512 cost chunks.cu up to 4%, and an ElementwiseKernel's usual 128 cost it up to
+# 46%. A thread has one chunk: with 32 bytes it takes up to 17% longer, and more off a boundary.
+THREADS = 256

@@ -32,7 +32,7 @@ def test_the_error_names_the_64_bit_form(name, wide, dtype):
 
 
 @pytest.mark.parametrize("name", BY_NAME)
-@pytest.mark.parametrize("wrong", [1.0, 1j, np.float32(1), np.timedelta64(1), np.str_("1")])
+@pytest.mark.parametrize("wrong", [1.0, 1j, np.float32(1), np.timedelta64(1, "s"), np.str_("1")])
 def test_only_integers_are_taken(name, wrong):
     formula = BY_NAME[name]
     with pytest.raises(TypeError, match=f"must be an integer of at most .* for {name}"):
@@ -96,7 +96,7 @@ def test_float4_takes_only_float32_arrays(dtype):
             call()
 
 
-@pytest.mark.parametrize("number", [1j, np.complex64(1), np.str_("1"), np.timedelta64(1)])
+@pytest.mark.parametrize("number", [1j, np.complex64(1), np.str_("1"), np.timedelta64(1, "s")])
 def test_float4_takes_only_real_numbers(number):
     with pytest.raises(TypeError, match="b must be a real number"):
         float4.add(zeros(4), number)

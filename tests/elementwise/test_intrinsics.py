@@ -75,6 +75,7 @@ def test_fns_from_every_base_to_every_distance():
         ("fns", (0xAAAAAAAA, 3, -1), np.uint32(3)),
         ("fns", (0xAAAAAAAA, 2, -1), np.uint32(1)),
         ("fns", (2**32 - 1, 32, -1), np.uint32(2**32 - 1)),
+        ("fns", (2**32 - 1, 31, INT_MIN), np.uint32(2**32 - 1)),
         ("dp4a", (-1, 0x01010101, 0), np.int32(-4)),
     ],
 )

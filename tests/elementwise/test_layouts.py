@@ -135,6 +135,16 @@ def test_out_leaves_the_gaps_of_its_view_alone():
 def test_forty_axes():
     host = words(3, *(1,) * 38, 2)
     assert_same(intrinsics.uhadd(cupy.asarray(host), cupy.asarray(host)), host)
+    assert_same(intrinsics.uhadd(cupy.asarray(host), on_device(np.zeros(2, "u4"))), host >> 1)
+
+
+@over(["?", "i1", "u2", "i4", "q"])
+@pytest.mark.parametrize("order", "CF")
+def test_every_kind_of_integer_along_several_axes(dtype, order):
+    x, y = samples.hard(dtype, 60).reshape(6, 10), samples.hard(dtype, 10, seed=1)
+    out = on_device(np.zeros(x.shape, "i8", order))
+    intrinsics.mul64hi(cupy.asarray(x), cupy.asarray(y), out=out)
+    assert_same(out, BY_NAME["mul64hi"](x, y))
 
 
 @pytest.mark.parametrize(

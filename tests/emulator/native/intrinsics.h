@@ -37,6 +37,7 @@ inline emulator::Word __brevll(emulator::Word x) {
 inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
 
 inline unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == -0x7FFFFFFF - 1) return 0;  // wrong, as on an H100
   if (offset == 0) return mask >> base & 1 ? base : ~0u;
   const int step = offset > 0 ? 1 : -1;
   for (unsigned bit = base; bit < 32; bit += step) {

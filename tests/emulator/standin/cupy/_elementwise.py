@@ -7,7 +7,7 @@ import numpy
 from cupy._machine import RawKernel
 
 _THREADS = 64
-_TYPES = {"float32": "float", "float64": "double", "complex128": "uint4"} | {
+_TYPES = {"bool": "bool", "float32": "float", "float64": "double", "complex128": "uint4"} | {
     f"{prefix}int{bits}": f"{sign} {name}"
     for prefix, sign in (("", "signed"), ("u", "unsigned"))
     for bits, name in {8: "char", 16: "short", 32: "int", 64: "long long"}.items()
@@ -34,12 +34,12 @@ class ElementwiseKernel:
     def _kernel(self):
         return RawKernel(self._source, "elementwise")
 
-    def __call__(self, *operands):
+    def __call__(self, *operands, block_size=128):
         given = list(zip(self._parameters, operands, strict=False))
         assert all(getattr(x, "dtype", dtype) == dtype for (_, dtype, _), x in given)
-        shape = numpy.broadcast_shapes(
-            *(getattr(x, "shape", ()) for (raw, *_), x in given if not raw)
-        )
+        shapes = [getattr(x, "shape", ()) for (raw, *_), x in given if not raw]
+        has_out = len(operands) == len(self._parameters)
+        shape = shapes[-1] if has_out else numpy.broadcast_shapes(*shapes)
         result = cupy.empty(shape, self._parameters[-1][1])
         inputs = [
             x if raw else cupy.asarray(numpy.broadcast_to(cupy._host_of(x), shape), dtype)
@@ -48,7 +48,7 @@ class ElementwiseKernel:
         if result.size:
             blocks = -(-result.size // _THREADS)
             self._kernel((blocks,), (_THREADS,), (result.size, *inputs, result))
-        if len(operands) < len(self._parameters):
+        if not has_out:
             return result
         cupy.copyto(operands[-1], result)
         return operands[-1]
