@@ -53,8 +53,9 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     Covers the extremes and every sort but `sort_by_key`, for contiguous arrays below 2**30
     elements, whole or along one axis, without bit ranges or narrow indices. Sorts along an outer
     axis are covered only if it is the first, and has a few hundred columns or more. For `pad` it
-    covers the five borders around common shapes of signals, images and volumes. That is up to 410
-    kernels for each dtype, so name those that you use. CuPy keeps the binaries on disk.
+    covers the five borders around common shapes of signals, images and volumes, and for the
+    intrinsics, `bitwise_count` and float4, contiguous arrays. That is up to 423 kernels for each
+    dtype, so name those that you use. CuPy keeps the binaries on disk.
 
     Parameters
     ----------

@@ -19,7 +19,7 @@ DOCUMENTED = {
     for name, value in vars(module).items()
     if name[0] != "_" and name != "show_config" and inspect.isfunction(value)
 } | {"Border": cupyprims.Border, "BorderWrap": cupyprims.BorderWrap}
-PAGES = ["extremes", "sorting", "borders", "device-headers"]
+PAGES = ["extremes", "sorting", "borders", "intrinsics", "float4", "device-headers"]
 
 
 def run_examples(text, name):
