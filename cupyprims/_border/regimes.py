@@ -8,9 +8,7 @@ from cupyprims._border.tuning import Tuning
 from cupyprims._border.window import ARRAY, COORDINATES, VALUES, Course, Walk, Window
 from cupyprims._core import layout
 from cupyprims._core.layout import Shape
-from cupyprims._core.specs import PACK_BYTES, bits_to_cover, ceil_div
-
-_WORD = 4
+from cupyprims._core.specs import PACK_BYTES, WORD_BYTES, bits_to_cover, ceil_div
 
 
 class Tiling(NamedTuple):
@@ -38,7 +36,8 @@ def packs(window: Window, walk: Walk, tuning: Tuning) -> Tiling | None:
 
     # An UnalignedPack of narrow elements loads up to a word more on either side.
     low, high = window.reach
-    first_run, last_run = ceil_div(low + _WORD - 1, size), (high - PACK_BYTES - _WORD) // size
+    first_run = ceil_div(low + WORD_BYTES - 1, size)
+    last_run = (high - PACK_BYTES - WORD_BYTES) // size
     job = (*_window_words(walk, walk.extents), first_run, max(last_run + 1 - first_run, 0))
     constants: dict[str, int] = {"kHasChannels": columns is not last, "kFlipped": stride < 0}
     count = ceil_div(math.prod(walk.extents) * size, PACK_BYTES)
@@ -62,7 +61,7 @@ def elements(walk: Walk, tuning: Tuning) -> Tiling:
     if (size := math.prod(extents)) < tuning.least_stranded_size:
         job = (*_window_words(walk, extents), extents[0], 1, 0)
         return Tiling("elements", {"kStrands": 1, "kItems": 1, "kAlong": 0}, threads, size, job)
-    strands, items = max(_WORD // walk.itemsize, 1), tuning.strand_items[walk.itemsize]
+    strands, items = max(WORD_BYTES // walk.itemsize, 1), tuning.strand_items[walk.itemsize]
     axes, steps = range(len(extents)), layout.c_strides(extents, 1)
     run = tuning.adjacent_blocks * threads * strands
     spacings = [1 << bits_to_cover(ceil_div(run, step)) for step in steps]

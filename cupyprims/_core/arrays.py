@@ -187,11 +187,10 @@ def copy_bits(target: Array, source: Array) -> None:
     """Copies between separate arrays of one shape and dtype, at any strides and alignment."""
     placement = [x for a in (target, source) for x in (a.data.ptr, *a.strides)]
     unit = layout.alignment(8, source.itemsize, *placement)
+    dtype = numpy.dtype(f"u{unit}")
 
     def as_units(a: Array) -> Array:
-        return view_of(
-            a, (*a.shape, a.itemsize // unit), numpy.dtype(f"u{unit}"), (*a.strides, unit)
-        )
+        return view_of(a, (*a.shape, a.itemsize // unit), dtype, (*a.strides, unit))
 
     cupy.copyto(as_units(target), as_units(source))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 COMPILE_OPTIONS = ("--std=c++17", "--device-int128")
 
 LANES = 32
+WORD_BYTES = 4
 PACK_BYTES = 16  # the widest load or store
 
 _PACKAGE = Path(__file__).parents[1]

@@ -8,6 +8,7 @@ from cupyprims._core import layout
 from cupyprims._core.dtypes import DType
 from cupyprims._core.specs import (
     PACK_BYTES,
+    WORD_BYTES,
     DeviceFacts,
     KernelSpec,
     Launch,
@@ -21,7 +22,6 @@ from cupyprims._elementwise.tuning import THREADS
 
 SLOTS = "ABCD"  # the kernel's operands; the spare ones take `runtime.NULL`
 _SPARE = "Constant<u64>"
-_WORD = 4
 
 
 class Plan(NamedTuple):
@@ -74,7 +74,7 @@ def _kind(track: Track, head: int, items: int) -> str:
         part = cuda if track.component_stride is None else vectors.SCALAR.cuda
         return f"Stepped<{cuda}, {part}, {track.alignment}>"
     alignment = layout.alignment(PACK_BYTES, items * size, track.misalignment + head * size)
-    if max(alignment, size) < _WORD and items * size == PACK_BYTES:
+    if max(alignment, size) < WORD_BYTES and items * size == PACK_BYTES:
         return f"Shifted<{cuda}>"
     return f"Dense<{cuda}, {alignment}>"
 

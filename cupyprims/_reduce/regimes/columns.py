@@ -6,10 +6,9 @@ from typing import NamedTuple
 from cupyprims._core import layout
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import Axis, divisor_words
-from cupyprims._core.specs import LANES, Launch, ceil_div
+from cupyprims._core.specs import LANES, PACK_BYTES, Launch, ceil_div
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.regimes.common import (
-    PACK,
     Means,
     Split,
     Step,
@@ -38,7 +37,7 @@ class _Grid(NamedTuple):
 
 def step(problem: Problem, means: Means) -> Step | None:
     tuning, size = means.tuning, problem.element.size
-    if not problem.kept or not 0 < problem.kept[-1].stride <= PACK:
+    if not problem.kept or not 0 < problem.kept[-1].stride <= PACK_BYTES:
         return None
     across = problem.kept[-1]
     if any(abs(axis.stride) < across.stride for axis in problem.reduced) and across.stride > size:
@@ -56,7 +55,7 @@ def step(problem: Problem, means: Means) -> Step | None:
     steps = ceil_div(problem.length, tile.rows)
     is_short = size <= 2 and ceil_div(steps, splits) <= tuning.short_place_limit
     step_size = 2 if is_short else problem.count_size
-    positions = tuning.threads * PACK // size
+    positions = tuning.threads * PACK_BYTES // size
     kernel = problem.kernel(
         "columns",
         {"Step": unsigned(step_size)},
@@ -81,7 +80,7 @@ def _grid(problem: Problem, means: Means, tile: _Tile) -> _Grid:
     starts = stacked if tile.is_flat else [*stacked, *problem.reduced]
     if tiles_across > 1:
         starts = [*starts, Axis(tiles_across, (tile.columns * across.stride,))]
-    aligned_packs = problem.is_aligned(PACK, starts)
+    aligned_packs = problem.is_aligned(PACK_BYTES, starts)
     per_sm = _blocks_per_sm(problem, means, aligned_packs)
     blocks = problem.outputs // across.extent * tiles_across
     rounds = ceil_div(problem.length, tile.rows) // means.tuning.packs
@@ -93,9 +92,10 @@ def _flat_tile(problem: Problem, tuning: Tuning) -> _Tile | None:
     """Whole rows as they lie in memory, as many as end with a pack."""
     across, (along, *more) = problem.kept[-1], problem.reduced
     pitch, used = along.stride, layout.reach([across], problem.element.size)[1]
-    if more or not used <= pitch <= min(tuning.column_lanes * PACK, max(2 * used, 2 * PACK)):
+    widest = min(tuning.column_lanes * PACK_BYTES, max(2 * used, 2 * PACK_BYTES))
+    if more or not used <= pitch <= widest:
         return None
-    period, capacity = PACK // gcd(pitch, PACK), tuning.threads * PACK
+    period, capacity = PACK_BYTES // gcd(pitch, PACK_BYTES), tuning.threads * PACK_BYTES
     rows = capacity // pitch // period * period
     return _Tile(across.extent, rows, pitch, True) if 3 * rows * pitch >= 2 * capacity else None
 
@@ -106,7 +106,7 @@ def _wide_tiles(problem: Problem, means: Means) -> list[_Tile]:
     across = problem.kept[-1]
     matrices, packs = (
         problem.outputs // across.extent,
-        ceil_div(across.extent * across.stride, PACK),
+        ceil_div(across.extent * across.stride, PACK_BYTES),
     )
     # Short columns get a wide band, so that a thread still takes several steps.
     usual = tuning.threads >> bits_within(problem.length // tuning.column_steps)
@@ -118,8 +118,8 @@ def _wide_tiles(problem: Problem, means: Means) -> list[_Tile]:
     def tile(most_lanes: int) -> _Tile:
         balanced = ceil_div(packs, ceil_div(packs, most_lanes))
         lanes = min(most_lanes, packs, balanced + balanced % 2)  # two packs make a sector
-        columns = min(across.extent, lanes * PACK // across.stride)
-        return _Tile(columns, min(tuning.threads // lanes, problem.length), lanes * PACK)
+        columns = min(across.extent, lanes * PACK_BYTES // across.stride)
+        return _Tile(columns, min(tuning.threads // lanes, problem.length), lanes * PACK_BYTES)
 
     if usual != tuning.column_lanes or matrices * packs < usual * device.multiprocessors:
         return [tile(usual)]

@@ -7,7 +7,6 @@ from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.tuning import Tuning
 
 LANE_BITS = bits_to_cover(LANES)
-PACK = 16
 COUNTER_BYTES = 16  # scratch memory starts with a count of the blocks that have finished
 
 

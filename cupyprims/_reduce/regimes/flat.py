@@ -1,8 +1,8 @@
 """A whole contiguous array."""
 
-from cupyprims._core.specs import Launch, ceil_div
+from cupyprims._core.specs import PACK_BYTES, Launch, ceil_div
 from cupyprims._reduce.problem import Problem
-from cupyprims._reduce.regimes.common import COUNTER_BYTES, PACK, Means, Step
+from cupyprims._reduce.regimes.common import COUNTER_BYTES, Means, Step
 
 _BYTES_PER_BLOCK = 32  # `TileScratch` in the kernel: at most two candidates
 _NO_TILING = (0,)
@@ -17,7 +17,7 @@ def step(problem: Problem, means: Means) -> Step | None:
     per_sm = means.blocks_per_sm(tuning.threads_per_sm, threads)
     kernel = problem.kernel("flat", kThreads=threads, kPacks=tuning.packs, kBlocksPerSm=per_sm)
     blocks = min(
-        ceil_div(problem.bytes, threads * tuning.packs * PACK),
+        ceil_div(problem.bytes, threads * tuning.packs * PACK_BYTES),
         device.multiprocessors * per_sm,
         (scratch_bytes - COUNTER_BYTES) // _BYTES_PER_BLOCK,
     )

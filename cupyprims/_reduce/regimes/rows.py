@@ -1,11 +1,10 @@
 """A contiguous reduced axis."""
 
 from cupyprims._core.layout import Axis
-from cupyprims._core.specs import Launch, bits_to_cover, ceil_div
+from cupyprims._core.specs import PACK_BYTES, Launch, bits_to_cover, ceil_div
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.regimes.common import (
     LANE_BITS,
-    PACK,
     Means,
     Step,
     best_split,
@@ -27,7 +26,8 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
     threads = max(tuning.least_row_threads, 1 << team_bits)
     blocks = ceil_div(problem.outputs, threads >> team_bits)
 
-    round_length, groups = (tuning.packs * PACK << group_bits) // size, 1 << team_bits - group_bits
+    round_length = (tuning.packs * PACK_BYTES << group_bits) // size
+    groups = 1 << team_bits - group_bits
     per_sm = means.blocks_per_sm(tuning.threads_per_sm, threads)
     rounds = ceil_div(run.extent, round_length)
     splits = best_split(problem, means, blocks, threads, per_sm, runs * rounds // groups).ways
@@ -56,7 +56,7 @@ def step(problem: Problem, means: Means, least_run_bytes: int) -> Step | None:
 
 def _thread_bits(problem: Problem, length: int, tuning: Tuning) -> int:
     """The threads for so many elements, as an exponent. Two at least, to read whole sectors."""
-    packs = length * problem.element.size // PACK
+    packs = length * problem.element.size // PACK_BYTES
     load = (problem.sides - 1) * (1 + problem.tracks_places)
     lane_bits = min(bits_within(packs // tuning.packs_across_lanes[load]), LANE_BITS)
     return max(1, lane_bits, bits_within(packs // tuning.packs_across_warps))
@@ -66,7 +66,7 @@ def _team_bits(problem: Problem, means: Means) -> int:
     device, tuning, _ = means
     size = problem.length * problem.element.size
     to_fill_the_device = ceil_div(device.multiprocessors * tuning.threads_per_sm, problem.outputs)
-    bits = min(bits_to_cover(to_fill_the_device), bits_within(size // PACK // tuning.packs))
+    bits = min(bits_to_cover(to_fill_the_device), bits_within(size // PACK_BYTES // tuning.packs))
     is_small = problem.bytes <= 4 * tuning.launch_cost_bytes
     most_threads = tuning.small_row_threads if is_small else tuning.most_row_threads
     return min(max(bits, _thread_bits(problem, problem.length, tuning)), bits_within(most_threads))

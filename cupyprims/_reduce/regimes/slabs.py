@@ -4,9 +4,9 @@ from math import gcd, prod
 
 from cupyprims._core import layout
 from cupyprims._core.layout import Axis, divisor_words
-from cupyprims._core.specs import LANES, Launch, ceil_div
+from cupyprims._core.specs import LANES, PACK_BYTES, Launch, ceil_div
 from cupyprims._reduce.problem import Problem
-from cupyprims._reduce.regimes.common import PACK, Means, Step, bits_within
+from cupyprims._reduce.regimes.common import Means, Step, bits_within
 
 _ALL_BANKS = 4 * LANES  # bytes
 
@@ -20,10 +20,12 @@ def step(problem: Problem, means: Means) -> Step | None:
     low, high = layout.reach([along, inner], size)
     slab_bytes = along.extent * inner.extent * size
     packs = tuning.packs
-    if inner.extent > 1 and 1 < (slab_bytes + PACK - 1) / (tuning.threads * packs * PACK) <= 1.5:
+    tiles_per_slab = (slab_bytes + PACK_BYTES - 1) / (tuning.threads * packs * PACK_BYTES)
+    if inner.extent > 1 and 1 < tiles_per_slab <= 1.5:
         packs *= tuning.large_tile_factor
-    tile_bytes = tuning.threads * packs * PACK
-    room = tile_bytes - (PACK - 1) - (high - low)  # a tile starts at a boundary before its slabs
+    tile_bytes = tuning.threads * packs * PACK_BYTES
+    # A tile starts at a boundary before its slabs.
+    room = tile_bytes - (PACK_BYTES - 1) - (high - low)
     if more or room < 0 or slab_bytes > tile_bytes:
         return None
 
