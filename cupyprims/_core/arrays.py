@@ -112,9 +112,10 @@ def check_fit(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str =
         raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
     if dtype is not None and out.dtype != dtype:
         raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
-    axes = zip(out.strides, shape, strict=True)
-    if 0 not in shape and any(stride == 0 and extent > 1 for stride, extent in axes):
-        raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
+    if 0 in out.strides and 0 not in shape:
+        axes = zip(out.strides, shape, strict=True)
+        if any(stride == 0 and extent > 1 for stride, extent in axes):
+            raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
 
 
 def is_aligned(a: Array) -> bool:
@@ -153,6 +154,8 @@ def overlap(a: Array, b: Array) -> bool:
     """Whether two arrays share bytes. If that is too hard to tell, it says that they do."""
     if not (a.size and b.size):
         return False
+    if a is b:
+        return True
     (a_low, a_high), (b_low, b_high) = _bounds(a), _bounds(b)
     if a_high <= b_low or b_high <= a_low:
         return False
@@ -192,10 +195,12 @@ def copy_bits(target: Array, source: Array) -> None:
     def as_units(a: Array) -> Array:
         return view_of(a, (*a.shape, a.itemsize // unit), dtype, (*a.strides, unit))
 
-    cupy.copyto(as_units(target), as_units(source))
+    as_units(target)[...] = as_units(source)  # `cupy.copyto` spends far longer on its checks
 
 
 def cast_into(target: Array, source: Array) -> None:
     """`copy_bits`, from an aligned array of any dtype."""
-    if target.size:
+    if is_aligned(target):
+        target[...] = source
+    elif target.size:
         copy_bits(target, source.astype(target.dtype, copy=False))

@@ -58,7 +58,9 @@ def sort(
     stable = _is_stable(kind, stable)
     dtype = sorting.keys.dtype
     if out is not None:
-        arrays.check_out(out, sorting.shape, dtype)
+        if out is not sorting.keys:
+            arrays.take_out(out)
+        arrays.check_fit(out, sorting.shape, dtype)
         if arrays.is_aligned(out):
             sorting.run(out, stable=stable, may_overlap=True)
             return out

@@ -68,7 +68,10 @@ class Sorting:
             self.shape = keys.shape
             self.axis = normalize_axis_index(as_axis(axis), keys.ndim, "axis")
         self.descending = bool(descending)
-        self.bit_range = _bit_range(keys.dtype, begin_bit, end_bit)
+        if end_bit is None and type(begin_bit) is int and not begin_bit:
+            self.bit_range = (0, 8 * keys.itemsize)
+        else:
+            self.bit_range = _bit_range(keys.dtype, begin_bit, end_bit)
 
     def empty(self, dtype: dtypes.DType) -> Array:
         return arrays.allocate(self.shape, dtype)
@@ -96,12 +99,24 @@ class Sorting:
         strides = tuple([None if a is None or a._c_contiguous else a.strides for a in operands])
         payload_size = 0 if payloads is None else payloads.itemsize
         overlaps = may_overlap and arrays.overlap(sorted_keys, keys)
+        begin_bit, end_bit = self.bit_range
         stages, scratch_bytes = prepare(
-            *(self.device, self.shape, self.axis, strides),
-            *(self.format, *self.bit_range, self.descending, stable, sorted_keys is not None),
-            *((payload_size, 0) if values is None else (0, payload_size)),
+            self.device,
+            self.shape,
+            self.axis,
+            strides,
+            self.format,
+            begin_bit,
+            end_bit,
+            self.descending,
+            stable,
+            sorted_keys is not None,
+            payload_size if values is None else 0,
+            0 if values is None else payload_size,
             overlaps,
-            overlaps and (bases[KEYS], strides[KEYS]) == (bases[SORTED_KEYS], strides[SORTED_KEYS]),
+            overlaps
+            and bases[KEYS] == bases[SORTED_KEYS]
+            and strides[KEYS] == strides[SORTED_KEYS],
         )
         if scratch_bytes:
             # Scratch kept between calls would race between streams, threads and graph replays.
