@@ -40,6 +40,9 @@ from cupyprims._setup import precompile, show_config
 from cupyprims._sort.api import argsort, sort, sort_by_key, sort_with_indices
 from cupyprims._version import __version__
 
+# Last, because it is built on the names above. It patches nothing until it is asked to.
+from cupyprims import accel  # isort: skip
+
 __all__ = [
     "Border",
     "BorderWrap",
@@ -48,6 +51,7 @@ __all__ = [
     "MinMaxIndices",
     "ValuesIndices",
     "__version__",
+    "accel",
     "amax",
     "amin",
     "argmax",

@@ -3,6 +3,7 @@
 import itertools
 import os
 import platform
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,7 +36,10 @@ def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
 
 
 def _compile_mode() -> str:
-    mode = os.environ.get("CUPYPRIMS_COMPILE") or "eager"
+    # A program that is started under accel knows nothing of this import, which comes before its
+    # first line: it may yet fork, or set CUDA_VISIBLE_DEVICES.
+    is_hosting = any(argument.endswith("cupyprims.accel") for argument in sys.orig_argv)
+    mode = os.environ.get("CUPYPRIMS_COMPILE") or ("lazy" if is_hosting else "eager")
     if mode not in ("eager", "lazy"):
         raise ValueError(f"CUPYPRIMS_COMPILE must be 'eager' or 'lazy', not {mode!r}")
     return mode

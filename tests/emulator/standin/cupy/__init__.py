@@ -10,12 +10,14 @@ from cupy import cuda
 from cupy._elementwise import ElementwiseKernel
 from cupy._machine import KernelFault, RawKernel, RawModule
 from cupy._machine import state as emulated
+from cupy._stock import *  # noqa: F403
+from cupy._stock import Methods
 
 __all__ = ["ElementwiseKernel", "KernelFault", "RawKernel", "RawModule", "cuda", "emulated"]
-__version__ = "emulated"
+__version__ = "14.2.0+emulated"
 
 
-class ndarray:
+class ndarray(Methods):
     """Not a NumPy subclass, so host code cannot read device memory by accident."""
 
     def __init__(self, shape, dtype=float, memptr=None, strides=None, order="C"):
@@ -40,7 +42,7 @@ class ndarray:
 
     def _view(self, host):
         offset = host.ctypes.data - self.data.ptr
-        return ndarray(host.shape, host.dtype, self.data + offset, host.strides)
+        return type(self)(host.shape, host.dtype, self.data + offset, host.strides)
 
     @property
     def __cuda_array_interface__(self):
@@ -55,6 +57,8 @@ class ndarray:
         return self._view(self._host.T)
 
     def __getitem__(self, key):
+        if isinstance(key, ndarray):
+            return asarray(self._host[key._host])
         key = key if isinstance(key, tuple) else (key,)
         return self._view(self._host[key if ... in key else (*key, ...)])
 
@@ -67,8 +71,13 @@ class ndarray:
     def __float__(self):
         return float(self._host)
 
-    def view(self, dtype):
-        return self._view(self._host.view(dtype))
+    def view(self, dtype=None, type=None):
+        view = self._view(self._host.view(self.dtype if dtype is None else dtype))
+        view.__class__ = type or self.__class__
+        return view
+
+    def copy(self):
+        return asarray(self._host).view(type=type(self))
 
     def reshape(self, *shape):
         assert self.flags.c_contiguous
@@ -107,6 +116,10 @@ def moveaxis(array, source, destination):
     return array._view(numpy.moveaxis(array._host, source, destination))
 
 
+def stack(arrays):
+    return asarray([_host_of(array) for array in arrays])
+
+
 def _host_of(operand):
     if not isinstance(operand, ndarray):
         return operand
@@ -129,9 +142,11 @@ def _on_device(function):
 arange, floor, isnan, rint, subtract, where = map(
     _on_device, (numpy.arange, numpy.floor, numpy.isnan, numpy.rint, numpy.subtract, numpy.where)
 )
+sqrt, take_along_axis = _on_device(numpy.sqrt), _on_device(numpy.take_along_axis)
 ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
-for _name in ("__add__", "__eq__", "__mul__", "__or__", "__sub__", "__truediv__"):
-    setattr(ndarray, _name, _on_device(getattr(operator, _name)))
+ndarray.__rsub__ = _on_device(lambda a, b: b - a)
+for _name in ("add", "eq", "matmul", "mul", "neg", "or", "sub", "truediv"):
+    setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))
 
 
 def copyto(target, source):

@@ -1,0 +1,130 @@
+"""Which of CuPy's functions and methods are replaced, and what serves each.
+
+A server has the signature of what it replaces. It returns CuPy's result, or a `Reason` to leave the
+call to CuPy. It may also raise one of the library's errors, which come before any launch: CuPy then
+gets the call too, and so has the last word on what is an error, and of which type.
+"""
+
+import enum
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import cupy
+
+import cupyprims
+from cupyprims._core.arrays import Array
+
+
+class Reason(enum.StrEnum):
+    NOT_AN_ARRAY = "not a cupy.ndarray"
+    SUBCLASS = "an array subclass"
+    NO_WORK = "nothing to compute"
+    CUPY_REFUSES = "arguments that CuPy refuses"
+    # CuPy is faster at many of these; see docs/performance.md.
+    COMPLEX = "complex numbers"
+    BYTES_IN_PLACE = "one row of bytes, sorted in place"
+    COMPUTED_PAD = "a pad mode that computes its border"
+
+
+Server: TypeAlias = Callable[..., Array | Reason | None]
+
+
+class Route(NamedTuple):
+    owner: Any  # the module or the class
+    name: str
+    server: Server
+
+
+def _arg_method(function: Callable[..., Array]) -> Server:
+    def method(
+        self: Array, axis: Any = None, out: Any = None, dtype: Any = None, keepdims: Any = False
+    ) -> Array:
+        return function(self, axis, dtype, out, keepdims)
+
+    return method
+
+
+def _value_method(function: Callable[..., Array]) -> Server:
+    def method(
+        self: Array, axis: Any = None, out: Any = None, keepdims: Any = False
+    ) -> Array | Reason:
+        return Reason.COMPLEX if self.dtype.kind == "c" else function(self, axis, out, keepdims)
+
+    return method
+
+
+def _warning_of_nans(function: Callable[..., Array]) -> Server:
+    def extreme(a: Array, axis: Any = None, out: Any = None, keepdims: Any = False) -> Array:
+        result = function(a, axis, out, keepdims)
+        if a.dtype.kind not in "biu":
+            value = (result if result.size == 1 else cupyprims.max(result)).get().item()
+            if value != value:
+                # From one place, as CuPy's is, so that it shows once by default.
+                warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=1)
+        return result
+
+    return extreme
+
+
+def _objection_to_sorting(a: Array, kind: Any) -> Reason | None:
+    if kind is not None and kind != "stable":
+        return Reason.CUPY_REFUSES
+    return Reason.COMPLEX if a.dtype.kind == "c" else None
+
+
+def _sort(a: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
+    return _objection_to_sorting(a, kind) or cupyprims.sort(a, axis, stable=True)
+
+
+def _argsort(self: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
+    return _objection_to_sorting(self, kind) or cupyprims.argsort(self, axis)
+
+
+def _sort_in_place(self: Array, axis: Any = -1, kind: Any = None) -> Reason | None:
+    if axis is None or not self._c_contiguous:
+        return Reason.CUPY_REFUSES
+    if self.shape[axis] == 1:
+        return Reason.NO_WORK
+    if self.itemsize == 1 and self.ndim == 1:  # our one pass needs a second, to come back
+        return Reason.BYTES_IN_PLACE
+    if not (reason := _objection_to_sorting(self, kind)):
+        cupyprims.sort(self, axis, stable=True, out=self)
+    return reason
+
+
+_COPYING_MODES = frozenset(("constant", "edge", "reflect", "symmetric", "wrap", "empty"))
+
+
+def _pad(array: Array, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Array | Reason:
+    if mode not in _COPYING_MODES or kwargs.get("reflect_type") == "odd":
+        return Reason.COMPUTED_PAD
+    if type(pad_width) is dict or (kwargs and _is_mangled(kwargs.get("constant_values"), array)):
+        return Reason.CUPY_REFUSES
+    return cupyprims.pad(array, pad_width, mode, **kwargs)
+
+
+def _is_mangled(constant: Any, array: Array) -> bool:
+    """Whether NumPy would cast it with a warning at most, where CuPy raises."""
+    if isinstance(constant, float):
+        return array.dtype.kind in "iu" and not math.isfinite(constant)
+    return isinstance(constant, complex) and array.dtype.kind != "c"
+
+
+# CuPy's functions of these methods' names call them, as do its median, unique and many others.
+ROUTES = (
+    Route(cupy.ndarray, "argmin", _arg_method(cupyprims.argmin)),
+    Route(cupy.ndarray, "argmax", _arg_method(cupyprims.argmax)),
+    Route(cupy.ndarray, "min", _value_method(cupyprims.min)),
+    Route(cupy.ndarray, "max", _value_method(cupyprims.max)),
+    Route(cupy.ndarray, "ptp", cupyprims.ptp),
+    Route(cupy.ndarray, "sort", _sort_in_place),
+    Route(cupy.ndarray, "argsort", _argsort),
+    Route(cupy, "nanargmin", cupyprims.nanargmin),
+    Route(cupy, "nanargmax", cupyprims.nanargmax),
+    Route(cupy, "nanmin", _warning_of_nans(cupyprims.nanmin)),
+    Route(cupy, "nanmax", _warning_of_nans(cupyprims.nanmax)),
+    Route(cupy, "sort", _sort),  # CuPy's would copy, and then sort in place
+    Route(cupy, "pad", _pad),
+)

@@ -1,0 +1,246 @@
+"""Under accel a call has CuPy's signature, types, errors and warnings, and NumPy's answer.
+
+Calls are given as text, so that one line runs on CuPy alone, under accel, and on NumPy.
+"""
+
+import warnings
+
+import cupy
+import numpy as np
+import pytest
+
+import cupyprims
+from cupyprims import accel
+from tests import oracle
+
+NAN = float("nan")
+PLAIN = np.array([[3, 1, 4, 1], [5, 9, 2, 6], [5, 3, 5, 8]], np.float32)
+# What CuPy gets wrong, and what only a stable sort keeps in order.
+AWKWARD = np.array(
+    [[0.0, -NAN, -0.0, NAN, 1], [2e-45, 1e-45, 0.0, -0.0, -1e-45], [NAN, 2, -NAN, 1, 2]], np.float32
+)
+
+
+class Tagged(cupy.ndarray):
+    pass
+
+
+def outcome(call, host=PLAIN):
+    """All that a program can see of a call."""
+    names = {"cupy": cupy, "np": np, "Tagged": Tagged, "a": cupy.asarray(host)}
+    names |= {"out": cupy.asarray(np.zeros(4, "f4")), "indices": cupy.asarray(np.zeros(4, "i8"))}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = eval(call, names)
+        except Exception as error:
+            return type(error), str(error), type(error.__context__)
+    arrays = [x for x in (result, names["a"], names["out"], names["indices"]) if x is not None]
+    return (
+        [(type(x), x.dtype, x.shape, repr(x.tolist()), x is result) for x in arrays],
+        [(w.category, str(w.message)) for w in caught],
+    )
+
+
+def is_as_on_cupy_alone(call, host=PLAIN):
+    expected = outcome(call, host)
+    with accel.enabled():
+        assert outcome(call, host) == expected
+    return accel.stats()
+
+
+TAKEN = {
+    "ndarray.argmax": [
+        "a.argmax()",
+        "a.argmax(0, indices)",
+        "a.argmax(0, None, None, True)",
+        "cupy.argmax(a, 0, None, indices)",
+        "cupy.argmax(a=a, axis=1, keepdims=True)",
+        "np.argmax(a, axis=-1)",
+        "a.view(type=Tagged).argmax(0)",
+    ],
+    "ndarray.argmin": ["a.argmin(axis=0, out=indices)", "cupy.ndarray.argmin(a.T)"],
+    "ndarray.min": ["a.min()", "cupy.min(a, (0, 1))", "cupy.amin(a, np.int32(1), None, True)"],
+    "ndarray.max": ["a.max(0, out)", "cupy.amax(a, 0, indices)", "a.view(type=Tagged).max()"],
+    "ndarray.ptp": ["a.ptp(1)", "cupy.ptp(a, axis=0, keepdims=True)", "np.ptp(a)"],
+    "ndarray.sort": ["a.sort()", "a.sort(0, 'stable')", "a.view(type=Tagged).sort()"],
+    "ndarray.argsort": ["a.argsort()", "a.T.argsort(None)", "cupy.argsort(a, 0, kind='stable')"],
+    "cupy.sort": ["cupy.sort(a)", "cupy.sort(a.T, None)", "np.sort(a, 0)", "cupy.sort(a=a)"],
+    "cupy.nanargmin": ["cupy.nanargmin(a, 0, None, indices)"],
+    "cupy.nanargmax": ["cupy.nanargmax(a, keepdims=True)"],
+    "cupy.nanmin": ["cupy.nanmin(a, 0, out)", "cupy.nanmin(a.astype('i4'))"],
+    "cupy.nanmax": ["cupy.nanmax(a=a, axis=1)"],
+    "cupy.pad": [
+        "cupy.pad(a, 1)",
+        "cupy.pad(array=a, pad_width=(1, 2), mode='reflect', reflect_type='even')",
+        "np.pad(a, [[0, 1], [2, 0]], constant_values=np.nan)",
+        "cupy.pad(a.astype('u1'), 1, constant_values=2.7)",
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "call"), [(name, c) for name in TAKEN for c in TAKEN[name]])
+def test_a_call_is_taken(name, call):
+    assert is_as_on_cupy_alone(call) == {name: (1, {})}
+
+
+HANDED_BACK = {
+    "nothing to compute": [
+        "a[:0].max()",
+        "a[:0].argmax(1)",
+        "a[0, 0].min(0)",
+        "a[0, 0].sort()",
+        "a[:1].sort(0)",
+        "cupy.pad(a[:0], 1)",
+    ],
+    "arguments that CuPy refuses": [
+        "a.sort(kind='quicksort')",
+        "a.argsort(kind='mergesort')",
+        "cupy.sort(a, kind='heapsort')",
+        "a.sort(None)",
+        "a.T.sort()",
+        "cupy.pad(a, {0: 1})",
+        "cupy.pad(a.astype('i4'), 1, constant_values=np.nan)",
+        "cupy.pad(a, 1, constant_values=1j)",
+    ],
+    "complex numbers": ["a.astype('c8').max()", "cupy.sort(a.astype('c16'))"],
+    "one row of bytes, sorted in place": ["a[0].astype('u1').sort()"],
+    "a pad mode that computes its border": [
+        "cupy.pad(a, 1, 'mean')",
+        "cupy.pad(a, 1, 'median')",
+        "cupy.pad(a, 1, 'reflect', reflect_type='odd')",
+    ],
+    "not a cupy.ndarray": ["cupy.sort(a.get())", "cupy.nanmax([1, 2])", "cupy.sort()"],
+    "an array subclass": ["cupy.pad(a.view(type=Tagged), 1)"],
+    "AxisError": ["a.argmin(2)", "cupy.sort(a, -3)", "cupy.nanmin(a, 5)"],
+    "TypeError": ["a.max([0])", "a.max(dtype=int)", "a.argsort(stable=True)", "a.max(0, [])"],
+    "ValueError": ["a.max(1, out)", "cupy.pad(a, -1)", "cupy.pad(a, 1, 'edge', end_values=1)"],
+}
+
+
+@pytest.mark.parametrize(("reason", "call"), [(r, c) for r in HANDED_BACK for c in HANDED_BACK[r]])
+def test_a_call_is_handed_back(reason, call):
+    counted = is_as_on_cupy_alone(call).values()
+    assert not any(calls.taken for calls in counted)
+    assert any(given.startswith(reason) for calls in counted for given in calls.handed_back)
+
+
+def test_sort_returns_the_subclass_and_still_runs_on_our_kernels():
+    assert is_as_on_cupy_alone("cupy.sort(a.view(type=Tagged))") == {
+        "cupy.sort": (0, {"an array subclass": 1}),
+        "ndarray.sort": (1, {}),
+    }
+
+
+@pytest.mark.usefixtures("patched")
+def test_a_subclass_that_reduces_by_itself_is_left_alone():
+    class Distributed(cupy.ndarray):
+        def __cupy_override_reduction_kernel__(self, *arguments):
+            return cupy.asarray(PLAIN).max()
+
+    assert float(cupy.asarray(PLAIN).view(type=Distributed).max()) == 9
+    assert accel.stats()["ndarray.max"].handed_back == {"an array subclass": 1}
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "c16"])
+@pytest.mark.parametrize(
+    ("call", "count"),
+    [("cupy.nanmin(a, 0)", 0), ("cupy.nanmax(a, 1)", 1), ("cupy.nanmin(a[1])", 1)],
+)
+def test_an_all_nan_slice_warns(call, count, dtype):
+    host = np.array([[1, NAN, 2], [NAN, NAN, NAN], [NAN, 3, 4]], dtype)
+    is_as_on_cupy_alone(call, host)
+    with accel.enabled():
+        assert outcome(call, host)[1] == [(RuntimeWarning, "All-NaN slice encountered")] * count
+
+
+@pytest.mark.sanitize
+@pytest.mark.usefixtures("patched")
+@pytest.mark.parametrize("axis", [0, 1, None])
+def test_the_answers_are_numpys(axis):
+    a = cupy.asarray(AWKWARD)
+    oracle.assert_same(cupy.sort(a, axis), np.sort(AWKWARD, axis, stable=True))
+    oracle.assert_same(a.argsort(axis), AWKWARD.argsort(axis, stable=True))
+    oracle.assert_same(a.argmin(axis), AWKWARD.argmin(axis))
+    oracle.assert_same(cupy.nanargmax(a, axis), np.nanargmax(AWKWARD, axis))
+    if axis is not None:
+        a.sort(axis)
+        oracle.assert_same(a, np.sort(AWKWARD, axis, stable=True))
+
+
+@pytest.mark.usefixtures("patched", "small_tiles")
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_long_sorts_are_stable(dtype):
+    host = np.random.default_rng(0).choice(np.array([0.0, -0.0, NAN, -NAN, 1], dtype), 3000)
+    a, expected = cupy.asarray(host), np.sort(host, stable=True)
+    oracle.assert_same(cupy.sort(a), expected)
+    a.sort()
+    oracle.assert_same(a, expected)
+
+
+def test_names_imported_earlier_reach_the_methods():
+    from cupy import amax, argmin, ptp, sort
+
+    accel.install()
+    results = [function(cupy.asarray([4, 2, 7])).tolist() for function in (amax, argmin, ptp, sort)]
+    assert results == [7, 1, 5, [2, 4, 7]]
+    assert accel.stats() == {f"ndarray.{x}": (1, {}) for x in ("max", "argmin", "ptp", "sort")}
+
+
+@pytest.mark.usefixtures("patched")
+def test_a_pad_function_that_fails_is_called_once():
+    calls = []
+
+    def fail(*arguments):
+        calls.append(arguments)
+        raise ValueError("mine")
+
+    with pytest.raises(ValueError, match="mine"):
+        cupy.pad(cupy.asarray([1, 2]), 1, fail)
+    assert len(calls) == 1
+
+
+@pytest.mark.usefixtures("patched")
+def test_cupy_gets_a_sort_that_we_have_no_memory_for(monkeypatch):
+    def refuse(*arguments, **options):
+        raise MemoryError("no room")
+
+    monkeypatch.setattr(cupyprims, "sort", refuse)
+    a = cupy.asarray([3, 1, 2])
+    a.sort()
+    assert a.tolist() == [1, 2, 3]
+    assert accel.stats() == {"ndarray.sort": (0, {"MemoryError: no room": 1})}
+
+
+@pytest.mark.gpu("the stand-in has none of these")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "cupy.unique(a)",
+        "cupy.median(a, 0)",
+        "cupy.percentile(a, 30, 1)",
+        "cupy.partition(a, 2)[:, 2]",
+        "cupy.isin(a, a[0])",
+        "cupy.histogram(a, 3)[0]",
+        "cupy.pad(a, 1, 'maximum')",
+    ],
+)
+def test_cupys_own_callers_reach_the_methods(call):
+    assert any(calls.taken for calls in is_as_on_cupy_alone(call).values())
+
+
+@pytest.mark.gpu("the stand-in has no fusion")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "cupy.max(x * 2, axis=0)",
+        "cupy.amin(x + 1)",
+        "x - cupy.min(x, axis=0)",
+        "(x * x).max(axis=1)",
+        "cupy.sort(x)",
+        "cupy.nanmax(x)",
+    ],
+)
+def test_fusion_is_untouched(body):
+    counted = is_as_on_cupy_alone(f"cupy.fuse(lambda x: {body})(a)")
+    assert not any(calls.taken for calls in counted.values())

@@ -1,0 +1,121 @@
+"""What `cupyprims.accel` replaces: NumPy's routines, with CuPy's signatures and refusals.
+
+As in CuPy, the methods are inherited, and most functions call them.
+"""
+
+import warnings
+
+import cupy
+import numpy
+
+
+def _reduced(function, a, axis, out, keepdims, dtype=None):
+    if not a.ndim and axis is not None:
+        raise numpy.exceptions.AxisError(axis, 0)
+    axis = tuple(axis) if isinstance(axis, list) else axis
+    result = cupy.asarray(function(a.get(), axis=axis, keepdims=keepdims), dtype)
+    if out is None:
+        return result
+    if not isinstance(out, cupy.ndarray):
+        raise TypeError("Output arguments type must be cupy.ndarray")
+    if out.shape != result.shape:
+        raise ValueError("Out shape is mismatched")
+    out[...] = result
+    return out
+
+
+def _check_kind(kind):
+    if kind not in (None, "stable"):
+        raise ValueError("kind can only be None or 'stable'")
+
+
+class Methods:
+    def argmin(self, axis=None, out=None, dtype=None, keepdims=False):
+        return _reduced(numpy.argmin, self, axis, out, keepdims, dtype)
+
+    def argmax(self, axis=None, out=None, dtype=None, keepdims=False):
+        return _reduced(numpy.argmax, self, axis, out, keepdims, dtype)
+
+    def min(self, axis=None, out=None, keepdims=False):
+        return _reduced(numpy.min, self, axis, out, keepdims)
+
+    def max(self, axis=None, out=None, keepdims=False):
+        return _reduced(numpy.max, self, axis, out, keepdims)
+
+    def ptp(self, axis=None, out=None, keepdims=False):
+        return _reduced(numpy.ptp, self, axis, out, keepdims)
+
+    def sort(self, axis=-1, kind=None):
+        _check_kind(kind)
+        if not self._c_contiguous:
+            raise NotImplementedError("Sorting non-contiguous array is not supported.")
+        self._host.sort(axis, stable=True)
+
+    def argsort(self, axis=-1, kind=None):
+        _check_kind(kind)
+        return cupy.asarray(self.get().argsort(axis, stable=True))
+
+    def __array_function__(self, function, types, args, kwargs):
+        return getattr(cupy, function.__name__)(*args, **kwargs)
+
+
+def _arg_function(name):
+    return lambda a, axis=None, dtype=None, out=None, keepdims=False: getattr(a, name)(
+        axis=axis, dtype=dtype, out=out, keepdims=keepdims
+    )
+
+
+def _value_function(name):
+    return lambda a, axis=None, out=None, keepdims=False: getattr(a, name)(
+        axis=axis, out=out, keepdims=keepdims
+    )
+
+
+def nanargmin(a, axis=None, dtype=None, out=None, keepdims=False):
+    return _reduced(numpy.nanargmin, a, axis, out, keepdims, dtype)
+
+
+def nanargmax(a, axis=None, dtype=None, out=None, keepdims=False):
+    return _reduced(numpy.nanargmax, a, axis, out, keepdims, dtype)
+
+
+def _nan_extreme(ufunc, a, axis, out, keepdims):
+    result = _reduced(ufunc.reduce, a, axis, out, keepdims)
+    if numpy.isnan(result.get()).any():
+        warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=1)
+    return result
+
+
+def nanmin(a, axis=None, out=None, keepdims=False):
+    return _nan_extreme(numpy.fmin, a, axis, out, keepdims)
+
+
+def nanmax(a, axis=None, out=None, keepdims=False):
+    return _nan_extreme(numpy.fmax, a, axis, out, keepdims)
+
+
+def sort(a, axis=-1, kind=None):
+    result = a.copy().reshape(-1) if axis is None else a.copy()
+    result.sort(axis=-1 if axis is None else axis, kind=kind)
+    return result
+
+
+def argsort(a, axis=-1, kind=None):
+    return a.argsort(axis=axis, kind=kind)
+
+
+def pad(array, pad_width, mode="constant", **kwargs):
+    if isinstance(pad_width, dict):
+        raise TypeError("`pad_width` must be of integral type.")
+    if mode == "median":
+        raise ValueError("mode 'median' is not supported")
+    host = array.get() if isinstance(array, cupy.ndarray) else array
+    return cupy.asarray(numpy.pad(host, pad_width, mode, **kwargs))
+
+
+argmin, argmax = map(_arg_function, ("argmin", "argmax"))
+min, max, ptp = map(_value_function, ("min", "max", "ptp"))
+amin, amax = min, max
+
+__all__ = ["amax", "amin", "argmax", "argmin", "argsort", "max", "min", "pad", "ptp", "sort"]
+__all__ += ["nanargmax", "nanargmin", "nanmax", "nanmin"]
