@@ -1,0 +1,1 @@
+"""A stand-in for the little of cupyx that the examples use."""

@@ -1,0 +1,4 @@
+import cupy
+import scipy.ndimage
+
+median_filter = cupy._on_device(scipy.ndimage.median_filter)
