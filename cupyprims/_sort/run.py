@@ -4,6 +4,7 @@ import functools
 import operator
 from typing import Any, NamedTuple
 
+from cupy import ndarray
 from cupy.cuda import alloc
 from numpy.lib.array_utils import normalize_axis_index
 
@@ -11,7 +12,8 @@ from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
 from cupyprims._core.layout import Shape
-from cupyprims._core.runtime import Struct, signed_struct
+from cupyprims._core.runtime import Struct, current_device, signed_struct
+from cupyprims._core.specs import PACK_BYTES
 from cupyprims._sort import plan, tuning
 from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request, rows_of
 from cupyprims._sort.regimes.common import Pointer, Stage
@@ -60,13 +62,16 @@ class Sorting:
         begin_bit: int = 0,
         end_bit: int | None = None,
     ) -> None:
-        self.keys, self.device = keys, _ = arrays.take_in(keys, name)
+        if type(keys) is not ndarray or (device := current_device()) != keys.data.device_id:
+            keys, device = arrays.take_in(keys, name)
+        self.keys, self.device = keys, device
         self.format = dtypes.format_of(keys.dtype, name)
         if axis is None:
             self.shape, self.axis = (keys.size,), 0
         else:
             self.shape = keys.shape
-            self.axis = normalize_axis_index(as_axis(axis), keys.ndim, "axis")
+            axis = axis if type(axis) is int else as_axis(axis)
+            self.axis = normalize_axis_index(axis, keys.ndim, "axis")
         self.descending = bool(descending)
         if end_bit is None and type(begin_bit) is int and not begin_bit:
             self.bit_range = (0, 8 * keys.itemsize)
@@ -130,6 +135,8 @@ class Sorting:
                 launch(memory + constants)
 
     def _readable(self, a: Array) -> Array:
+        if a._c_contiguous and not a.data.ptr % PACK_BYTES:  # it can be read in any shape
+            return a
         return arrays.aligned(a if a.shape == self.shape else arrays.flattened(a))
 
 

@@ -86,6 +86,8 @@ class Tuning:
 
     long_tiles: dict[int, TileShape] = field(default_factory=_LONG_TILES.copy)
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
+    # Eight-byte keys that keep their origins take up to 22% longer with 16 in a short tile.
+    most_wide_origin_items: int = 10
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
     short_length: int = 1 << 23
     # Rows that leave their long tiles emptier are up to 17% faster in short ones.

@@ -96,12 +96,17 @@ def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
     return counters + DIGITS * offset_size + 144 + tile.size * record.staged_size
 
 
+def _short_tile(record: _Record, tuning: Tuning) -> TileShape:
+    tile = tuning.short_tiles[record.registers]
+    if record.tracks_origins and record.key_size == 8:
+        return tile._replace(items=min(tile.items, tuning.most_wide_origin_items))
+    return tile
+
+
 def _suits_short_tiles(rows: Rows, record: _Record, offset_size: int, tuning: Tuning) -> bool:
     if rows.size <= tuning.short_length:
         return True
-    long, short = (
-        tiles[record.registers].size for tiles in (tuning.long_tiles, tuning.short_tiles)
-    )
+    long, short = tuning.long_tiles[record.registers].size, _short_tile(record, tuning).size
     fill = rows.length / (ceil_div(rows.length, long) * long)
     # More tiles take more scratch memory, of which the tables get a tenth.
     table_bytes = (record.key_size + ceil_div(rows.length, short)) * DIGITS * offset_size
@@ -112,10 +117,10 @@ def _suits_short_tiles(rows: Rows, record: _Record, offset_size: int, tuning: Tu
 def _tile_shape(rows: Rows, record: _Record, offset_size: int, means: Means) -> TileShape:
     """The tuned shape, cut down to what the device holds."""
     device, tuning = means
-    is_short = _suits_short_tiles(rows, record, offset_size, tuning)
-    threads, items, blocks = (tuning.short_tiles if is_short else tuning.long_tiles)[
-        record.registers
-    ]
+    if _suits_short_tiles(rows, record, offset_size, tuning):
+        threads, items, blocks = _short_tile(record, tuning)
+    else:
+        threads, items, blocks = tuning.long_tiles[record.registers]
     fixed = _shared_bytes(TileShape(threads, 0, 1), record, offset_size)
     item_bytes = threads * record.staged_size
 
