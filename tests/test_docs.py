@@ -9,7 +9,7 @@ import pytest
 from skimage.io import imread
 
 import cupyprims
-from cupyprims import float4, intrinsics
+from cupyprims import accel, float4, intrinsics
 from tests import child
 from tests.child import ROOT
 
@@ -19,7 +19,8 @@ DOCUMENTED = {
     for name, value in vars(module).items()
     if name[0] != "_" and name != "show_config" and inspect.isfunction(value)
 } | {"Border": cupyprims.Border, "BorderWrap": cupyprims.BorderWrap}
-PAGES = ["extremes", "sorting", "borders", "intrinsics", "float4", "device-headers"]
+DOCUMENTED |= {f.__name__: f for f in (accel.install, accel.uninstall, accel.enabled, accel.stats)}
+PAGES = ["accel", "extremes", "sorting", "borders", "intrinsics", "float4", "device-headers"]
 
 
 def run_examples(text, name):

@@ -75,7 +75,11 @@ def _objection_to_sorting(a: Array, kind: Any) -> Reason | None:
 
 
 def _sort(a: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
-    return _objection_to_sorting(a, kind) or cupyprims.sort(a, axis, stable=True)
+    if reason := _objection_to_sorting(a, kind):
+        return reason
+    if axis is None:  # CuPy flattens a small view sooner than we do
+        a, axis = a.ravel(), 0
+    return cupyprims.sort(a, axis, stable=True)
 
 
 def _argsort(self: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
@@ -83,15 +87,16 @@ def _argsort(self: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
 
 
 def _sort_in_place(self: Array, axis: Any = -1, kind: Any = None) -> Reason | None:
+    if reason := _objection_to_sorting(self, kind):
+        return reason
     if axis is None or not self._c_contiguous:
         return Reason.CUPY_REFUSES
     if self.shape[axis] == 1:
         return Reason.NO_WORK
     if self.itemsize == 1 and self.ndim == 1:  # our one pass needs a second, to come back
         return Reason.BYTES_IN_PLACE
-    if not (reason := _objection_to_sorting(self, kind)):
-        cupyprims.sort(self, axis, stable=True, out=self)
-    return reason
+    cupyprims.sort(self, axis, stable=True, out=self)
+    return None
 
 
 _COPYING_MODES = frozenset(("constant", "edge", "reflect", "symmetric", "wrap", "empty"))

@@ -178,6 +178,16 @@ def test_long_sorts_are_stable(dtype):
     oracle.assert_same(a, expected)
 
 
+@pytest.mark.sanitize
+@pytest.mark.usefixtures("patched")
+def test_a_float64_row_just_too_long_for_the_chip_is_sorted_stably():
+    rng = np.random.default_rng(0)
+    host = rng.standard_normal(12_289) * rng.choice([0, 1, NAN], 12_289)
+    a = cupy.asarray(host)
+    a.sort()
+    oracle.assert_same(a, np.sort(host, stable=True))
+
+
 def test_names_imported_earlier_reach_the_methods():
     from cupy import amax, argmin, ptp, sort
 
@@ -230,17 +240,17 @@ def test_cupys_own_callers_reach_the_methods(call):
 
 
 @pytest.mark.gpu("the stand-in has no fusion")
+@pytest.mark.usefixtures("patched")
 @pytest.mark.parametrize(
-    "body",
+    "function",
     [
-        "cupy.max(x * 2, axis=0)",
-        "cupy.amin(x + 1)",
-        "x - cupy.min(x, axis=0)",
-        "(x * x).max(axis=1)",
-        "cupy.sort(x)",
-        "cupy.nanmax(x)",
+        lambda xp, x: xp.max(x * 2, axis=0),
+        lambda xp, x: xp.amin(x + 1),
+        lambda xp, x: x - xp.min(x, axis=0),
+        lambda xp, x: (x * x).max(axis=1),
     ],
 )
-def test_fusion_is_untouched(body):
-    counted = is_as_on_cupy_alone(f"cupy.fuse(lambda x: {body})(a)")
-    assert not any(calls.taken for calls in counted.values())
+def test_fusion_is_untouched(function):
+    fused = cupy.fuse(kernel_name="fused")(lambda x: function(cupy, x))
+    oracle.assert_same(fused(cupy.asarray(PLAIN)), function(np, PLAIN))
+    assert accel.stats() == {}

@@ -79,6 +79,9 @@ class ndarray(Methods):
     def copy(self):
         return asarray(self._host).view(type=type(self))
 
+    def ravel(self):
+        return (self if self._c_contiguous else self.copy()).reshape(-1)
+
     def reshape(self, *shape):
         assert self.flags.c_contiguous
         return self._view(self._host.reshape(*shape))

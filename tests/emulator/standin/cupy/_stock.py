@@ -95,7 +95,7 @@ def nanmax(a, axis=None, out=None, keepdims=False):
 
 
 def sort(a, axis=-1, kind=None):
-    result = a.copy().reshape(-1) if axis is None else a.copy()
+    result = a.copy().ravel() if axis is None else a.copy()
     result.sort(axis=-1 if axis is None else axis, kind=kind)
     return result
 
