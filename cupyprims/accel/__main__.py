@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import builtins
 import os
 import pkgutil
 import runpy
@@ -44,6 +45,7 @@ def _run_script(path: str) -> None:
     main.__file__ = os.path.abspath(path)
     with open(path, "rb") as file:
         code = compile(file.read(), main.__file__, "exec")
+    vars(main)["__builtins__"] = builtins  # the module, as a script has; exec would give a dict
     exec(code, vars(main))
 
 

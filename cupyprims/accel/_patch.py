@@ -99,7 +99,7 @@ def _warn_if_untested() -> None:
 
 
 def _replace(route: Route) -> None:
-    owner, name, _ = route
+    owner, name = route.owner, route.name
     if (original := getattr(owner, name, None)) is None:  # NumPy has dropped ndarray.ptp, for one
         return
     if name in vars(owner):
@@ -110,7 +110,7 @@ def _replace(route: Route) -> None:
 
 
 def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., Any]:
-    owner, name, server = route
+    owner, name, server, takes_complex = route
     is_method = owner is ndarray
     tally = TALLIES[f"{owner.__name__}.{name}"]
     array_keyword = next(iter(inspect.signature(server).parameters))
@@ -123,6 +123,8 @@ def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., An
                 tally.hand_back(reason)
             elif not (a.size and a.ndim):
                 tally.hand_back(Reason.NO_WORK)
+            elif not takes_complex and a.dtype.kind == "c":
+                tally.hand_back(Reason.COMPLEX)
             else:
                 try:
                     result = server(*args, **kwargs)

@@ -22,7 +22,7 @@ class Reason(enum.StrEnum):
     SUBCLASS = "an array subclass"
     NO_WORK = "nothing to compute"
     CUPY_REFUSES = "arguments that CuPy refuses"
-    # CuPy is faster at many of these; see docs/performance.md.
+    # CuPy is often faster at these.
     COMPLEX = "complex numbers"
     BYTES_IN_PLACE = "one row of bytes, sorted in place"
     COMPUTED_PAD = "a pad mode that computes its border"
@@ -35,6 +35,7 @@ class Route(NamedTuple):
     owner: Any  # the module or the class
     name: str
     server: Server
+    takes_complex: bool = True
 
 
 def _arg_method(function: Callable[..., Array]) -> Server:
@@ -42,15 +43,6 @@ def _arg_method(function: Callable[..., Array]) -> Server:
         self: Array, axis: Any = None, out: Any = None, dtype: Any = None, keepdims: Any = False
     ) -> Array:
         return function(self, axis, dtype, out, keepdims)
-
-    return method
-
-
-def _value_method(function: Callable[..., Array]) -> Server:
-    def method(
-        self: Array, axis: Any = None, out: Any = None, keepdims: Any = False
-    ) -> Array | Reason:
-        return Reason.COMPLEX if self.dtype.kind == "c" else function(self, axis, out, keepdims)
 
     return method
 
@@ -68,28 +60,23 @@ def _warning_of_nans(function: Callable[..., Array]) -> Server:
     return extreme
 
 
-def _objection_to_sorting(a: Array, kind: Any) -> Reason | None:
-    if kind is not None and kind != "stable":
-        return Reason.CUPY_REFUSES
-    return Reason.COMPLEX if a.dtype.kind == "c" else None
+_KINDS = (None, "stable")
 
 
 def _sort(a: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
-    if reason := _objection_to_sorting(a, kind):
-        return reason
+    if kind not in _KINDS:
+        return Reason.CUPY_REFUSES
     if axis is None:  # CuPy flattens a small view sooner than we do
         a, axis = a.ravel(), 0
     return cupyprims.sort(a, axis, stable=True)
 
 
 def _argsort(self: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
-    return _objection_to_sorting(self, kind) or cupyprims.argsort(self, axis)
+    return cupyprims.argsort(self, axis) if kind in _KINDS else Reason.CUPY_REFUSES
 
 
 def _sort_in_place(self: Array, axis: Any = -1, kind: Any = None) -> Reason | None:
-    if reason := _objection_to_sorting(self, kind):
-        return reason
-    if axis is None or not self._c_contiguous:
+    if kind not in _KINDS or axis is None or not self._c_contiguous:
         return Reason.CUPY_REFUSES
     if self.shape[axis] == 1:
         return Reason.NO_WORK
@@ -103,9 +90,10 @@ _COPYING_MODES = frozenset(("constant", "edge", "reflect", "symmetric", "wrap", 
 
 
 def _pad(array: Array, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Array | Reason:
-    if mode not in _COPYING_MODES or kwargs.get("reflect_type") == "odd":
+    if mode not in _COPYING_MODES or (kwargs and kwargs.get("reflect_type") == "odd"):
         return Reason.COMPUTED_PAD
-    if type(pad_width) is dict or (kwargs and _is_mangled(kwargs.get("constant_values"), array)):
+    constant = kwargs.get("constant_values", 0)
+    if type(pad_width) is dict or (type(constant) is not int and _is_mangled(constant, array)):
         return Reason.CUPY_REFUSES
     return cupyprims.pad(array, pad_width, mode, **kwargs)
 
@@ -121,15 +109,15 @@ def _is_mangled(constant: Any, array: Array) -> bool:
 ROUTES = (
     Route(cupy.ndarray, "argmin", _arg_method(cupyprims.argmin)),
     Route(cupy.ndarray, "argmax", _arg_method(cupyprims.argmax)),
-    Route(cupy.ndarray, "min", _value_method(cupyprims.min)),
-    Route(cupy.ndarray, "max", _value_method(cupyprims.max)),
+    Route(cupy.ndarray, "min", cupyprims.min, takes_complex=False),
+    Route(cupy.ndarray, "max", cupyprims.max, takes_complex=False),
     Route(cupy.ndarray, "ptp", cupyprims.ptp),
-    Route(cupy.ndarray, "sort", _sort_in_place),
-    Route(cupy.ndarray, "argsort", _argsort),
+    Route(cupy.ndarray, "sort", _sort_in_place, takes_complex=False),
+    Route(cupy.ndarray, "argsort", _argsort, takes_complex=False),
     Route(cupy, "nanargmin", cupyprims.nanargmin),
     Route(cupy, "nanargmax", cupyprims.nanargmax),
     Route(cupy, "nanmin", _warning_of_nans(cupyprims.nanmin)),
     Route(cupy, "nanmax", _warning_of_nans(cupyprims.nanmax)),
-    Route(cupy, "sort", _sort),  # CuPy's would copy, and then sort in place
+    Route(cupy, "sort", _sort, takes_complex=False),  # CuPy's would copy, and then sort in place
     Route(cupy, "pad", _pad),
 )

@@ -25,7 +25,7 @@ class Stats(dict[str, Calls]):
 
 
 class Tally:
-    """Counts without a lock, which would cost a tenth of the patch's whole allowance."""
+    """It takes no lock: the GIL is enough for a count, and a call has a microsecond to spare."""
 
     __slots__ = ("handed_back", "taken")
 

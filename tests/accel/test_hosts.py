@@ -41,6 +41,10 @@ def test_a_program_sees_what_python_would_show_it(run, program):
     assert (done.returncode, done.stdout, done.stderr) == (0, expected.stdout, "")
 
 
+def test_a_script_has_the_builtins_module(run):
+    assert run(*ACCEL, "job.py", files={"job.py": "__builtins__.print(1)"}).stdout == "1\n"
+
+
 @pytest.mark.parametrize("program", ["app", "app.zip"])
 def test_a_folder_or_a_zip_file_runs(run, tmp_path, program):
     files = {"__main__.py": "import neighbour", "neighbour.py": SORT}
