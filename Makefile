@@ -21,6 +21,7 @@ demo: $(call needs,$(CUPY) demo)
 
 figures: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/borders.py docs/borders.png
+	$(PYTHON) benchmarks/chart.py docs/performance.md docs/speed-ups.svg
 
 test: $(call needs,$(CUPY) test nvrtc)
 	$(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600 $(ARGS)

@@ -9,9 +9,11 @@ import cupy
 import numpy as np
 
 OURS = "ours"
-CONTENDERS = (OURS, "CuPy", "PyTorch", "CUB")
+ACCEL = "accel"  # CuPy's call, under cupyprims.accel
+PEERS = ("CuPy", "PyTorch", "CUB")
 BEST_PEER = "best peer"
 NOISE = 1.02
+PATCH_SECONDS = 1.5e-6  # what accel may add to a call
 VIEWS = {
     "": lambda a: a,
     "[1:]": lambda a: a[1:],
@@ -28,17 +30,19 @@ class Operation:
     """Functions of an array and an axis if the case has one. But `torch` takes a tensor, and `cub`
     takes no axis and returns a call to time: it serves whole arrays, and `cub_rows` the last axis.
     With `torch_batches`, the tensor and PyTorch's result have a leading axis of length 1.
-    `operands` makes several arguments of the one array, before the timing.
+    `operands` makes several arguments of the one array, before the timing. An operation that
+    is `routed` also runs under accel, so its `cupy` must look CuPy's function up in each call.
     """
 
     name: str
-    ours: Callable
+    ours: Callable | None
     cupy: Callable | None
     torch: Callable | None = None
     cub: Callable | None = None
     cub_rows: Callable | None = None
     torch_batches: bool = False
     operands: Callable = lambda array: (array,)
+    routed: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Faster:
         return f"≥ {self.factor} x {self.peer}"
 
     def is_met(self, times, floor):
-        peers = [t for name, t in times.items() if name != OURS and self.peer in (name, BEST_PEER)]
+        peers = [t for name, t in times.items() if name in PEERS and self.peer in (name, BEST_PEER)]
         return min(peers) / times[OURS] >= self.factor if peers else None
 
 
@@ -66,7 +70,8 @@ class NearFloor:
         return f"≤ {self.factor} x floor"
 
     def is_met(self, times, floor):
-        return times[OURS] <= min(self.factor * floor, NOISE * min(times.values()))
+        peers = (NOISE * t for name, t in times.items() if name in PEERS)
+        return times[OURS] <= min([self.factor * floor, *peers])
 
 
 @dataclass(frozen=True)
@@ -84,13 +89,42 @@ class Within:
 
 
 @dataclass(frozen=True)
+class CheapPatch:
+    """Under accel, CuPy's call takes hardly longer than ours."""
+
+    def __str__(self):
+        return f"≤ ours + {PATCH_SECONDS * 1e6} µs"
+
+    def is_met(self, times, floor):
+        return times[ACCEL] <= times[OURS] + PATCH_SECONDS if ACCEL in times else None
+
+
+@dataclass(frozen=True)
+class SpedUp:
+    """At least `factor` times as fast under accel as without it."""
+
+    factor: float
+
+    def __str__(self):
+        return f"≥ {self.factor} x CuPy"
+
+    def is_met(self, times, floor):
+        return times["CuPy"] / times[ACCEL] >= self.factor
+
+
+def is_slowed_by_accel(times):
+    """No case may be, whatever its own target."""
+    return times[ACCEL] > NOISE * times["CuPy"] + PATCH_SECONDS
+
+
+@dataclass(frozen=True)
 class Case:
     """The cases of one `sweep` are timed more briefly, and reported by their worst."""
 
     operation: Operation
     dtype: str
     shape: int | tuple[int, ...]
-    target: Faster | NearFloor | Within | None = None
+    target: Faster | NearFloor | Within | CheapPatch | SpedUp | None = None
     values: str = field(default="", kw_only=True)
     axis: int | None = field(default=None, kw_only=True)
     view: str = field(default="", kw_only=True)
@@ -127,6 +161,8 @@ def _generate(dtype, size, values):
     rng = cupy.random.default_rng(0)
 
     def draw():
+        if dtype.kind == "c":
+            return rng.standard_normal(2 * size, dtype.char.lower()).view(dtype)
         if dtype.kind == "f":
             return rng.standard_normal(size, np.result_type(dtype, "f4")).astype(dtype, copy=False)
         return rng.integers(0, 256, size * dtype.itemsize, "u1").view(dtype)

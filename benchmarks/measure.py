@@ -1,5 +1,6 @@
 """How one contender is checked and timed on one case."""
 
+import contextlib
 import functools
 import statistics
 import time
@@ -8,7 +9,8 @@ import cupy
 import pytest
 
 from benchmarks import cub
-from benchmarks.cases import CONTENDERS, OURS
+from benchmarks.cases import ACCEL, OURS, PEERS
+from cupyprims import accel
 
 try:
     import torch
@@ -49,9 +51,13 @@ def contest(cases):
             return torch and torch.cuda.is_available() and case.operation.torch
         if contender == "CUB":
             return case.cub and cub.library()
-        return contender == OURS or case.operation.cupy
+        if contender == ACCEL:
+            return case.operation.routed
+        return case.operation.ours if contender == OURS else case.operation.cupy
 
-    entries = [(case, name) for case in cases for name in CONTENDERS if enters(case, name)]
+    # The host's speed drifts, so accel runs between the two that it is compared with.
+    names = (OURS, ACCEL, *PEERS)
+    entries = [(case, name) for case in cases for name in names if enters(case, name)]
     parametrize = pytest.mark.parametrize(("case", "contender"), entries, ids=str)
     return lambda test: pytest.mark.benchmark(timer=device_clock)(parametrize(test))
 
@@ -90,7 +96,16 @@ def _scratch_bytes(call):
 
 def measure(benchmark, case, contender):
     operands = case.operation.operands(case.input())
-    call = _call(case, contender, operands)
+    reference = _call(case, OURS if case.operation.ours else "CuPy", operands)
+    expected = None if contender == OURS else _arrays(reference())
+    with accel.enabled() if contender == ACCEL else contextlib.nullcontext():
+        call = _call(case, contender, operands)
+        _check(benchmark, case, contender, operands, call, expected)
+        del expected
+        _time(benchmark, case, call)
+
+
+def _check(benchmark, case, contender, operands, call, expected):
     results = _arrays(call())
     if contender == "PyTorch" and case.operation.torch_batches:
         results = [result[0] for result in results]
@@ -106,11 +121,10 @@ def measure(benchmark, case, contender):
             "scratch_bytes": _scratch_bytes(call),
         }
     else:
-        ours = _arrays(_call(case, OURS, operands)())
-        assert all(cupy.array_equal(a, b) for a, b in zip(ours, results, strict=True))
-        del ours
-    del results
+        assert all(cupy.array_equal(a, b) for a, b in zip(expected, results, strict=True))
 
+
+def _time(benchmark, case, call):
     rounds, seconds = (SWEEP_ROUNDS, SWEEP_ROUND_SECONDS) if case.sweep else (ROUNDS, ROUND_SECONDS)
     if (once := seconds_per_call(call, 1)) > 5 * seconds:  # so slow that noise does not matter
         benchmark.pedantic(call, rounds=1 if case.sweep else 5)

@@ -33,6 +33,7 @@ def pad(mode, widths, with_torch=True):
         lambda a: cupy.pad(a, pairs, mode),
         (lambda t: torch.nn.functional.pad(t, last_two, torch_mode)) if with_torch else None,
         torch_batches=len(each) < 4,
+        routed=True,
     )
 
 
@@ -46,7 +47,7 @@ def sliced(name, like, border, margin, shift=0, **keywords):
             key[axis] = slice(shift - margin, shift + a.shape[axis] + margin)
         return wrapped[tuple(key)]
 
-    return dataclasses.replace(like, name=f"BorderWrap {name}", ours=ours)
+    return dataclasses.replace(like, name=f"BorderWrap {name}", ours=ours, routed=False)
 
 
 @functools.cache
@@ -99,7 +100,9 @@ CASES = [
         for dtype in ("float32", "uint8")
     ),
     Case(
-        dataclasses.replace(pad("wrap", 7), name="BorderWrap gather 7", ours=gathered),
+        dataclasses.replace(
+            pad("wrap", 7), name="BorderWrap gather 7", ours=gathered, routed=False
+        ),
         "float32",
         SQUARE,
     ),

@@ -13,20 +13,24 @@ def min_and_max_with_indices(a, axis=None):
     return a.min(axis), a.argmin(axis), a.max(axis), a.argmax(axis)
 
 
-ARGMIN = Operation("argmin", cupyprims.argmin, cupy.argmin, torch and torch.argmin, cub.argmin)
-MAX = Operation("max", cupyprims.max, cupy.max, torch and torch.max)
+ARGMIN = Operation(
+    "argmin", cupyprims.argmin, cupy.argmin, torch and torch.argmin, cub.argmin, routed=True
+)
+MAX = Operation("max", cupyprims.max, cupy.max, torch and torch.max, routed=True)
 MAX_ALONG = dataclasses.replace(MAX, torch=torch and torch.amax)  # `max` would find indices too
 MINMAX = Operation(
     "minmax",
     cupyprims.minmax,
     lambda a, axis=None: (a.min(axis), a.max(axis)),
     lambda tensor, axis=None: torch.aminmax(tensor, dim=axis),
+    routed=True,
 )
 BOTH = Operation(
     "minmax_with_indices",
     cupyprims.minmax_with_indices,
     min_and_max_with_indices,
     lambda tensor, axis=0: (*tensor.min(axis), *tensor.max(axis)),
+    routed=True,
 )
 
 PYTORCH, FLOOR, NEAR_FLOOR = Faster("PyTorch"), NearFloor(1.05), NearFloor(1.15)

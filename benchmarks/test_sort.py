@@ -11,10 +11,11 @@ from benchmarks.measure import contest, measure
 SORT = Operation(
     "sort",
     cupyprims.sort,
-    cupy.sort,
+    lambda a, axis=-1: cupy.sort(a, axis),
     lambda t, axis=-1: t.sort(axis).values,
     cub.sort,
     cub.sort_rows,
+    routed=True,
 )
 SORT_UNSIGNED = dataclasses.replace(SORT, torch=None)  # PyTorch does not sort uint32
 STABLE_SORT = dataclasses.replace(
@@ -26,6 +27,7 @@ ARGSORT = Operation(
     cupy.argsort,
     lambda t, axis=-1: t.argsort(dim=axis, stable=True),
     cub.argsort,
+    routed=True,
 )
 
 CUPY = Faster("CuPy")

@@ -1,0 +1,90 @@
+"""What only accel has: small calls, methods, CuPy's own callers, and whole examples.
+
+The other files run their cases under accel too.
+"""
+
+import dataclasses
+import functools
+
+import cupy
+
+import cupyprims
+from benchmarks.cases import Case, CheapPatch, Operation, SpedUp
+from benchmarks.measure import contest, measure
+from examples import peaks, ranks, stripes
+
+routed = functools.partial(Operation, routed=True)
+
+
+def function(name, *arguments, **direct_options):
+    """`cupy.name`, beside the direct call that does the same."""
+    return routed(
+        f"cupy.{name}",
+        lambda a, *axis: getattr(cupyprims, name)(a, *arguments, *axis, **direct_options),
+        lambda a, *axis: getattr(cupy, name)(a, *arguments, *axis),
+    )
+
+
+def indirect(name):
+    """A function that we do not replace, but that calls a method that we do."""
+    return dataclasses.replace(function(name), ours=None)
+
+
+ARGMAX = routed("a.argmax", lambda a: cupyprims.argmax(a), lambda a: a.argmax())
+MAX = routed("a.max", lambda a: cupyprims.max(a), lambda a: a.max())
+MAX_INTO = routed(
+    "a.max out",
+    lambda a, out: cupyprims.max(a, 0, out),
+    lambda a, out: a.max(0, out),
+    operands=lambda a: (a, cupy.empty(a.shape[1:], a.dtype)),
+)
+SORT = function("sort", stable=True)
+IN_PLACE = routed(
+    "a.sort",
+    lambda a: cupyprims.sort(a, stable=True, out=a),
+    lambda a: a.sort() or a,
+    operands=lambda a: (a.copy(),),
+)
+HANDED_BACK = dataclasses.replace(IN_PLACE, ours=None)
+SMALL = [ARGMAX, MAX, *map(function, ("argmin", "min", "ptp", "nanargmax", "argsort"))]
+SMALL += [SORT, IN_PLACE, function("pad", 1)]
+
+
+def example(name, program, inputs, shape):
+    """With its arrays on the GPU, and again from the host and back."""
+
+    def from_host(*arrays):
+        results = program(*map(cupy.asarray, arrays))
+        return tuple(x.get() for x in (results if isinstance(results, tuple) else [results]))
+
+    inputs = functools.cache(inputs)
+    on_gpu = routed(name, None, program, operands=lambda _: tuple(map(cupy.asarray, inputs())))
+    copying = routed(f"{name} from the host", None, from_host, operands=lambda _: inputs())
+    return Case(on_gpu, "float32", shape, SpedUp(3)), Case(copying, "float32", shape)
+
+
+CASES = [
+    *(Case(operation, "float32", 10, CheapPatch()) for operation in SMALL),
+    Case(IN_PLACE, "int32", 10, CheapPatch()),
+    Case(MAX_INTO, "float32", (2, 5), CheapPatch()),
+    Case(function("nanmax"), "float32", 10),
+    Case(function("nanmax"), "float32", 2**26),
+    # Where CuPy is at its best: contiguous runs that it gives to CUB, and sorts that need no copy.
+    Case(MAX, "float32", 2**28),
+    Case(function("max"), "float32", (4096, 4096), axis=-1),
+    Case(SORT, "float64", 2**14),
+    *(Case(IN_PLACE, "float32", n, values="sorted") for n in (2**17, 2**24, 2**28)),
+    *(Case(IN_PLACE, "float64", n, values="sorted") for n in (2**14, 2**17, 2**24, 2**27)),
+    Case(HANDED_BACK, "uint8", 2**24, values="sorted"),
+    Case(HANDED_BACK, "complex64", 10, values="sorted"),
+    *(Case(indirect(name), "float32", n) for name in ("unique", "median") for n in (10, 2**26)),
+    Case(indirect("median"), "float32", (25, 2048, 2048), axis=0),
+    *example("stripes.py", stripes.remove_stripes, lambda: stripes.scan()[1:], (1801, 2560)),
+    *example("ranks.py", ranks.z_scores, ranks.experiment, (200_000, 128)),
+    *example("peaks.py", peaks.find_peaks, lambda: (peaks.photograph(),), (872, 1000)),
+]
+
+
+@contest(CASES)
+def test_accel(benchmark, case, contender):
+    measure(benchmark, case, contender)
