@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import re
 
 import cupy
 import numpy as np
@@ -39,6 +40,17 @@ def test_docstring(name):
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)
+
+
+def test_the_chart_shows_the_tables_figures(tmp_path):
+    docs = ROOT / "docs"
+    child.output(ROOT / "benchmarks" / "chart.py", docs / "performance.md", tmp_path / "new.svg")
+    new, kept = (
+        re.findall(r">([^<>]+)</text>", path.read_text(encoding="utf-8"))
+        for path in (tmp_path / "new.svg", docs / "speed-ups.svg")
+    )
+    assert "peaks.py float32 872x1000" in new
+    assert new == kept
 
 
 def test_the_picture_of_the_borders_is_the_scripts(tmp_path):
