@@ -42,7 +42,7 @@ def speed_ups(markdown):
 
 
 def draw(ratios, path):
-    groups = GROUPS | {"the worst case": [min(ratios, key=ratios.get)]}
+    groups = GROUPS | {"the worst benchmark": [min(ratios, key=ratios.get)]}
     figure = Figure((8.5, 4.8), layout="constrained")
     axes = figure.subplots()
     for group, cases in groups.items():
