@@ -63,7 +63,7 @@ class ndarray(Methods):
         return self._view(self._host[key if ... in key else (*key, ...)])
 
     def __setitem__(self, key, value):
-        self._host[key] = _host_of(value)
+        _host_of(self)[key] = _host_of(value)
 
     def __int__(self):
         return int(self._host)
