@@ -150,9 +150,3 @@ ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
 ndarray.__rsub__ = _on_device(lambda a, b: b - a)
 for _name in ("add", "eq", "matmul", "mul", "neg", "or", "sub", "truediv"):
     setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))
-
-
-def copyto(target, source):
-    if not (target.flags.aligned and source.flags.aligned):
-        raise KernelFault("misaligned access")
-    numpy.copyto(target._host, source._host)

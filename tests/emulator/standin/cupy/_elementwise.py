@@ -50,5 +50,5 @@ class ElementwiseKernel:
             self._kernel((blocks,), (_THREADS,), (result.size, *inputs, result))
         if not has_out:
             return result
-        cupy.copyto(operands[-1], result)
+        operands[-1][...] = result
         return operands[-1]
