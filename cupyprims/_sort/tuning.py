@@ -86,7 +86,7 @@ class Tuning:
 
     long_tiles: dict[int, TileShape] = field(default_factory=_LONG_TILES.copy)
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
-    # Eight-byte keys that keep their origins take up to 22% longer with 16 in a short tile.
+    # For eight-byte keys that keep origins: stable float64 takes up to 22% longer with 16.
     most_wide_origin_items: int = 10
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
     short_length: int = 1 << 23

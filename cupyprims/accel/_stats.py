@@ -25,7 +25,7 @@ class Stats(dict[str, Calls]):
 
 
 class Tally:
-    """It takes no lock: the GIL is enough for a count, and a call has a microsecond to spare."""
+    """One route's counts. They rely on the GIL, because a lock would slow every call."""
 
     __slots__ = ("handed_back", "taken")
 
