@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 import cupy
 import numpy as np
 
+from benchmarks import distributions
+
 OURS = "ours"
 ACCEL = "accel"  # CuPy's call, under cupyprims.accel
 PEERS = ("CuPy", "PyTorch", "CUB")
@@ -157,21 +159,4 @@ def _spelled(extent):
 
 @functools.lru_cache(maxsize=1)
 def _generate(dtype, size, values):
-    """Floats are standard normal and integers uniform over all bits, unless `values` says more."""
-    rng = cupy.random.default_rng(0)
-
-    def draw():
-        if dtype.kind == "c":
-            return rng.standard_normal(2 * size, dtype.char.lower()).view(dtype)
-        if dtype.kind == "f":
-            return rng.standard_normal(size, np.result_type(dtype, "f4")).astype(dtype, copy=False)
-        return rng.integers(0, 256, size * dtype.itemsize, "u1").view(dtype)
-
-    recipes = {
-        "": draw,
-        "below1e6": lambda: rng.integers(0, 10**6, size, dtype),
-        "mostly0": lambda: cupy.where(rng.random(size, "f4") < 0.9, dtype.type(0), draw()),
-        "and3": lambda: draw() & draw() & draw(),
-        "sorted": lambda: cupy.sort(draw()),
-    }
-    return recipes[values]()
+    return distributions.draw(cupy, dtype, size, values)

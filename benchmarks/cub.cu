@@ -32,6 +32,7 @@ extern "C" int cub_version() { return CUB_VERSION; }
 
 SORT(uint8, uint8_t)
 SORT(float16, __half)
+SORT(int32, int32_t)
 SORT(uint32, uint32_t)
 SORT(float32, float)
 SORT(int64, int64_t)

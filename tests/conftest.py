@@ -139,6 +139,7 @@ def small_tiles(retune_sort, retune_reduce):
         short_tiles=tiles,
         histogram_threads=256,
         histogram_packs=1,
+        least_counted_lengths={},
     )
     retune_reduce(
         threads=64,
@@ -161,6 +162,32 @@ def small_tiles(retune_sort, retune_reduce):
         last_block_parts=48,
         last_block_input_bytes=30_000,
         short_place_limit=1024,
+    )
+
+
+@pytest.fixture
+def small_strategies(small_tiles, retune_sort):
+    """Every strategy is offered for any long row. Buckets hold 448 keys, and tiles 1,024."""
+    small = {
+        "least_length": 0,
+        "partition": sort_tuning.TileShape(256, 4, 1),
+        "finishes": (sort_tuning.TileShape(64, 7, 2),),
+        "cell_bits": 10,
+        "most_direct_buckets": 32,
+        "least_samples": 1 << 11,
+        "most_ties": 40,
+        "counters": 1024,
+    }
+    retune_sort(
+        buckets={key: x._replace(**small) for key, x in sort_tuning.TUNING.buckets.items()},
+        least_counted_lengths={1: 0, 2: 0},
+        least_presorted_length=0,
+        tally_threads=128,
+        tally_packs=1,
+        fill_threads=64,
+        merge=sort_tuning.TileShape(64, 3, 1),
+        presorted_threads=64,
+        presorted_registers=4,
     )
 
 
@@ -237,3 +264,29 @@ def border_plans(monkeypatch):
 @pytest.fixture
 def chunk_plans(monkeypatch):
     return recorded(monkeypatch, elementwise_plan, "plan_chunks")
+
+
+@pytest.fixture
+def chosen(monkeypatch):
+    """`chosen()` names the strategy of each sort by digits or its rivals since the last call."""
+    controls, prepare, allocate = [], sort_run.prepare, sort_run.alloc
+    allocations = []
+
+    def spy_on_prepare(*arguments):
+        stages, scratch_bytes = prepare(*arguments)
+        controls.append(stages[-1].memory[-3].offset if len(stages[-1].memory) == 11 else None)
+        return stages, scratch_bytes
+
+    def spy_on_alloc(size):
+        allocations.append((allocate(size), controls[-1]))
+        return allocations[-1][0]
+
+    def names():
+        words = [cupy.ndarray((), "u4", memory + at).get() for memory, at in allocations if at is not None]
+        allocations.clear()
+        return [("digits", "copy", "trial", "buckets")[word] for word in words]
+
+    spy_on_prepare.cache_clear = prepare.cache_clear
+    monkeypatch.setattr(sort_run, "prepare", spy_on_prepare)
+    monkeypatch.setattr(sort_run, "alloc", spy_on_alloc)
+    return names

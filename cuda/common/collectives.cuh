@@ -32,6 +32,20 @@ __device__ __forceinline__ T warp_min(T value) {
 }
 
 template <class T>
+__device__ __forceinline__ T warp_max(T value) {
+  return ~warp_min(T(~value));
+}
+
+template <class T>
+__device__ __forceinline__ T warp_or(T value) {
+#pragma unroll
+  for (u32 distance = 1; distance < kLanes; distance *= 2) {
+    value |= __shfl_xor_sync(kAllLanes, value, distance);
+  }
+  return value;
+}
+
+template <class T>
 __device__ __forceinline__ T warp_inclusive_sum(T value, u32 lane, u32 lanes = kAllLanes) {
 #pragma unroll
   for (u32 distance = 1; distance < kLanes; distance *= 2) {

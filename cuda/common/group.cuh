@@ -53,7 +53,10 @@ struct Group {
       sums.before = inclusive - value;
     }
     __syncthreads();
-    if (takes_part) {
+    if constexpr (kSummed > 8 && kThreads % kLanes == 0) {
+      const u32 sum = lane() < kSummed ? warp_sums[lane()] : 0;
+      sums = {sums.before + warp_sum(lane() < warp() ? sum : 0), warp_sum(sum)};
+    } else if (takes_part) {
 #pragma unroll
       for (u32 other = 0; other < kSummed; ++other) {
         sums.before += other < warp() ? warp_sums[other] : 0;

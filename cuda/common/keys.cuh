@@ -80,10 +80,14 @@ struct KeyMap : Dtype {
     return kIsFloat && (kNans == Nans::kFirst ? key < kNanKeys : key > Key(~kNanKeys));
   }
 
+  // Whether a key is a zero's or a NaN's: only those tie with other bit patterns.
+  static __device__ __forceinline__ bool can_tie(Key key) {
+    return kIsFloat && (Key(kSecondZero - key) < 2 || is_nan(key));
+  }
+
   // Gives both zeros one key and all NaNs another. Keeps the order, but cannot be decoded.
   static __device__ __forceinline__ Key merge_ties(Key key) {
     if constexpr (kIsFloat) {
-      constexpr Key kSecondZero = Key(kSignBit + kRotation);
       if (key == Key(kSecondZero - 1)) key = kSecondZero;
       if (is_nan(key)) key = kNans == Nans::kFirst ? Key(0) : kAllOnes<Key>;
     }
@@ -91,6 +95,8 @@ struct KeyMap : Dtype {
   }
 
  private:
+  static constexpr Key kSecondZero = Key(kSignBit + kRotation);
+
   static __device__ __forceinline__ Key sign_flip(Key bits) {
     return kIsFloat ? Key((Key(0) - (bits >> (Dtype::kBits - 1))) | kSignBit) : kSignBit;
   }

@@ -37,6 +37,19 @@ __device__ __forceinline__ void store_relaxed(Word* address, Word word) {
 #endif
 }
 
+// A hint that memory can get on with these elements while the caller computes. Few enough for a
+// block, in one instruction; nothing before sm_90.
+template <class T>
+__device__ __forceinline__ void prefetch_to_l2(const T* first, u32 count) {
+#if __CUDA_ARCH__ >= 900
+  const u64 begin = (reinterpret_cast<u64>(first) + 15) / 16 * 16;
+  const u64 end = reinterpret_cast<u64>(first + count) / 16 * 16;
+  if (begin < end) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(u32(end - begin)));
+  }
+#endif
+}
+
 // `a + b`, `a - b`, `a * b` or `a / b`, as IEEE 754 has them. CuPy compiles with -ftz=true, under
 // which the operators would flush subnormals. These are also never fused or approximated.
 template <char kOperator>
@@ -71,6 +84,17 @@ __device__ __forceinline__ u32 warp_min_word(u32 word) {
 #else
   for (int distance = 16; distance > 0; distance /= 2) {
     word = lesser(word, __shfl_xor_sync(kAllLanes, word, distance));
+  }
+  return word;
+#endif
+}
+
+__device__ __forceinline__ u32 warp_sum(u32 word) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, word);
+#else
+  for (u32 distance = 16; distance > 0; distance /= 2) {
+    word += __shfl_xor_sync(kAllLanes, word, distance);
   }
   return word;
 #endif

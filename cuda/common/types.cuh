@@ -92,6 +92,11 @@ __device__ __forceinline__ constexpr int bits_to_cover(int count) {
   return bits;
 }
 
+template <class Word>
+__device__ __forceinline__ u32 leading_zeros(Word word) {
+  return sizeof(Word) == 8 ? __clzll(word) : __clz(u32(word));
+}
+
 // An element that is only ever moved, aligned to the largest power of two that divides its size.
 template <int kBytes>
 struct alignas(kBytes % 16 ? kBytes & -kBytes : 16) Opaque {

@@ -8,9 +8,9 @@
 // Parameters: Dtype, Offset, kMergesTies, kThreads, kPacks (for each thread and tile), kCopies and
 // kBlocksPerSm.
 #include "common/collectives.cuh"
-#include "common/pack.cuh"
 #include "sort/complex_keys.cuh"
 #include "sort/job.cuh"
+#include "sort/stream.cuh"
 
 #include "parameters"
 
@@ -21,8 +21,6 @@ using Key = Map::Key;
 using Histogram = RowHistogram<Key, Offset>;
 
 constexpr int kPasses = Map::kBits / kDigitBits;
-constexpr int kPackSize = Pack<Key>::kSize;
-constexpr int kTileSize = kThreads * kPacks * kPackSize;
 
 struct Counters {
   u32 copies[kPasses * kDigits][kCopies];
@@ -54,33 +52,6 @@ struct Counters {
   }
 };
 
-// Counts one of the `histogram_blocks_in_row` parts of a row.
-__device__ __forceinline__ void count_keys(Counters& counters, const Job& job, const Key* keys,
-                                           u32 part) {
-  const u32 parts = job.histogram_blocks_in_row.value;
-  const u64 head = lesser<u64>(job.length, (kPackSize - Pack<Key>::misalignment(keys)) % kPackSize);
-  const u32 tiles = u32((job.length - head) / kTileSize);
-
-  for (u32 tile = part; tile < tiles; tile += parts) {
-    const Key* mine = keys + head + u64(tile) * kTileSize + threadIdx.x * kPackSize;
-    Pack<Key> packs[kPacks];
-#pragma unroll
-    for (int i = 0; i < kPacks; ++i) packs[i] = Pack<Key>::load(mine + i * kThreads * kPackSize);
-#pragma unroll
-    for (const Pack<Key>& pack : packs) {
-#pragma unroll
-      for (int i = 0; i < kPackSize; ++i) counters.count(pack[i], job);
-    }
-  }
-
-  // The keys before and after the whole, aligned tiles.
-  const u64 body = u64(tiles) * kTileSize;
-  const u32 leftovers = u32(job.length - body);
-  for (u32 i = part * kThreads + threadIdx.x; i < leftovers; i += parts * kThreads) {
-    counters.count(keys[i < head ? i : body + i], job);
-  }
-}
-
 // One warp turns a pass's counts into offsets. Returns whether the keys differ in this digit.
 __device__ __forceinline__ bool scan_counts(Offset (&bins)[kDigits], Offset row_start,
                                             Offset length) {
@@ -106,6 +77,7 @@ __device__ __forceinline__ bool scan_counts(Offset (&bins)[kDigits], Offset row_
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     histogram(const Memory memory, const Job job) {
   extern __shared__ uint4 dynamic_shared[];
+  if (memory.control->strategy != Strategy::kDigits) return;
   Counters& counters = *reinterpret_cast<Counters*>(dynamic_shared);
   const auto [row, part] = job.histogram_blocks_in_row.divide(blockIdx.x);
   const u64 row_start = row * job.length;
@@ -113,7 +85,9 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
 
   counters.clear();
   __syncthreads();
-  count_keys(counters, job, static_cast<const Key*>(memory.input.keys) + row_start, part);
+  for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys) + row_start, job.length,
+                                 part, job.histogram_blocks_in_row.value,
+                                 [&](Key bits, u64) { counters.count(bits, job); });
   __syncthreads();
   counters.add_to(histogram);
 

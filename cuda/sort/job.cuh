@@ -18,7 +18,13 @@ enum class Cargo {
   kIndexOfValue,  // its position, traded for the caller's value on the way out
 };
 
+// How the rows get sorted. The kernels of every strategy are launched, and return at once unless it
+// is theirs. Sorting by digits comes last, and takes whatever no other has.
+enum class Strategy : u32 { kDigits, kCopy, kBucketsOnTrial, kBuckets };
+
 struct Control {
+  Strategy strategy;
+  u32 has_descent, blocks_in_order;  // see presorted.cu
   u32 tickets[kMaxPasses];
   u32 varying_digits;  // a bit for each pass whose digit varies within some row
 };

@@ -33,6 +33,22 @@ __device__ __forceinline__ void sort_in_thread(T* items) {
   }
 }
 
+// Batcher's odd-even merge of two sorted runs that follow one another. Each is thought of as padded
+// on its far side to a power of two, and no comparator with the padding would do anything.
+template <int kFirst, int kSecond, class T>
+__device__ __forceinline__ void merge_runs_in_thread(T* items) {
+  constexpr int kBits = bits_to_cover(greater(kFirst, kSecond)), kPadding = (1 << kBits) - kFirst;
+#pragma unroll
+  for (int bit = kBits; bit >= 0; --bit) {
+#pragma unroll
+    for (int i = 0; i < kFirst + kSecond; ++i) {
+      if (i + (1 << bit) < kFirst + kSecond && ((kPadding + i) >> bit & 1) != (bit == kBits)) {
+        put_in_order(items[i], items[i + (1 << bit)]);
+      }
+    }
+  }
+}
+
 // Sorts items that rise and then fall, or a rotation of such.
 template <int kCount, class T>
 __device__ __forceinline__ void merge_in_thread(T* items) {

@@ -99,6 +99,7 @@ struct Sweep {
         for (const Record& record : records) shared.counters.count(digit(record.key));
       }
       __syncthreads();
+      look_ahead(tile);
       const u32 total = shared.counters.total();
       if (threadIdx.x < kDigits) publish(tile, total);
       if (total >= kCommonCount) atomicMax(&shared.most_common, total << kDigitBits | threadIdx.x);
@@ -125,14 +126,24 @@ struct Sweep {
     }
   }
 
-  __device__ __forceinline__ void draw_ticket(Tile& tile) {
-    if (threadIdx.x != 0) return;
-    const u32 number = atomicAdd(&memory.control->tickets[pass.number], 1u);
+  __device__ __forceinline__ Tile tile_at(u32 number) const {
     const auto [rows_before, tiles_before] = job.tiles_in_row.divide(number);
     const u32 row = u32(pass.first_row) + rows_before * u32(pass.row_step);
     const u64 position = u64(tiles_before) * kTileSize;
     const u32 size = number < job.tiles ? u32(lesser<u64>(job.length - position, kTileSize)) : 0;
-    tile = {number, size, row, {row * job.length + position, position}};
+    return {number, size, row, {row * job.length + position, position}};
+  }
+
+  __device__ __forceinline__ void draw_ticket(Tile& tile) {
+    if (threadIdx.x == 0) tile = tile_at(atomicAdd(&memory.control->tickets[pass.number], 1u));
+  }
+
+  // Brings to the cache the tile that some block will draw at about the time that this one does.
+  __device__ __forceinline__ void look_ahead(const Tile& tile) const {
+    if (!kPrefetch || threadIdx.x != kThreads - 1) return;
+    const Tile later = tile_at(tile.number + gridDim.x);
+    if (route.is_first) return route.prefetch<true>(later.start.index, later.size);
+    route.prefetch<false>(later.start.index, later.size);
   }
 
   // These three are for thread d, which looks after digit d.
@@ -308,6 +319,7 @@ struct Sweep {
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     onesweep(const Memory memory, const Job job, const Pass pass) {
   extern __shared__ uint4 dynamic_shared[];
+  if (memory.control->strategy != Strategy::kDigits) return;
 
   const u32 active = choose_passes(memory.control->varying_digits, job.overlaps);
   if (!(active >> pass.number & 1)) return;

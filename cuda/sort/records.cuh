@@ -1,6 +1,7 @@
 // A key with its payload, and arrays of them in shared or global memory.
 #pragma once
 
+#include "common/ptx.cuh"
 #include "common/types.cuh"
 
 namespace cupyprims::detail {
@@ -16,6 +17,21 @@ template <class Key, class Payload>
 struct KeyRecord {
   Key key;
   Payload payload;
+
+  // This order is for records whose payload is an index, or nothing.
+  __device__ __forceinline__ bool operator<(KeyRecord other) const {
+    if constexpr (kPayloadBytes<Payload> == 0) {
+      return key < other.key;
+    } else {
+      return (key < other.key) | ((key == other.key) & (payload < other.payload));
+    }
+  }
+
+  static __device__ __forceinline__ KeyRecord greatest() {
+    KeyRecord record{kAllOnes<Key>};
+    if constexpr (kPayloadBytes<Payload> > 0) record.payload = kAllOnes<Payload>;
+    return record;
+  }
 };
 
 // Two words that travel together are interleaved in `keys`: that halves the memory instructions and
@@ -36,6 +52,15 @@ struct RecordArray {
       return {static_cast<const Key*>(keys)[index], static_cast<const Payload*>(payloads)[index]};
     } else {
       return {static_cast<const Key*>(keys)[index]};
+    }
+  }
+
+  __device__ __forceinline__ void prefetch(u64 index, u32 count) const {
+    if constexpr (kInterleaved) {
+      prefetch_to_l2(static_cast<const uint2*>(keys) + index, count);
+    } else {
+      prefetch_to_l2(static_cast<const Key*>(keys) + index, count);
+      if constexpr (kHasPayload) prefetch_to_l2(static_cast<const Payload*>(payloads) + index, count);
     }
   }
 

@@ -48,6 +48,13 @@ class Route {
     return record;
   }
 
+  // One thread asks for records that will be fetched soon.
+  template <bool kFirst>
+  __device__ __forceinline__ void prefetch(u64 index, u32 count) const {
+    if constexpr (!kFirst) return source_.prefetch(index, count);
+    prefetch_to_l2(static_cast<const Key*>(memory_.input.keys) + index, count);
+  }
+
   // Pads a row's last tile, as if fetched: the greatest key and the last index. That index is
   // valid, because a wrongly ranked tile is written out once before it is repaired.
   template <bool kFirst>

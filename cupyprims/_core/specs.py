@@ -50,7 +50,7 @@ def parameters(types: dict[str, str], **constants: int | str) -> str:
     for name, value in constants.items():
         literal = str(value).lower() if isinstance(value, bool) else value
         lines.append(f"constexpr auto {name} = {literal};")
-    return "\n".join(lines)
+    return "".join(f"{line}\n" for line in lines)
 
 
 @functools.cache

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.layout import Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
+from cupyprims._sort import strategies
 from cupyprims._sort import tuning as tuned
 from cupyprims._sort.problem import (
     ARRAYS,
@@ -17,7 +18,7 @@ from cupyprims._sort.problem import (
     Rows,
     rows_of,
 )
-from cupyprims._sort.regimes import block_rows, copy_rows, long_rows, short_rows
+from cupyprims._sort.regimes import block_rows, copy_rows, short_rows
 from cupyprims._sort.regimes.common import CALLERS_ARRAYS, Means, Pointer, Scratch, Stage, Step
 from cupyprims._sort.tuning import Tuning
 
@@ -60,12 +61,13 @@ def _plan_on_packed_rows(request: Request, rows: Rows, means: Means) -> Plan:
     scratch = Scratch()
     places = _places(request, rows.size, copied, scratch)
     if on_chip:
-        sort = Stage(places, (on_chip,))
+        sort: tuple[Stage, ...] = (Stage(places, (on_chip,)),)
     else:
-        overlaps = places[KEYS] == places[SORTED_KEYS] or (
-            request.overlaps and SORTED_KEYS not in copied
-        )
-        sort = long_rows.stage(request._replace(overlaps=overlaps), packed, places, scratch, means)
+        if places[KEYS] == places[SORTED_KEYS]:
+            request = request._replace(overlaps=True, in_place=True)
+        elif SORTED_KEYS in copied:
+            request = request._replace(overlaps=False, in_place=False)
+        sort = strategies.stages(request, packed, places, scratch, means)
 
     def copy(array: int) -> Stage:
         ends = [(rows, CALLERS_ARRAYS[array]), (packed, places[array])]
@@ -75,7 +77,7 @@ def _plan_on_packed_rows(request: Request, rows: Rows, means: Means) -> Plan:
 
     before = (copy(array) for array in (KEYS, VALUES) if array in copied)
     after = (copy(array) for array in (SORTED_KEYS, PAYLOADS) if array in copied)
-    return Plan((*before, sort, *after), scratch.bytes)
+    return Plan((*before, *sort, *after), scratch.bytes)
 
 
 def _places(request: Request, size: int, copied: set[int], scratch: Scratch) -> tuple[Pointer, ...]:

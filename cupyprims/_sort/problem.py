@@ -43,10 +43,13 @@ class Request(NamedTuple):
         return self.key.is_complex or (self.key.is_float and self.stable)
 
     @property
+    def uses_all_bits(self) -> bool:
+        return self.end_bit - self.begin_bit == 8 * self.key.size
+
+    @property
     def is_bare(self) -> bool:
         """Whether nothing in the results shows the order of ties."""
-        all_bits_count = self.end_bit - self.begin_bit == 8 * self.key.size
-        return all_bits_count and not (self.merges_ties or self.index_size or self.value_size)
+        return self.uses_all_bits and not (self.merges_ties or self.index_size or self.value_size)
 
     @property
     def key_words(self) -> tuple[int, int]:

@@ -58,6 +58,34 @@ _SHORT_TILES = {
 }
 
 
+class BucketTuning(NamedTuple):
+    least_length: int
+    least_varying_digits: int
+    levels: int
+    most_sample_spacing: int
+    most_searches_per_key: float
+    partition: TileShape
+    finishes: tuple[TileShape, ...]
+    bins_per_thread: int = 8
+    fill: float = 2 / 3
+    cell_bits: int = 12
+    least_samples: int = 1 << 16
+    most_ties: int = 1024
+    most_windows: int = 4
+    counters: int = 8192
+    batch: int = 8
+    partition_prefetch: int = 1
+    most_direct_buckets: int = 2304
+
+
+# By the sizes of the key and of its index.
+_BUCKETS = {
+    (4, 0): BucketTuning(1 << 23, 4, 1, 2048, 0.25, TileShape(768, 40, 1), (TileShape(512, 23, 2), TileShape(1024, 23, 1))),
+    (8, 0): BucketTuning(1 << 22, 4, 2, 1024, 1, TileShape(768, 20, 1), (TileShape(512, 15, 2), TileShape(1024, 15, 1))),
+    (8, 4): BucketTuning(1 << 22, 5, 2, 1024, 1, TileShape(768, 14, 1), (TileShape(512, 11, 2), TileShape(1024, 11, 1))),
+}
+
+
 @dataclass(frozen=True)
 class Tuning:
     networks: dict[tuple[int, bool], NetworkShape] = field(default_factory=_NETWORKS.copy)
@@ -107,6 +135,20 @@ class Tuning:
     histogram_packs: int = 2
     # With many rows, one block streams while the other clears or scans: up to 4% of the sort.
     histogram_blocks_per_sm: int = 2
+
+    buckets: dict[tuple[int, int], BucketTuning] = field(default_factory=_BUCKETS.copy)
+    least_counted_lengths: dict[int, int] = field(default_factory={1: 0, 2: 1 << 22}.copy)
+    tally_threads: int = 1024
+    tally_packs: int = 4
+    most_tally_bytes: int = 195 << 10
+    most_window_bins: int = 1 << 16
+    fill_threads: int = 256
+    fill_packs: int = 8
+    prefetch: int = 0
+    merge: TileShape = TileShape(512, 4, 3)
+    least_presorted_length: int = 1 << 22
+    presorted_threads: int = 256
+    presorted_registers: int = 8
 
     # Not tuned, but here for tests to lower: sizes from which 32 bits no longer do.
     narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state

@@ -1,7 +1,5 @@
 """Rows of any length, packed one after another: a histogram, then a pass for each digit."""
 
-from typing import NamedTuple
-
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import divisor_words
 from cupyprims._core.specs import LANES, KernelSpec, Launch, ceil_div, parameters
@@ -18,33 +16,17 @@ from cupyprims._sort.regimes.common import (
     Step,
     Words,
 )
+from cupyprims._sort.regimes.records import Record, record_of, route_parameters
 from cupyprims._sort.tuning import TileShape, Tuning
 
 _CONTROL_BYTES = 128  # covers `Control` in cuda/sort/job.cuh
-
-
-class _Record(NamedTuple):
-    """What moves through the passes."""
-
-    cargo: str
-    key_size: int
-    payload_size: int
-    tracks_origins: bool
-
-    @property
-    def registers(self) -> int:
-        return ceil_div(self.key_size, 4) + ceil_div(self.payload_size, 4)
-
-    @property
-    def staged_size(self) -> int:
-        return self.key_size + self.payload_size + 2 * self.tracks_origins
 
 
 def stage(
     request: Request, rows: Rows, places: tuple[Pointer, ...], scratch: Scratch, means: Means
 ) -> Stage:
     device, tuning = means
-    record = _record(request, rows, tuning)
+    record = record_of(request, rows.length, tuning)
     offset_size = 4 if rows.size < tuning.narrow_offset_limit else 8
     tile = _tile_shape(rows, record, offset_size, means)
     tiles_in_row = ceil_div(rows.length, tile.size)
@@ -78,43 +60,35 @@ def stage(
     return Stage(memory, (Step(histogram, (job,)), *passes), cleared)
 
 
-def _record(request: Request, rows: Rows, tuning: Tuning) -> _Record:
-    key_size = request.key.size
-    index_size = 4 if rows.length < tuning.narrow_index_limit else 8
-    if request.index_size:
-        return _Record("kIndex", key_size, index_size, tracks_origins=False)
-    if request.value_size in (1, 2, 4, 8):
-        return _Record("kValue", key_size, request.value_size, tracks_origins=True)
-    if request.value_size:
-        return _Record("kIndexOfValue", key_size, index_size, tracks_origins=False)
-    return _Record("kNothing", key_size, 0, tracks_origins=not request.is_bare)
+def _staged_size(record: Record) -> int:
+    return record.size + 2 * record.tracks_origins
 
 
-def _shared_bytes(tile: TileShape, record: _Record, offset_size: int) -> int:
+def _shared_bytes(tile: TileShape, record: Record, offset_size: int) -> int:
     """``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
     counters = tile.threads // LANES * DIGITS * 4
-    return counters + DIGITS * offset_size + 144 + tile.size * record.staged_size
+    return counters + DIGITS * offset_size + 144 + tile.size * _staged_size(record)
 
 
-def _short_tile(record: _Record, tuning: Tuning) -> TileShape:
+def _short_tile(record: Record, tuning: Tuning) -> TileShape:
     tile = tuning.short_tiles[record.registers]
     if record.tracks_origins and record.key_size == 8:
         return tile._replace(items=min(tile.items, tuning.most_wide_origin_items))
     return tile
 
 
-def _suits_short_tiles(rows: Rows, record: _Record, offset_size: int, tuning: Tuning) -> bool:
+def _suits_short_tiles(rows: Rows, record: Record, offset_size: int, tuning: Tuning) -> bool:
     if rows.size <= tuning.short_length:
         return True
     long, short = tuning.long_tiles[record.registers].size, _short_tile(record, tuning).size
     fill = rows.length / (ceil_div(rows.length, long) * long)
     # More tiles take more scratch memory, of which the tables get a tenth.
     table_bytes = (record.key_size + ceil_div(rows.length, short)) * DIGITS * offset_size
-    can_afford = 10 * table_bytes < rows.length * (record.key_size + record.payload_size)
+    can_afford = 10 * table_bytes < rows.length * record.size
     return fill < tuning.least_long_tile_fill and can_afford
 
 
-def _tile_shape(rows: Rows, record: _Record, offset_size: int, means: Means) -> TileShape:
+def _tile_shape(rows: Rows, record: Record, offset_size: int, means: Means) -> TileShape:
     """The tuned shape, cut down to what the device holds."""
     device, tuning = means
     if _suits_short_tiles(rows, record, offset_size, tuning):
@@ -122,7 +96,7 @@ def _tile_shape(rows: Rows, record: _Record, offset_size: int, means: Means) -> 
     else:
         threads, items, blocks = tuning.long_tiles[record.registers]
     fixed = _shared_bytes(TileShape(threads, 0, 1), record, offset_size)
-    item_bytes = threads * record.staged_size
+    item_bytes = threads * _staged_size(record)
 
     def items_that_fit(blocks: int) -> int:
         share = min(device.shared_per_sm, tuning.max_shared_per_sm) // blocks
@@ -136,32 +110,20 @@ def _tile_shape(rows: Rows, record: _Record, offset_size: int, means: Means) -> 
 
 
 def _onesweep_kernel(
-    request: Request, record: _Record, offset_size: int, tile: TileShape, tuning: Tuning
+    request: Request, record: Record, offset_size: int, tile: TileShape, tuning: Tuning
 ) -> KernelSpec:
-    payload = unsigned(record.payload_size) if record.payload_size else "NoPayload"
-    result = payload
-    if record.cargo == "kIndex":
-        result = unsigned(request.index_size)
-    elif record.cargo == "kIndexOfValue":
-        result = f"Opaque<{request.value_size}>"
     shared_bytes = _shared_bytes(tile, record, offset_size)
-    types = {
-        "Dtype": request.key.cuda,
-        "Payload": payload,
-        "Result": result,
-        "Offset": unsigned(offset_size),
-    }
     return KernelSpec(
         "sort/onesweep.cu",
-        parameters(
-            types,
-            kCargo=f"Cargo::{record.cargo}",
-            kWritesKeys=request.returns_keys,
+        route_parameters(request, record)
+        + parameters(
+            {"Offset": unsigned(offset_size)},
             kMergesTies=request.merges_ties,
             kTracksOrigins=record.tracks_origins,
             kThreads=tile.threads,
             kItems=tile.items,
             kBlocksPerSm=tile.blocks_per_sm,
+            kPrefetch=tuning.prefetch,
             kWindow=tuning.lookback_window,
             kCommonShare=tuning.common_share,
             kRankBatch=tuning.rank_batch,
@@ -214,7 +176,7 @@ def _pass(request: Request, rows: int, number: int) -> Words:
 
 
 def _buffers(
-    request: Request, record: _Record, size: int, places: tuple[Pointer, ...], scratch: Scratch
+    request: Request, record: Record, size: int, places: tuple[Pointer, ...], scratch: Scratch
 ) -> tuple[Pointer, ...]:
     """The key and payload columns of the even buffer, then of the odd one."""
     passes = _pass_count(request)

@@ -1,0 +1,56 @@
+// Counts the keys of every bucket, and decides on the strategy before any key has moved.
+//
+// The last block to finish lays out the work of the later kernels: where each bucket and group
+// starts, and the chunks of the buckets that overflow.
+//
+// Parameters: those of job.cuh; kThreads and kPacks (for each thread and tile).
+#include "buckets/job.cuh"
+#include "buckets/ties.cuh"
+#include "sort/stream.cuh"
+
+namespace cupyprims::detail {
+
+__device__ __forceinline__ void list_chunks(const BucketMemory& memory, const BucketJob& job,
+                                            Span bucket) {
+  const u64 cost = merge_cost_of(bucket.size);
+  if (atomicAdd(&memory.ledger->merge_cost, cost) + cost > job.most_merge_cost) return;
+  Chunk* chunk = memory.chunks + atomicAdd(&memory.ledger->chunks, (bucket.size - 1) / kCapacity + 1);
+#pragma unroll 1
+  for (u32 start = bucket.start; start < bucket.end(); start += kCapacity) {
+    *chunk++ = {{start, lesser<u32>(kCapacity, bucket.end() - start)}, bucket};
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    count_buckets(const BucketMemory memory, const BucketJob job) {
+  extern __shared__ uint4 dynamic_shared[];
+  if (memory.control->strategy != Strategy::kBucketsOnTrial) return;
+  Ledger& ledger = *memory.ledger;
+
+  auto* tables = reinterpret_cast<KeyCurve::Tables*>(dynamic_shared);
+  tables->copy<kThreads>(ledger.tables);
+  const KeyCurve curve{ledger.frame, *tables};
+  const Tally<kThreads> tally(reinterpret_cast<u32*>(tables + 1), job.windows);
+  TieLister ties(ledger);
+  const auto count = [&](Key bits, u64 position) {
+    const Key key = job.key_of(bits);
+    tally.count(curve.share(key, job.buckets()));
+    if (kMostTies && Map::can_tie(key) && tally.first_bin == 0) ties.add({u32(position), bits});
+  };
+  for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys), job.length, tally.part,
+                                 u32(job.windows.parts), count);
+  tally.flush([&](u32 bucket) -> u32& { return memory.bucket_cursors[bucket]; });
+  if constexpr (kMostTies > 0) ties.close();
+
+  if (!arrives_last(&ledger.arrivals[kSampleRounds])) return;
+  counts_to_starts<kThreads>(memory.bucket_cursors, job.buckets(), [&](u32, u32 start, u32 size) {
+    if (size > kCapacity) list_chunks(memory, job, {start, size});
+  });
+  const bool fits = load_relaxed(&ledger.merge_cost) <= job.most_merge_cost && can_restore_ties(ledger);
+  if (threadIdx.x == 0) memory.control->strategy = fits ? Strategy::kBuckets : Strategy::kDigits;
+  for (u32 group = threadIdx.x; group < job.groups; group += kThreads) {
+    ledger.group_cursors[group] = memory.bucket_cursors[group * job.buckets_in_group];
+  }
+}
+
+}  // namespace cupyprims::detail

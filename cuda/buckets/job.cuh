@@ -1,0 +1,108 @@
+// What the kernels of the bucket sort share. cupyprims/_sort/regimes/buckets.py mirrors these
+// layouts, and docs/architecture.md tells the whole story.
+//
+// A curve divides the keys of one row among buckets that a block can sort. Adjacent buckets form
+// groups: one partition brings each group together, if there are several, and another each bucket.
+//
+// Parameters: Dtype, kCargo (nothing or an index), Payload, Result, kWritesKeys (see Route);
+// kLevels and kCellBits (see Curve); kMostTies (see ties.cuh); kCapacity (of a block, in records)
+// and kLedgerBytes.
+#pragma once
+
+#include "buckets/curve.cuh"
+#include "buckets/tiling.cuh"
+#include "common/keys.cuh"
+#include "sort/route.cuh"
+#include "sort/tally.cuh"
+
+#include "parameters"
+
+namespace cupyprims::detail {
+
+using Map = KeyMap<Dtype, Nans::kLast>;
+using Key = Map::Key;
+using KeyCurve = Curve<Key, kLevels, kCellBits>;
+using BucketRoute = Route<Map, kCargo, Payload, Result, kWritesKeys>;
+using Record = BucketRoute::Record;
+
+constexpr bool kIsIndexed = kCargo == Cargo::kIndex;
+constexpr u32 kMostGroups = 512;
+constexpr u32 kSampleRounds = kLevels + 2;
+
+// What a block sorts: a bucket, or as much of it as the block holds.
+struct alignas(16) Chunk {
+  Span span, bucket;
+};
+
+struct Tie {
+  u32 position;
+  Key bits;
+};
+
+// What one kernel learns and later ones need.
+struct Ledger {
+  u32 arrivals[kSampleRounds + 2];
+
+  Key sample_greatest, sample_inverted_least, sample_varying_bits;
+  u32 sample_counts[kLevels + 1][KeyCurve::kCells];
+  KeyCurve::Frame frame;
+  KeyCurve::Tables tables;
+
+  u64 merge_cost;
+  u32 chunks;
+  u32 group_cursors[kMostGroups];  // starts, and after the first partition ends
+
+  u32 tie_count, ties_differ;
+  Tie ties[kMostTies + 1];
+};
+
+static_assert(sizeof(Ledger) <= kLedgerBytes);
+
+// The last partition writes the odd buffer, and one before it the even one.
+struct BucketMemory : Memory {
+  // All zero when the sort starts.
+  Ledger* ledger;
+  u32* bucket_cursors;  // counts, then starts, and after the last partition ends
+  Chunk* chunks;        // of the buckets that overflow
+
+  // Where such chunks wait to be merged: the columns that are no part of the results.
+  __device__ __forceinline__ BucketRoute::Buffer sorted_chunks() const {
+    return {even_buffer.keys, odd_buffer.payloads};
+  }
+};
+
+struct BucketJob : Job {
+  u64 groups, buckets_in_group;
+  u64 samples, sample_spacing;
+  u64 least_varying_digits;  // with fewer, sorting by digits takes fewer passes
+  u64 most_merge_cost;
+  Windows windows;
+
+  __device__ __forceinline__ u32 buckets() const { return u32(groups) * u32(buckets_in_group); }
+
+  // An index settles ties, so zeros and NaNs are merged at once.
+  __device__ __forceinline__ Key key_of(Key bits) const {
+    const Key key = Map::encode(bits, Key(flip));
+    return kIsIndexed ? Map::merge_ties(key) : key;
+  }
+};
+
+// The searches that merging a bucket takes: one for each of its keys in each of its other chunks.
+__device__ __forceinline__ u64 merge_cost_of(u32 size) {
+  return size ? u64(size) * ((size - 1) / kCapacity) : 0;
+}
+
+// Writes a record to its place in the results.
+template <class AnyRecord>
+__device__ __forceinline__ void deliver(const BucketMemory& memory, const BucketJob& job, u32 place,
+                                        AnyRecord record) {
+  const BucketRoute route(memory, job, 2, 0);
+  if constexpr (kIsIndexed && kWritesKeys) {
+    if (Map::can_tie(record.key)) {
+      record.key = route.encode(route.fetch<true>({record.payload}, 0).key);
+    }
+  }
+  route.deliver<true>(place, record, 0);
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,188 @@
+// Brings together the records of each group, or those of each bucket: its "parts". Each record is
+// read once and written once.
+//
+// As in a pass over a digit, a block counts a tile, stages it in order and writes the runs out. But
+// order within a part does not matter. So a run's place comes from one atomic, with no look-back,
+// and lanes have counters of their own, so that they do not meet in a bank whatever the keys are.
+//
+// Parameters: those of job.cuh; kIsFirst and kIsLast (both, if there is only one group),
+// kMostParts, kCopies (of each counter), kThreads, kItems (for each thread) and kSharedBytes.
+#include "buckets/job.cuh"
+#include "buckets/part_counters.cuh"
+#include "buckets/tiling.cuh"
+
+namespace cupyprims::detail {
+
+// The last warp is an item short. Were each lane's count even, a tile that is all of one part, as
+// in ordered input, would be staged through a few banks.
+constexpr u32 kTileSize = kThreads * kItems - kLanes;
+
+using Counters = PartCounters<kMostParts, kCopies, kThreads>;
+
+struct Shared {
+  KeyCurve::Tables tables;
+  Counters counters;
+  Tiling<kIsFirst ? kLanes : kMostParts, kTileSize, kThreads> tiling;
+  Tile tile, next;              // registers are too few to keep them
+  u32 run_offsets[kMostParts];  // from a slot of the tile to its place in the target
+  alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
+};
+
+static_assert(sizeof(Shared) <= kSharedBytes);
+
+struct Partition {
+  static constexpr u32 kPartBits = kMostParts <= 256 ? 8 : 16, kPartsInWord = 32 / kPartBits;
+
+  const BucketMemory& memory;
+  const BucketJob& job;
+  const BucketRoute route;
+  const KeyCurve curve;
+  Shared& shared;
+
+  Record records[kItems];
+  u32 packed_parts[(kItems + kPartsInWord - 1) / kPartsInWord];
+
+  __device__ __forceinline__ void run() {
+    Tile &tile = shared.tile, &next = shared.next;
+    shared.tiling.cut(source());
+    shared.tiling.find(blockIdx.x, next);
+    __syncthreads();
+    fetch(next.span);
+
+    while (next.span.size > 0) {
+      if (threadIdx.x == 0) tile = next;
+      shared.counters.clear();
+      __syncthreads();
+
+      // Memory would idle until this tile is staged, so it brings the next one to the cache.
+      if (shared.tiling.find(tile.number + gridDim.x, next) && kPrefetch) {
+        route.prefetch<kIsFirst>(next.span.start, next.span.size);
+      }
+      tile.span.size == kTileSize ? count<true>(tile) : count<false>(tile);
+      __syncthreads();
+
+      u32* cursors = kIsLast ? memory.bucket_cursors + first_bucket(tile) : memory.ledger->group_cursors;
+      const auto offsets = shared.counters.scan(cursors);
+      __syncthreads();
+
+      const Tile staged_tile = tile;
+      tile.span.size == kTileSize ? stage<true>(tile) : stage<false>(tile);
+      Counters::for_each_own_part([&](u32 i, u32 part) { shared.run_offsets[part] = offsets[i]; });
+      __syncthreads();
+
+      // Write this tile out while the next one arrives.
+      fetch(next.span);
+      scatter(staged_tile);
+    }
+  }
+
+  // What the calling thread gives to be cut into tiles: the whole input, or one group.
+  __device__ __forceinline__ Span source() const {
+    if (threadIdx.x >= (kIsFirst ? 1 : u32(job.groups))) return {};
+    return kIsFirst ? Span{0, u32(job.length)} : Span::between(memory.ledger->group_cursors, threadIdx.x);
+  }
+
+  __device__ __forceinline__ u32 first_bucket(Tile tile) const {
+    return kIsFirst ? 0 : tile.source * u32(job.buckets_in_group);
+  }
+
+  __device__ __forceinline__ u32 part_of(Key key, Tile tile) const {
+    return curve.share(key, kIsLast ? job.buckets() : u32(job.groups)) - first_bucket(tile);
+  }
+
+  template <bool kFull>
+  static __device__ __forceinline__ bool holds(Span span, int item) {
+    if constexpr (kFull) return item < kItems - 1 || threadIdx.x < kThreads - kLanes;
+    return item * kThreads < int(span.size - threadIdx.x);
+  }
+
+  __device__ __forceinline__ BucketRoute::Buffer staged() const {
+    return {shared.records, shared.records + kTileSize * sizeof(Key)};
+  }
+
+  template <bool kFull>
+  __device__ __forceinline__ void fetch_items(Span span) {
+    const u64 first = span.start + threadIdx.x;
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) {
+      records[i] =
+          holds<kFull>(span, i) ? route.fetch<kIsFirst>({first, first}, i * kThreads) : Record{};
+    }
+  }
+
+  __device__ __forceinline__ void fetch(Span span) {
+    span.size == kTileSize ? fetch_items<true>(span) : fetch_items<false>(span);
+  }
+
+  // These three go in batches, because an atomic or a store holds back every lookup behind it.
+  template <bool kFull>
+  __device__ __forceinline__ void count(Tile tile) {
+#pragma unroll
+    for (int first = 0; first < kItems; first += kBatch) {
+      const int end = lesser(first + kBatch, kItems);
+      u32 parts[kBatch];
+#pragma unroll
+      for (int i = first; i < end; ++i) {
+        if constexpr (kIsFirst) records[i].key = job.key_of(records[i].key);
+        const u32 part = parts[i - first] = part_of(records[i].key, tile);
+        u32& word = packed_parts[i / kPartsInWord];
+        word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;
+      }
+#pragma unroll
+      for (int i = first; i < end; ++i) {
+        if (holds<kFull>(tile.span, i)) shared.counters.take(parts[i - first]);
+      }
+    }
+  }
+
+  template <bool kFull>
+  __device__ __forceinline__ void stage(Tile tile) {
+#pragma unroll
+    for (int first = 0; first < kItems; first += kBatch) {
+      const int end = lesser(first + kBatch, kItems);
+      u32 slots[kBatch] = {};
+#pragma unroll
+      for (int i = first; i < end; ++i) {
+        const u32 word = packed_parts[i / kPartsInWord];
+        const u32 part = (word >> i % kPartsInWord * kPartBits) % (1 << kPartBits);
+        if (holds<kFull>(tile.span, i)) slots[i - first] = shared.counters.take(part);
+      }
+#pragma unroll
+      for (int i = first; i < end; ++i) {
+        if (holds<kFull>(tile.span, i)) staged().store(slots[i - first], records[i]);
+      }
+    }
+  }
+
+  // Neighbouring slots hold keys from the same few cells, so their parts are cheap to find again.
+  __device__ __forceinline__ void scatter(Tile tile) const {
+#pragma unroll 1
+    for (u32 first = threadIdx.x; first < tile.span.size; first += kBatch * kThreads) {
+      Record batch[kBatch];
+      u32 places[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        const u32 slot = lesser(first + i * kThreads, tile.span.size - 1);
+        batch[i] = staged().load(slot);
+        places[i] = shared.run_offsets[part_of(batch[i].key, tile)] + slot;
+      }
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        if (first + i * kThreads < tile.span.size) route.deliver<false>(places[i], batch[i], 0);
+      }
+    }
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(kThreads, 1)
+    partition(const BucketMemory memory, const BucketJob job) {
+  extern __shared__ uint4 dynamic_shared[];
+  if (memory.control->strategy != Strategy::kBuckets) return;
+  Shared& shared = *reinterpret_cast<Shared*>(dynamic_shared);
+  shared.tables.copy<kThreads>(memory.ledger->tables);
+
+  const BucketRoute route(memory, job, kIsFirst ? 0 : 1, kIsLast ? 1 : 2);
+  Partition{memory, job, route, {memory.ledger->frame, shared.tables}, shared}.run();
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,159 @@
+// Fits the curve to a sample of the keys, and says whether buckets are worth a count.
+//
+// Each launch is one round over the same sample, which the last block to finish concludes: the
+// first finds the range, one for each level fits its table, and the last looks for crowds.
+//
+// Parameters: those of job.cuh; kThreads.
+#include "buckets/job.cuh"
+#include "common/group.cuh"
+
+namespace cupyprims::detail {
+
+constexpr u32 kCells = KeyCurve::kCells;
+constexpr u32 kCellsPerThread = (kCells + kThreads - 1) / kThreads;
+constexpr int kReach = 3;     // the cells on either side that smooth a count
+constexpr u32 kCrowding = 4;  // times its share of the sample is more than chance gives a cell
+
+struct Round {
+  u64 number;
+};
+
+struct Shared {
+  u32 counts[kCells + 1];
+  u32 warp_sums[2][kThreads / kLanes];
+  Key greatest, inverted_least, varying_bits;
+  u64 merge_cost;
+};
+
+struct Survey {
+  const BucketMemory& memory;
+  const BucketJob& job;
+  Ledger& ledger;
+  Shared& shared;
+
+  // One key from each stretch, so that a trend is sampled exactly, but at an irregular place, so
+  // that a period is not mistaken for one. benchmarks/distributions.py knows these places.
+  __device__ __forceinline__ Key sampled(u32 i) const {
+    const u32 scrambled = i * 0x9e3779b1, spacing = u32(job.sample_spacing);
+    const u32 position = i * spacing + __umulhi((scrambled ^ scrambled >> 15) * 0x9e3779b1, spacing);
+    return job.key_of(static_cast<const Key*>(memory.input.keys)[position]);
+  }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each_sample(Visit visit) const {
+    const u32 first = blockIdx.x * kThreads + threadIdx.x;
+#pragma unroll 4
+    for (u32 i = first; i < u32(job.samples); i += gridDim.x * kThreads) visit(sampled(i));
+  }
+
+  __device__ __forceinline__ void find_range() const {
+    if (threadIdx.x == 0) shared.greatest = shared.inverted_least = shared.varying_bits = 0;
+    __syncthreads();
+    const Key first = sampled(0);
+    Key least = first, greatest = first, varying_bits = 0;
+    for_each_sample([&](Key key) {
+      least = lesser(least, key);
+      greatest = greater(greatest, key);
+      varying_bits |= key ^ first;
+    });
+    least = warp_min(least), greatest = warp_max(greatest), varying_bits = warp_or(varying_bits);
+    if (lane_id() == 0) {
+      atomicMax(&shared.greatest, greatest);
+      atomicMax(&shared.inverted_least, ~least);
+      atomicOr(&shared.varying_bits, varying_bits);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      atomicMax(&ledger.sample_greatest, shared.greatest);
+      atomicMax(&ledger.sample_inverted_least, shared.inverted_least);
+      atomicOr(&ledger.sample_varying_bits, shared.varying_bits);
+    }
+  }
+
+  __device__ __forceinline__ void set_frame() const {
+    if (threadIdx.x != 0) return;
+    ledger.frame = KeyCurve::Frame::around(~ledger.sample_inverted_least, ledger.sample_greatest);
+    u32 digits = 0;
+    for (Key bits = ledger.sample_varying_bits; bits; bits >>= kDigitBits) digits += u8(bits) != 0;
+    if (digits >= job.least_varying_digits) memory.control->strategy = Strategy::kBucketsOnTrial;
+  }
+
+  // Counts the sample in the cells of a level, through the tables before it.
+  __device__ __forceinline__ void count_cells(u32 level) const {
+    const Tally<kThreads> tally(shared.counts, kCells);
+    const KeyCurve curve{ledger.frame, ledger.tables};
+    for_each_sample([&](Key key) { tally.count(curve.cell_at(curve.height(key, level))); });
+    tally.flush([&](u32 cell) -> u32& { return ledger.sample_counts[level][cell]; });
+  }
+
+  // A cell that is given too little height overflows its buckets, while too much costs little. So
+  // it gets at least the mean of its neighbourhood, which covers bad luck and steep slopes alike.
+  __device__ __forceinline__ u32 weight(u32 cell) const {
+    if (cell >= kCells) return 0;
+    u32 around = 0;
+#pragma unroll
+    for (int i = -kReach; i <= kReach; ++i) around += cell + i < kCells ? shared.counts[cell + i] : 0;
+    return greater(around, (2 * kReach + 1) * shared.counts[cell]);
+  }
+
+  __device__ __forceinline__ void fit(u32 level) const {
+    const Group<kThreads> self{threadIdx.x};
+    const u32 first = threadIdx.x * kCellsPerThread;
+    for (u32 cell = threadIdx.x; cell < kCells; cell += kThreads) {
+      shared.counts[cell] = ledger.sample_counts[level][cell];
+    }
+    __syncthreads();
+
+    u32 rises[kCellsPerThread], weights = 0, rise = 0;
+#pragma unroll
+    for (u32 i = 0; i < kCellsPerThread; ++i) weights += rises[i] = weight(first + i);
+    const u32 total = self.exclusive_sum(weights, shared.warp_sums[0]).total;
+
+    // Rounding up leaves no sampled cell flat, and takes at most one unit for each.
+    const u64 scale = (u64(Line::kFullHeight - kCells) << 32) / total;
+#pragma unroll
+    for (u32& own : rises) rise += own = u32((own * scale + kAllOnes<u32>) >> 32);
+    u32 height = self.exclusive_sum(rise, shared.warp_sums[1]).before;
+#pragma unroll
+    for (u32 i = 0; i < kCellsPerThread; ++i) {
+      if (first + i < kCells) ledger.tables.lines[level][first + i] = Line::from(height, rises[i]);
+      height += rises[i];
+    }
+  }
+
+  // A crowd is a value that is frequent, or a cluster finer than the cells. It would be one bucket.
+  __device__ __forceinline__ void judge() const {
+    if (threadIdx.x == 0) shared.merge_cost = 0;
+    __syncthreads();
+    for (u32 cell = threadIdx.x; cell < kCells; cell += kThreads) {
+      const u32 count = ledger.sample_counts[kLevels][cell];
+      if (count > kCrowding * job.samples / kCells) {
+        atomicAdd(&shared.merge_cost, merge_cost_of(count * u32(job.sample_spacing)));
+      }
+    }
+    __syncthreads();
+    if (threadIdx.x == 0 && shared.merge_cost > job.most_merge_cost) {
+      memory.control->strategy = Strategy::kDigits;
+    }
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    sample(const BucketMemory memory, const BucketJob job, const Round round) {
+  __shared__ Shared shared;
+  const u32 number = u32(round.number);
+  if (memory.control->strategy != (number ? Strategy::kBucketsOnTrial : Strategy::kDigits)) return;
+
+  const Survey survey{memory, job, *memory.ledger, shared};
+  number ? survey.count_cells(number - 1) : survey.find_range();
+  if (!arrives_last(&memory.ledger->arrivals[number])) return;
+  if (number == 0) {
+    survey.set_frame();
+  } else if (number <= kLevels) {
+    survey.fit(number - 1);
+  } else {
+    survey.judge();
+  }
+}
+
+}  // namespace cupyprims::detail

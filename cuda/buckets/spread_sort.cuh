@@ -1,0 +1,206 @@
+// Sorts a block's records in one pass, if their keys are spread fairly evenly.
+//
+// Within a bucket they usually are, so a key's value says nearly where it belongs. One counting
+// pass puts the records into thousands of equal bins, a few in each. Every thread then sorts a run
+// of them in registers, and merges its upper half with the next run's lower half, which orders any
+// bin of up to half a run. Keys that bunch up more than that go to the block's radix sort.
+//
+// Records with an index are ordered by key and then index, in whatever order they come.
+#pragma once
+
+#include "buckets/curve.cuh"
+#include "common/group.cuh"
+#include "sort/networks.cuh"
+#include "sort/records.cuh"
+#include "sort/tile_sort.cuh"
+
+namespace cupyprims::detail {
+
+template <class Key, class Payload, int kThreads, int kItems, int kBinsPerThread>
+class SpreadSort {
+  static_assert(kItems % 2, "runs of an odd length start in different banks");
+  static_assert(kBinsPerThread % 4 == 0);
+
+  using Record = KeyRecord<Key, Payload>;
+  using Ranks = TileRanks<kThreads, 8>;
+
+  static constexpr bool kIsIndexed = kPayloadBytes<Payload> > 0;
+  static constexpr u32 kWarps = kThreads / kLanes, kBins = kThreads * kBinsPerThread;
+  static constexpr u32 kSlots = (kThreads + 1) * kItems;  // filler follows the last record
+  static constexpr u32 kWarpRun = kLanes * kItems;
+  static constexpr int kBatch = 8;  // a store holds back every atomic behind it
+
+  struct alignas(16) Bins {
+    u32 counts[kBinsPerThread];
+  };
+
+  struct RadixStorage {
+    typename Ranks::Storage ranks;
+    u16 origins[kIsIndexed ? kThreads * kItems : 1];
+  };
+
+ public:
+  struct Storage {
+    union {
+      Bins bins[kThreads];
+      RadixStorage radix;
+    };
+    Key least[kWarps], greatest[kWarps];
+    alignas(16) u32 warp_sums[kWarps];
+    Key keys[kSlots];
+    u32 indices[kIsIndexed ? kSlots : 1];
+  };
+
+  __device__ __forceinline__ SpreadSort(Storage& storage, u32 size)
+      : storage_(storage), size_(size) {}
+
+  // Takes the records from `record_at(first, distance)`, and leaves them `staged`. The whole block
+  // calls it, and may read them until its next call.
+  template <class RecordAt>
+  __device__ __forceinline__ void sort(RecordAt record_at) const {
+    Record records[kItems] = {};
+    const u32 first = position(0);
+    for_each_item([&](int i) { records[i] = record_at(first, i * kLanes); });
+    storage_.bins[threadIdx.x] = {};
+
+    const auto [least, greatest] = extremes(records);
+    const auto stretch = Stretch<Key>::between(least, greatest);
+    const u32 fitting_bins = (kBins << 16) / ((stretch(greatest) >> 16 | 0x8000) + 1);
+    const bool bins_are_values = stretch.bits() < 32 && fitting_bins >> stretch.bits();
+    stage_by_bins(records, stretch, bins_are_values ? 1 << stretch.bits() : fitting_bins);
+
+    if (bins_are_values && !kIsIndexed) return;
+    if (!sort_runs()) sort_by_digits(stretch);
+  }
+
+  __device__ __forceinline__ RecordArray<Key, Payload> staged() const {
+    return {storage_.keys, storage_.indices};
+  }
+
+ private:
+  struct Extremes {
+    Key least, greatest;
+  };
+
+  // A warp has one run of the input, so only one warp tests its items, and later ones have none.
+  static __device__ __forceinline__ u32 position(int item) {
+    return warp_id() * kWarpRun + lane_id() + item * kLanes;
+  }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each_item(Visit visit, int first = 0, int end = kItems) const {
+    if ((warp_id() + 1) * kWarpRun <= size_) {
+#pragma unroll
+      for (int i = first; i < end; ++i) visit(i);
+    } else if (warp_id() * kWarpRun < size_) {
+#pragma unroll
+      for (int i = first; i < end; ++i) {
+        if (i * kLanes < int(size_ - position(0))) visit(i);
+      }
+    }
+  }
+
+  __device__ __forceinline__ Extremes extremes(const Record (&records)[kItems]) const {
+    Extremes own{kAllOnes<Key>, 0};
+    for_each_item([&](int i) {
+      own = {lesser(own.least, records[i].key), greater(own.greatest, records[i].key)};
+    });
+    own = {warp_min(own.least), warp_max(own.greatest)};
+    if (lane_id() == 0) {
+      storage_.least[warp_id()] = own.least;
+      storage_.greatest[warp_id()] = own.greatest;
+    }
+    __syncthreads();
+    const u32 warp = lane_id() % kWarps;
+    return {warp_min(storage_.least[warp]), warp_max(storage_.greatest[warp])};
+  }
+
+  // `scale` bins would cover all that the stretch can return.
+  __device__ __forceinline__ void stage_by_bins(const Record (&records)[kItems],
+                                                Stretch<Key> stretch, u32 scale) const {
+    u32* counters = reinterpret_cast<u32*>(storage_.bins);
+    const auto take = [&](int i) {
+      return atomicAdd(&counters[__umulhi(stretch(records[i].key), scale)], 1u);
+    };
+    for_each_item(take);
+    __syncthreads();
+
+    Bins bins = storage_.bins[threadIdx.x];
+    u32 sum = 0;
+#pragma unroll
+    for (u32& count : bins.counts) count = (sum += count) - count;
+    const u32 before = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, storage_.warp_sums).before;
+#pragma unroll
+    for (u32& count : bins.counts) count += before;
+    storage_.bins[threadIdx.x] = bins;
+    __syncthreads();
+
+    // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
+    stretch.least = __shfl_sync(kAllLanes, stretch.least, 0);
+#pragma unroll
+    for (int first = 0; first < kItems; first += kBatch) {
+      const int end = lesser(first + kBatch, kItems);
+      u32 slots[kBatch] = {};
+      for_each_item([&](int i) { slots[i - first] = take(i); }, first, end);
+      for_each_item([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
+    }
+    if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, Record::greatest());
+    __syncthreads();
+  }
+
+  template <class Network>
+  __device__ __forceinline__ void rearrange(u32 first, Network network) const {
+    Record run[kItems];
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) run[i] = staged().load(u64(first) + i);
+    network(run);
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) staged().store(u64(first) + i, run[i]);
+  }
+
+  // Returns whether that was enough. Equal keys do no harm, however many share a bin.
+  __device__ __forceinline__ bool sort_runs() const {
+    constexpr int kLower = kItems / 2, kUpper = kItems - kLower;
+    const u32 first = threadIdx.x * kItems, middle = first + kLower;
+    if (first < size_) rearrange(first, [](Record* run) { sort_in_thread<kItems>(run); });
+    __syncthreads();
+    if (first + kItems < size_) {
+      rearrange(middle, [](Record* run) { merge_runs_in_thread<kUpper, kLower>(run); });
+    }
+    __syncthreads();
+    return !__syncthreads_or(middle < size_ && staged().load(middle) < staged().load(middle - 1));
+  }
+
+  // Sorts the numbers of so many bits from `number_at(position)` into `sorted`.
+  template <class Number, class NumberAt>
+  __device__ __forceinline__ void radix_sort(Number* sorted, u32 bits, NumberAt number_at) const {
+    using Tile = TileStorage<Number, Ranks, false, false>;
+    const Number filler = kAllOnes<Number> >> (8 * sizeof(Number) - bits);
+    TileSort<Number, kThreads, kItems, 8, kIsIndexed, Tile>(
+        {storage_.radix.ranks, sorted, storage_.radix.origins}, {threadIdx.x}, size_)
+        .sort([&](int, u32 i, u32) { return i < size_ ? number_at(i) : filler; }, 0, bits);
+  }
+
+  __device__ __forceinline__ void sort_by_digits(Stretch<Key> stretch) const {
+    const u16* origins = storage_.radix.origins;
+    if constexpr (kIsIndexed) {
+      radix_sort(storage_.indices, 32, [&](u32 i) { return storage_.indices[i]; });
+    }
+    radix_sort(storage_.keys, stretch.bits(),
+               [&](u32 i) { return storage_.keys[kIsIndexed ? origins[i] : i] - stretch.least; });
+
+    Record records[kItems] = {};
+    for_each_item([&](int i) {
+      records[i].key = storage_.keys[position(i)] + stretch.least;
+      if constexpr (kIsIndexed) records[i].payload = storage_.indices[origins[position(i)]];
+    });
+    __syncthreads();
+    for_each_item([&](int i) { staged().store(position(i), records[i]); });
+    __syncthreads();
+  }
+
+  Storage& storage_;
+  const u32 size_;
+};
+
+}  // namespace cupyprims::detail
