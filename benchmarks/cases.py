@@ -12,6 +12,7 @@ from benchmarks import distributions
 
 OURS = "ours"
 ACCEL = "accel"  # CuPy's call, under cupyprims.accel
+SCALED = "scaled"  # our time for a smaller case, times the ratio of the sizes
 PEERS = ("CuPy", "PyTorch", "CUB")
 BEST_PEER = "best peer"
 NOISE = 1.02
@@ -77,6 +78,20 @@ class NearFloor:
 
 
 @dataclass(frozen=True)
+class Scales:
+    """Within `factor` of our time for each element of a smaller case."""
+
+    smaller: "Case"
+    factor: float
+
+    def __str__(self):
+        return f"≤ {self.factor} x the time per key at {_spelled(self.smaller.shape)}"
+
+    def is_met(self, times, floor):
+        return times[OURS] <= self.factor * times[SCALED] if SCALED in times else None
+
+
+@dataclass(frozen=True)
 class Within:
     """At most so many microseconds behind a peer."""
 
@@ -126,7 +141,7 @@ class Case:
     operation: Operation
     dtype: str
     shape: int | tuple[int, ...]
-    target: Faster | NearFloor | Within | CheapPatch | SpedUp | None = None
+    target: Faster | NearFloor | Scales | Within | CheapPatch | SpedUp | None = None
     values: str = field(default="", kw_only=True)
     axis: int | None = field(default=None, kw_only=True)
     view: str = field(default="", kw_only=True)

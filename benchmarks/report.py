@@ -5,7 +5,7 @@ import statistics
 import cupy
 
 from benchmarks import cub
-from benchmarks.cases import ACCEL, OURS, PEERS, is_slowed_by_accel
+from benchmarks.cases import ACCEL, OURS, PEERS, SCALED, Scales, is_slowed_by_accel
 from benchmarks.measure import copy_bandwidth, torch
 from cupyprims._core import runtime
 
@@ -94,6 +94,9 @@ def lines(results):
     yield from _table(["case", "CuPy", ACCEL, "target"], indirect)
 
     results = {case: result for case, result in results.items() if OURS in result[0]}
+    for case, (times, _) in results.items():
+        if isinstance(case.target, Scales) and (smaller := case.target.smaller) in results:
+            times[SCALED] = results[smaller][0][OURS] * case.shape / smaller.shape
     header = ["case", OURS, *PEERS, ACCEL, "GB/s", "of floor", "scratch MiB", "target"]
     yield from _table(header, [_row(case, *results[case]) for case in results if not case.sweep])
 

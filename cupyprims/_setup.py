@@ -25,7 +25,7 @@ _FAMILIES = (reduce_plan.kernels, sort_plan.kernels, border_plan.kernels, elemen
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
-    """Each ``.cu`` file once, for float32. Planning every function would slow the import."""
+    """Each ``.cu`` file once, mostly for float32. Planning them all would slow the import."""
     dtype = numpy.dtype(numpy.float32)
     argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
     by_file: dict[str, KernelSpec] = {}

@@ -167,10 +167,14 @@ def small_tiles(retune_sort, retune_reduce):
 
 @pytest.fixture
 def small_strategies(small_tiles, retune_sort):
-    """Every strategy is offered for any long row. Buckets hold 448 keys, and tiles 1,024."""
+    """Every strategy is offered for any long row. Buckets hold 448 keys, up to 32 of them come
+    from one partition, and its tiles hold 544 keys, or 992 if there are two.
+    """
     small = {
         "least_length": 0,
         "partition": sort_tuning.TileShape(256, 4, 1),
+        "direct_partition": sort_tuning.TileShape(64, 9, 1),
+        "merge": sort_tuning.TileShape(64, 3, 1),
         "finishes": (sort_tuning.TileShape(64, 7, 2),),
         "cell_bits": 10,
         "most_direct_buckets": 32,
@@ -185,7 +189,6 @@ def small_strategies(small_tiles, retune_sort):
         tally_threads=128,
         tally_packs=1,
         fill_threads=64,
-        merge=sort_tuning.TileShape(64, 3, 1),
         presorted_threads=64,
         presorted_registers=4,
     )
@@ -268,25 +271,26 @@ def chunk_plans(monkeypatch):
 
 @pytest.fixture
 def chosen(monkeypatch):
-    """`chosen()` names the strategy of each sort by digits or its rivals since the last call."""
-    controls, prepare, allocate = [], sort_run.prepare, sort_run.alloc
-    allocations = []
+    """`chosen()` names the strategies that the device chose for long rows since the last call."""
+    prepare, allocate = sort_run.prepare, sort_run.alloc
+    offsets, allocations = [], []
 
-    def spy_on_prepare(*arguments):
+    def note_control(*arguments):
         stages, scratch_bytes = prepare(*arguments)
-        controls.append(stages[-1].memory[-3].offset if len(stages[-1].memory) == 11 else None)
+        offsets[:] = {s.memory.control.offset for s in stages if hasattr(s.memory, "control")}
         return stages, scratch_bytes
 
-    def spy_on_alloc(size):
-        allocations.append((allocate(size), controls[-1]))
-        return allocations[-1][0]
+    def keep_scratch(size):
+        scratch = allocate(size)
+        allocations.extend(cupy.ndarray((), "u4", scratch + offset) for offset in offsets)
+        return scratch
 
     def names():
-        words = [cupy.ndarray((), "u4", memory + at).get() for memory, at in allocations if at is not None]
+        found = [("digits", "copy", "trial", "buckets")[word.get()] for word in allocations]
         allocations.clear()
-        return [("digits", "copy", "trial", "buckets")[word] for word in words]
+        return found
 
-    spy_on_prepare.cache_clear = prepare.cache_clear
-    monkeypatch.setattr(sort_run, "prepare", spy_on_prepare)
-    monkeypatch.setattr(sort_run, "alloc", spy_on_alloc)
+    note_control.cache_clear = prepare.cache_clear
+    monkeypatch.setattr(sort_run, "prepare", note_control)
+    monkeypatch.setattr(sort_run, "alloc", keep_scratch)
     return names

@@ -12,12 +12,12 @@ namespace cupyprims::detail {
 
 __device__ __forceinline__ void list_chunks(const BucketMemory& memory, const BucketJob& job,
                                             Span bucket) {
-  const u64 cost = merge_cost_of(bucket.size);
+  const u64 cost = job.merge_cost_of(bucket.size);
   if (atomicAdd(&memory.ledger->merge_cost, cost) + cost > job.most_merge_cost) return;
-  Chunk* chunk = memory.chunks + atomicAdd(&memory.ledger->chunks, (bucket.size - 1) / kCapacity + 1);
+  Chunk* chunk = memory.chunks + atomicAdd(&memory.ledger->chunks, job.chunks_in(bucket.size));
 #pragma unroll 1
-  for (u32 start = bucket.start; start < bucket.end(); start += kCapacity) {
-    *chunk++ = {{start, lesser<u32>(kCapacity, bucket.end() - start)}, bucket};
+  for (u32 start = bucket.start; start < bucket.end(); start += u32(job.capacity)) {
+    *chunk++ = {bucket.from(start, u32(job.capacity)), bucket};
   }
 }
 
@@ -34,7 +34,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   TieLister ties(ledger);
   const auto count = [&](Key bits, u64 position) {
     const Key key = job.key_of(bits);
-    tally.count(curve.share(key, job.buckets()));
+    tally.count(curve.height(key) >> u32(job.bucket_shift));
     if (kMostTies && Map::can_tie(key) && tally.first_bin == 0) ties.add({u32(position), bits});
   };
   for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys), job.length, tally.part,
@@ -43,13 +43,15 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   if constexpr (kMostTies > 0) ties.close();
 
   if (!arrives_last(&ledger.arrivals[kSampleRounds])) return;
-  counts_to_starts<kThreads>(memory.bucket_cursors, job.buckets(), [&](u32, u32 start, u32 size) {
-    if (size > kCapacity) list_chunks(memory, job, {start, size});
-  });
-  const bool fits = load_relaxed(&ledger.merge_cost) <= job.most_merge_cost && can_restore_ties(ledger);
+  counts_to_starts<kThreads>(memory.bucket_cursors, u32(job.buckets),
+                             [&](u32, u32 start, u32 size) {
+                               if (size > job.capacity) list_chunks(memory, job, {start, size});
+                             });
+  const bool fits =
+      load_relaxed(&ledger.merge_cost) <= job.most_merge_cost && can_restore_ties(ledger);
   if (threadIdx.x == 0) memory.control->strategy = fits ? Strategy::kBuckets : Strategy::kDigits;
   for (u32 group = threadIdx.x; group < job.groups; group += kThreads) {
-    ledger.group_cursors[group] = memory.bucket_cursors[group * job.buckets_in_group];
+    ledger.group_cursors[group] = memory.bucket_cursors[job.first_bucket_of(group)];
   }
 }
 

@@ -1,4 +1,4 @@
-// A rising curve that spreads keys evenly over the 32-bit numbers: an estimate of their quantiles.
+// A rising curve that spreads keys evenly over its height: an estimate of their quantiles.
 //
 // The range of the keys is cut into equal cells, and the curve is a straight line across each. Wide
 // keys go through a second such table, which cuts finely where the first found many keys: a float64
@@ -10,30 +10,15 @@
 
 namespace cupyprims::detail {
 
-// Moves the numbers of a range, and so their order, to the top bits of a word.
-template <class Key>
-struct Stretch {
-  Key least;
-  u32 shift;
-
-  static __device__ __forceinline__ Stretch between(Key least, Key greatest) {
-    return {least, leading_zeros(Key(greatest - least) | 1)};
-  }
-
-  __device__ __forceinline__ u32 bits() const { return 8 * sizeof(Key) - shift; }
-
-  __device__ __forceinline__ u32 operator()(Key key) const {
-    return u32((key - least) << shift >> (8 * sizeof(Key) - 32));
-  }
-};
-
 // The line across a cell, in 16-bit units of the curve's height.
 struct Line {
   static constexpr u32 kFullHeight = 0xffff;
 
   u32 word;
 
-  static __device__ __forceinline__ Line from(u32 height, u32 rise) { return {height << 16 | rise}; }
+  static __device__ __forceinline__ Line from(u32 height, u32 rise) {
+    return {height << 16 | rise};
+  }
 
   __device__ __forceinline__ u32 at(u32 fraction) const {
     return (word & 0xffff0000) + __umulhi(fraction, word << 16);
@@ -46,14 +31,15 @@ struct Curve {
 
   // Keys beyond it count as its ends.
   struct Frame {
-    Stretch<Key> stretch;
-    Key greatest;
+    Key least, width;
+    Key zoom;  // a power of two; as a shift it would take the busier of the two integer pipelines
 
     // Cells start at round numbers, because the density of floats jumps at each power of two.
     static __device__ __forceinline__ Frame around(Key least, Key greatest) {
-      const u32 bits = Stretch<Key>::between(least, greatest).bits();
+      const u32 bits = 8 * sizeof(Key) - leading_zeros(Key(greatest - least));
       const u32 rounded_bits = greater<u32>(bits + 1, kCellBits) - kCellBits;
-      return {Stretch<Key>::between(least >> rounded_bits << rounded_bits, greatest), greatest};
+      least = least >> rounded_bits << rounded_bits;
+      return {least, greatest - least, Key(1) << leading_zeros(Key(greatest - least) | 1)};
     }
   };
 
@@ -74,17 +60,13 @@ struct Curve {
   static __device__ __forceinline__ u32 cell_at(u32 height) { return height >> (32 - kCellBits); }
 
   __device__ __forceinline__ u32 height(Key key, u32 levels = kLevels) const {
-    u32 height = frame.stretch(lesser(greater(key, frame.stretch.least), frame.greatest));
+    const Key distance = lesser<Key>(greater(key, frame.least) - frame.least, frame.width);
+    u32 height = top_word(distance * frame.zoom);
 #pragma unroll
     for (u32 level = 0; level < kLevels; ++level) {
       if (level < levels) height = tables.lines[level][cell_at(height)].at(height << kCellBits);
     }
     return height;
-  }
-
-  // Which of so many equal shares of the keys this one is in.
-  __device__ __forceinline__ u32 share(Key key, u32 shares) const {
-    return __umulhi(height(key), shares);
   }
 };
 

@@ -1,5 +1,5 @@
-// Sorts each bucket on chip, and writes it to the results. The chunks of a bucket that overflows are
-// sorted one by one, and left for merge.cu.
+// Sorts each bucket on chip, and writes it to the results. The chunks of a bucket that overflows
+// are sorted one by one, and left for merge.cu.
 //
 // Parameters: those of job.cuh; kThreads, kItems and kBinsPerThread (see SpreadSort), kBlocksPerSm
 // and kSharedBytes.
@@ -20,27 +20,28 @@ struct Shared {
   Task tasks[2];  // this one and the next: registers are too few to keep them
 };
 
-static_assert(kCapacity == kThreads * kItems && sizeof(Shared) <= kSharedBytes);
+static_assert(sizeof(Shared) <= kSharedBytes);
 
 // The block's first from this number on. The listed chunks come before the buckets, being slower.
 __device__ __forceinline__ Task find_task(const BucketMemory& memory, const BucketJob& job,
                                           u32 number) {
   const u32 chunks = memory.ledger->chunks;
   if (number < chunks) return {memory.chunks[number].span, number};
-  for (; number - chunks < job.buckets(); number += gridDim.x) {
+  for (; number - chunks < job.buckets; number += gridDim.x) {
     const Span bucket = Span::between(memory.bucket_cursors, number - chunks);
-    if (bucket.size > 0 && bucket.size <= kCapacity) return {bucket, number};
+    if (bucket.size > 0 && bucket.size <= kThreads * kItems) return {bucket, number};
   }
   return {};
 }
 
-// Calls `write(place, record)` for each record, such that a warp fills whole lines of the cache.
-template <class Write>
-__device__ __forceinline__ void write_out(Span span, BucketRoute::Buffer sorted, Write write) {
-  u32 slot = threadIdx.x - span.start % kLanes;
-  if (int(slot) < 0) slot += kThreads;
-#pragma unroll 4
-  for (; slot < span.size; slot += kThreads) write(span.start + slot, sorted.load(slot));
+// A warp's writes fill whole lines of the cache.
+template <class Send>
+__device__ __forceinline__ void write_out(Span span, BucketRoute::Buffer sorted, Send send) {
+  const auto prepare = [&](u32 first, u32 distance) {
+    return Delivery{u64(span.start + first) + distance, sorted.load(u64(first) + distance)};
+  };
+  for_each_slot<kThreads>((threadIdx.x + kThreads - span.start % kLanes) % kThreads, span.size,
+                          prepare, send);
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
@@ -68,9 +69,10 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
 
     const auto sorted = sorter.staged();
     if (task.number < memory.ledger->chunks) {
-      write_out(task.span, sorted, [&](u32 place, Record record) { memory.sorted_chunks().store(place, record); });
+      write_out(task.span, sorted,
+                [&](Delivery d) { memory.sorted_chunks().store(d.place, d.record); });
     } else {
-      write_out(task.span, sorted, [&](u32 place, Record record) { deliver(memory, job, place, record); });
+      write_out(task.span, sorted, [&](Delivery d) { deliver(memory, job, d.place, d.record); });
     }
   }
 }

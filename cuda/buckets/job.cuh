@@ -5,8 +5,7 @@
 // groups: one partition brings each group together, if there are several, and another each bucket.
 //
 // Parameters: Dtype, kCargo (nothing or an index), Payload, Result, kWritesKeys (see Route);
-// kLevels and kCellBits (see Curve); kMostTies (see ties.cuh); kCapacity (of a block, in records)
-// and kLedgerBytes.
+// kLevels and kCellBits (see Curve); kMostTies (see ties.cuh) and kLedgerBytes.
 #pragma once
 
 #include "buckets/curve.cuh"
@@ -28,6 +27,7 @@ using Record = BucketRoute::Record;
 constexpr bool kIsIndexed = kCargo == Cargo::kIndex;
 constexpr u32 kMostGroups = 512;
 constexpr u32 kSampleRounds = kLevels + 2;
+constexpr int kBatch = 4;  // records whose lookups are in flight together; 2 to 8 are within 2%
 
 // What a block sorts: a bucket, or as much of it as the block holds.
 struct alignas(16) Chunk {
@@ -72,13 +72,26 @@ struct BucketMemory : Memory {
 };
 
 struct BucketJob : Job {
-  u64 groups, buckets_in_group;
+  u64 buckets, groups;
+  u64 bucket_shift, group_shift;  // from the curve's height to their numbers
+  u64 capacity;                   // of a block that finishes, in records
   u64 samples, sample_spacing;
   u64 least_varying_digits;  // with fewer, sorting by digits takes fewer passes
   u64 most_merge_cost;
   Windows windows;
 
-  __device__ __forceinline__ u32 buckets() const { return u32(groups) * u32(buckets_in_group); }
+  __device__ __forceinline__ u32 first_bucket_of(u32 group) const {
+    return group << u32(group_shift - bucket_shift);
+  }
+
+  __device__ __forceinline__ u32 chunks_in(u32 size) const {
+    return (size - 1) / u32(capacity) + 1;
+  }
+
+  // The searches that merging a bucket takes: one for each of its keys in each of its other chunks.
+  __device__ __forceinline__ u64 merge_cost_of(u32 size) const {
+    return u64(size) * (chunks_in(size) - 1);
+  }
 
   // An index settles ties, so zeros and NaNs are merged at once.
   __device__ __forceinline__ Key key_of(Key bits) const {
@@ -87,14 +100,31 @@ struct BucketJob : Job {
   }
 };
 
-// The searches that merging a bucket takes: one for each of its keys in each of its other chunks.
-__device__ __forceinline__ u64 merge_cost_of(u32 size) {
-  return size ? u64(size) * ((size - 1) / kCapacity) : 0;
+struct Delivery {
+  u64 place;
+  Record record;
+};
+
+// Takes a thread's slots of shared memory from `first` on, a block's width apart, and sends each
+// on: `send(prepare(first, distance))`. In batches, because a store holds back every load behind
+// it.
+template <int kThreads, class Prepare, class Send>
+__device__ __forceinline__ void for_each_slot(u32 first, u32 end, Prepare prepare, Send send) {
+#pragma unroll 1
+  for (; first + (kBatch - 1) * kThreads < end; first += kBatch * kThreads) {
+    Delivery deliveries[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) deliveries[i] = prepare(first, i * kThreads);
+#pragma unroll
+    for (const Delivery& delivery : deliveries) send(delivery);
+  }
+#pragma unroll 1
+  for (; first < end; first += kThreads) send(prepare(first, 0));
 }
 
 // Writes a record to its place in the results.
 template <class AnyRecord>
-__device__ __forceinline__ void deliver(const BucketMemory& memory, const BucketJob& job, u32 place,
+__device__ __forceinline__ void deliver(const BucketMemory& memory, const BucketJob& job, u64 place,
                                         AnyRecord record) {
   const BucketRoute route(memory, job, 2, 0);
   if constexpr (kIsIndexed && kWritesKeys) {

@@ -10,7 +10,7 @@
 
 namespace cupyprims::detail {
 
-constexpr u32 kSliceSize = kThreads * kItems, kSlices = (kCapacity + kSliceSize - 1) / kSliceSize;
+constexpr u32 kSliceSize = kThreads * kItems;  // of a chunk
 
 // A thread's searches go in step, so that their loads are in flight together.
 __device__ __forceinline__ void merge_records(const BucketMemory& memory, const BucketJob& job,
@@ -24,11 +24,11 @@ __device__ __forceinline__ void merge_records(const BucketMemory& memory, const 
     places[i] = chunk.bucket.start + first + i * kThreads;
   }
 
-  for (u32 start = chunk.bucket.start; start < chunk.bucket.end(); start += kCapacity) {
+  for (u32 start = chunk.bucket.start; start < chunk.bucket.end(); start += u32(job.capacity)) {
     if (start == chunk.span.start) continue;
     const bool wins_ties = start < chunk.span.start;
     u32 before[kItems] = {};
-    for (u32 size = lesser<u32>(kCapacity, chunk.bucket.end() - start); size > 0; size /= 2) {
+    for (u32 size = chunk.bucket.from(start, u32(job.capacity)).size; size > 0; size /= 2) {
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
         const Record other = sorted.load(start + before[i] + size / 2);
@@ -50,9 +50,10 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   if (memory.control->strategy != Strategy::kBuckets) return;
   Ledger& ledger = *memory.ledger;
 
-  for (u32 slice = blockIdx.x; slice < ledger.chunks * kSlices; slice += gridDim.x) {
-    const Chunk chunk = memory.chunks[slice / kSlices];
-    const u32 first = slice % kSlices * kSliceSize + threadIdx.x;
+  const u32 slices = (u32(job.capacity) - 1) / kSliceSize + 1;
+  for (u32 slice = blockIdx.x; slice < ledger.chunks * slices; slice += gridDim.x) {
+    const Chunk chunk = memory.chunks[slice / slices];
+    const u32 first = slice % slices * kSliceSize + threadIdx.x;
     if (first < chunk.span.size) merge_records(memory, job, chunk, first);
   }
 

@@ -18,7 +18,9 @@ class PartCounters {
   struct Offsets {
     u32 run_starts[kOwnParts], first_slots[kOwnParts];
 
-    __device__ __forceinline__ u32 operator[](u32 i) const { return run_starts[i] - first_slots[i]; }
+    __device__ __forceinline__ u32 operator[](u32 i) const {
+      return run_starts[i] - first_slots[i];
+    }
   };
 
   template <class Visit>
@@ -35,7 +37,7 @@ class PartCounters {
 
   // Counts a record, and once the counters are scanned gives it a slot.
   __device__ __forceinline__ u32 take(u32 part) {
-    return atomicAdd(reinterpret_cast<u32*>(quads_) + threadIdx.x % kCopies + part * kCopies, 1u);
+    return atomicAdd(&reinterpret_cast<u32(*)[kCopies]>(quads_)[part][threadIdx.x % kCopies], 1u);
   }
 
   // Turns the counts into first slots, and moves each part's cursor past its run. The whole block

@@ -55,45 +55,47 @@ struct Partition {
       __syncthreads();
 
       // Memory would idle until this tile is staged, so it brings the next one to the cache.
-      if (shared.tiling.find(tile.number + gridDim.x, next) && kPrefetch) {
+      if (shared.tiling.find(tile.number + gridDim.x, next)) {
         route.prefetch<kIsFirst>(next.span.start, next.span.size);
       }
-      tile.span.size == kTileSize ? count<true>(tile) : count<false>(tile);
+      tile.span.size == kTileSize ? count<true>(kTileSize) : count<false>(tile.span.size);
       __syncthreads();
 
-      u32* cursors = kIsLast ? memory.bucket_cursors + first_bucket(tile) : memory.ledger->group_cursors;
-      const auto offsets = shared.counters.scan(cursors);
+      const auto offsets = shared.counters.scan(cursors(tile));
       __syncthreads();
 
-      const Tile staged_tile = tile;
-      tile.span.size == kTileSize ? stage<true>(tile) : stage<false>(tile);
+      const u32 size = tile.span.size;
+      size == kTileSize ? stage<true>(size) : stage<false>(size);
       Counters::for_each_own_part([&](u32 i, u32 part) { shared.run_offsets[part] = offsets[i]; });
       __syncthreads();
 
       // Write this tile out while the next one arrives.
       fetch(next.span);
-      scatter(staged_tile);
+      scatter(size);
     }
   }
 
   // What the calling thread gives to be cut into tiles: the whole input, or one group.
   __device__ __forceinline__ Span source() const {
     if (threadIdx.x >= (kIsFirst ? 1 : u32(job.groups))) return {};
-    return kIsFirst ? Span{0, u32(job.length)} : Span::between(memory.ledger->group_cursors, threadIdx.x);
+    return kIsFirst ? Span{0, u32(job.length)}
+                    : Span::between(memory.ledger->group_cursors, threadIdx.x);
   }
 
-  __device__ __forceinline__ u32 first_bucket(Tile tile) const {
-    return kIsFirst ? 0 : tile.source * u32(job.buckets_in_group);
+  __device__ __forceinline__ u32* cursors(Tile tile) const {
+    if constexpr (!kIsLast) return memory.ledger->group_cursors;
+    return memory.bucket_cursors + (kIsFirst ? 0 : job.first_bucket_of(tile.source));
   }
 
-  __device__ __forceinline__ u32 part_of(Key key, Tile tile) const {
-    return curve.share(key, kIsLast ? job.buckets() : u32(job.groups)) - first_bucket(tile);
+  __device__ __forceinline__ u32 part_of(Key key) const {
+    const u32 number = curve.height(key) >> u32(kIsLast ? job.bucket_shift : job.group_shift);
+    return kIsFirst ? number : number & (job.first_bucket_of(1) - 1);
   }
 
   template <bool kFull>
-  static __device__ __forceinline__ bool holds(Span span, int item) {
+  static __device__ __forceinline__ bool holds(u32 size, int item) {
     if constexpr (kFull) return item < kItems - 1 || threadIdx.x < kThreads - kLanes;
-    return item * kThreads < int(span.size - threadIdx.x);
+    return item * kThreads < int(size - threadIdx.x);
   }
 
   __device__ __forceinline__ BucketRoute::Buffer staged() const {
@@ -105,8 +107,8 @@ struct Partition {
     const u64 first = span.start + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      records[i] =
-          holds<kFull>(span, i) ? route.fetch<kIsFirst>({first, first}, i * kThreads) : Record{};
+      records[i] = holds<kFull>(span.size, i) ? route.fetch<kIsFirst>({first, first}, i * kThreads)
+                                              : Record{};
     }
   }
 
@@ -114,9 +116,9 @@ struct Partition {
     span.size == kTileSize ? fetch_items<true>(span) : fetch_items<false>(span);
   }
 
-  // These three go in batches, because an atomic or a store holds back every lookup behind it.
+  // These go in batches, because an atomic or a store holds back every lookup behind it.
   template <bool kFull>
-  __device__ __forceinline__ void count(Tile tile) {
+  __device__ __forceinline__ void count(u32 size) {
 #pragma unroll
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
@@ -124,53 +126,45 @@ struct Partition {
 #pragma unroll
       for (int i = first; i < end; ++i) {
         if constexpr (kIsFirst) records[i].key = job.key_of(records[i].key);
-        const u32 part = parts[i - first] = part_of(records[i].key, tile);
+        const u32 part = parts[i - first] = part_of(records[i].key);
         u32& word = packed_parts[i / kPartsInWord];
         word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;
       }
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        if (holds<kFull>(tile.span, i)) shared.counters.take(parts[i - first]);
+        if (holds<kFull>(size, i)) shared.counters.take(parts[i - first]);
       }
     }
   }
 
   template <bool kFull>
-  __device__ __forceinline__ void stage(Tile tile) {
+  __device__ __forceinline__ void stage(u32 size) {
 #pragma unroll
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
       u32 slots[kBatch] = {};
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        const u32 word = packed_parts[i / kPartsInWord];
-        const u32 part = (word >> i % kPartsInWord * kPartBits) % (1 << kPartBits);
-        if (holds<kFull>(tile.span, i)) slots[i - first] = shared.counters.take(part);
+        const u32 selector = kPartBits == 8 ? 0x4440 + i % 4 : 0x4410 + i % 2 * 0x22;
+        const u32 part = __byte_perm(packed_parts[i / kPartsInWord], 0, selector);
+        if (holds<kFull>(size, i)) slots[i - first] = shared.counters.take(part);
       }
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        if (holds<kFull>(tile.span, i)) staged().store(slots[i - first], records[i]);
+        if (holds<kFull>(size, i)) staged().store(slots[i - first], records[i]);
       }
     }
   }
 
   // Neighbouring slots hold keys from the same few cells, so their parts are cheap to find again.
-  __device__ __forceinline__ void scatter(Tile tile) const {
-#pragma unroll 1
-    for (u32 first = threadIdx.x; first < tile.span.size; first += kBatch * kThreads) {
-      Record batch[kBatch];
-      u32 places[kBatch];
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        const u32 slot = lesser(first + i * kThreads, tile.span.size - 1);
-        batch[i] = staged().load(slot);
-        places[i] = shared.run_offsets[part_of(batch[i].key, tile)] + slot;
-      }
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        if (first + i * kThreads < tile.span.size) route.deliver<false>(places[i], batch[i], 0);
-      }
-    }
+  __device__ __forceinline__ void scatter(u32 size) const {
+    for_each_slot<kThreads>(
+        threadIdx.x, size,
+        [&](u32 first, u32 distance) {
+          const Record record = staged().load(u64(first) + distance);
+          return Delivery{shared.run_offsets[part_of(record.key)] + first + distance, record};
+        },
+        [&](Delivery delivery) { route.deliver<false>(delivery.place, delivery.record, 0); });
   }
 };
 

@@ -20,7 +20,7 @@ struct Round {
 
 struct Shared {
   u32 counts[kCells + 1];
-  u32 warp_sums[2][kThreads / kLanes];
+  u32 warp_sums[3][kThreads / kLanes];
   Key greatest, inverted_least, varying_bits;
   u64 merge_cost;
 };
@@ -35,7 +35,8 @@ struct Survey {
   // that a period is not mistaken for one. benchmarks/distributions.py knows these places.
   __device__ __forceinline__ Key sampled(u32 i) const {
     const u32 scrambled = i * 0x9e3779b1, spacing = u32(job.sample_spacing);
-    const u32 position = i * spacing + __umulhi((scrambled ^ scrambled >> 15) * 0x9e3779b1, spacing);
+    const u32 position =
+        i * spacing + __umulhi((scrambled ^ scrambled >> 15) * 0x9e3779b1, spacing);
     return job.key_of(static_cast<const Key*>(memory.input.keys)[position]);
   }
 
@@ -92,9 +93,12 @@ struct Survey {
     if (cell >= kCells) return 0;
     u32 around = 0;
 #pragma unroll
-    for (int i = -kReach; i <= kReach; ++i) around += cell + i < kCells ? shared.counts[cell + i] : 0;
+    for (int i = -kReach; i <= kReach; ++i)
+      around += cell + i < kCells ? shared.counts[cell + i] : 0;
     return greater(around, (2 * kReach + 1) * shared.counts[cell]);
   }
+
+  __device__ __forceinline__ u64 height_limit() const { return job.buckets << job.bucket_shift; }
 
   __device__ __forceinline__ void fit(u32 level) const {
     const Group<kThreads> self{threadIdx.x};
@@ -104,16 +108,21 @@ struct Survey {
     }
     __syncthreads();
 
-    u32 rises[kCellsPerThread], weights = 0, rise = 0;
+    u32 rises[kCellsPerThread], weights = 0, cells = 0, rise = 0;
 #pragma unroll
-    for (u32 i = 0; i < kCellsPerThread; ++i) weights += rises[i] = weight(first + i);
-    const u32 total = self.exclusive_sum(weights, shared.warp_sums[0]).total;
+    for (u32 i = 0; i < kCellsPerThread; ++i) {
+      weights += rises[i] = weight(first + i);
+      cells += rises[i] > 0;
+    }
+    weights = self.exclusive_sum(weights, shared.warp_sums[0]).total;
+    cells = self.exclusive_sum(cells, shared.warp_sums[1]).total;
 
     // Rounding up leaves no sampled cell flat, and takes at most one unit for each.
-    const u64 scale = (u64(Line::kFullHeight - kCells) << 32) / total;
+    const u32 full_height = level + 1 < kLevels ? Line::kFullHeight : (height_limit() - 1) >> 16;
+    const u64 scale = (u64(full_height - cells) << 32) / weights;
 #pragma unroll
     for (u32& own : rises) rise += own = u32((own * scale + kAllOnes<u32>) >> 32);
-    u32 height = self.exclusive_sum(rise, shared.warp_sums[1]).before;
+    u32 height = self.exclusive_sum(rise, shared.warp_sums[2]).before;
 #pragma unroll
     for (u32 i = 0; i < kCellsPerThread; ++i) {
       if (first + i < kCells) ledger.tables.lines[level][first + i] = Line::from(height, rises[i]);
@@ -127,8 +136,8 @@ struct Survey {
     __syncthreads();
     for (u32 cell = threadIdx.x; cell < kCells; cell += kThreads) {
       const u32 count = ledger.sample_counts[kLevels][cell];
-      if (count > kCrowding * job.samples / kCells) {
-        atomicAdd(&shared.merge_cost, merge_cost_of(count * u32(job.sample_spacing)));
+      if (count * (height_limit() >> (32 - kCellBits)) > kCrowding * job.samples) {
+        atomicAdd(&shared.merge_cost, job.merge_cost_of(count * u32(job.sample_spacing)));
       }
     }
     __syncthreads();

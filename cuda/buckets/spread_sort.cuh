@@ -8,13 +8,29 @@
 // Records with an index are ordered by key and then index, in whatever order they come.
 #pragma once
 
-#include "buckets/curve.cuh"
 #include "common/group.cuh"
 #include "sort/networks.cuh"
 #include "sort/records.cuh"
 #include "sort/tile_sort.cuh"
 
 namespace cupyprims::detail {
+
+// Moves the numbers of a range, and so their order, to the top bits of a word.
+template <class Key>
+struct Stretch {
+  Key least;
+  u32 shift;
+
+  static __device__ __forceinline__ Stretch between(Key least, Key greatest) {
+    return {least, leading_zeros(Key(greatest - least) | 1)};
+  }
+
+  __device__ __forceinline__ u32 bits() const { return 8 * sizeof(Key) - shift; }
+
+  __device__ __forceinline__ u32 operator()(Key key) const {
+    return top_word((key - least) << shift);
+  }
+};
 
 template <class Key, class Payload, int kThreads, int kItems, int kBinsPerThread>
 class SpreadSort {
@@ -42,7 +58,7 @@ class SpreadSort {
  public:
   struct Storage {
     union {
-      Bins bins[kThreads];
+      Bins bins[kThreads + kLanes];  // empty items count in spare ones, which saves a branch
       RadixStorage radix;
     };
     Key least[kWarps], greatest[kWarps];
@@ -60,7 +76,7 @@ class SpreadSort {
   __device__ __forceinline__ void sort(RecordAt record_at) const {
     Record records[kItems] = {};
     const u32 first = position(0);
-    for_each_item([&](int i) { records[i] = record_at(first, i * kLanes); });
+    for_each_record([&](int i) { records[i] = record_at(first, i * kLanes); });
     storage_.bins[threadIdx.x] = {};
 
     const auto [least, greatest] = extremes(records);
@@ -87,22 +103,28 @@ class SpreadSort {
     return warp_id() * kWarpRun + lane_id() + item * kLanes;
   }
 
+  // Calls `visit(item, holds_a_record)`.
   template <class Visit>
-  __device__ __forceinline__ void for_each_item(Visit visit, int first = 0, int end = kItems) const {
+  __device__ __forceinline__ void for_each_item(Visit visit, int first = 0,
+                                                int end = kItems) const {
     if ((warp_id() + 1) * kWarpRun <= size_) {
 #pragma unroll
-      for (int i = first; i < end; ++i) visit(i);
+      for (int i = first; i < end; ++i) visit(i, true);
     } else if (warp_id() * kWarpRun < size_) {
 #pragma unroll
-      for (int i = first; i < end; ++i) {
-        if (i * kLanes < int(size_ - position(0))) visit(i);
-      }
+      for (int i = first; i < end; ++i) visit(i, i * kLanes < int(size_ - position(0)));
     }
+  }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each_record(Visit visit, int first = 0,
+                                                  int end = kItems) const {
+    for_each_item([&](int i, bool holds) { holds ? void(visit(i)) : void(); }, first, end);
   }
 
   __device__ __forceinline__ Extremes extremes(const Record (&records)[kItems]) const {
     Extremes own{kAllOnes<Key>, 0};
-    for_each_item([&](int i) {
+    for_each_record([&](int i) {
       own = {lesser(own.least, records[i].key), greater(own.greatest, records[i].key)};
     });
     own = {warp_min(own.least), warp_max(own.greatest)};
@@ -119,8 +141,9 @@ class SpreadSort {
   __device__ __forceinline__ void stage_by_bins(const Record (&records)[kItems],
                                                 Stretch<Key> stretch, u32 scale) const {
     u32* counters = reinterpret_cast<u32*>(storage_.bins);
-    const auto take = [&](int i) {
-      return atomicAdd(&counters[__umulhi(stretch(records[i].key), scale)], 1u);
+    const auto take = [&](int i, bool holds) {
+      const u32 bin = __umulhi(stretch(records[i].key), scale);
+      return atomicAdd(&counters[holds ? bin : kBins + lane_id()], 1u);
     };
     for_each_item(take);
     __syncthreads();
@@ -141,8 +164,8 @@ class SpreadSort {
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
       u32 slots[kBatch] = {};
-      for_each_item([&](int i) { slots[i - first] = take(i); }, first, end);
-      for_each_item([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
+      for_each_item([&](int i, bool holds) { slots[i - first] = take(i, holds); }, first, end);
+      for_each_record([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
     }
     if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, Record::greatest());
     __syncthreads();
@@ -190,12 +213,12 @@ class SpreadSort {
                [&](u32 i) { return storage_.keys[kIsIndexed ? origins[i] : i] - stretch.least; });
 
     Record records[kItems] = {};
-    for_each_item([&](int i) {
+    for_each_record([&](int i) {
       records[i].key = storage_.keys[position(i)] + stretch.least;
       if constexpr (kIsIndexed) records[i].payload = storage_.indices[origins[position(i)]];
     });
     __syncthreads();
-    for_each_item([&](int i) { staged().store(position(i), records[i]); });
+    for_each_record([&](int i) { staged().store(position(i), records[i]); });
     __syncthreads();
   }
 

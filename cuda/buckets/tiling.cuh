@@ -15,6 +15,10 @@ struct Span {
   }
 
   __device__ __forceinline__ u32 end() const { return start + size; }
+
+  __device__ __forceinline__ Span from(u32 place, u32 most) const {
+    return {place, lesser(most, end() - place)};
+  }
 };
 
 struct Tile {

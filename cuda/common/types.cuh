@@ -97,6 +97,11 @@ __device__ __forceinline__ u32 leading_zeros(Word word) {
   return sizeof(Word) == 8 ? __clzll(word) : __clz(u32(word));
 }
 
+template <class Word>
+__device__ __forceinline__ u32 top_word(Word word) {
+  return u32(word >> (8 * sizeof(Word) - 32));
+}
+
 // An element that is only ever moved, aligned to the largest power of two that divides its size.
 template <int kBytes>
 struct alignas(kBytes % 16 ? kBytes & -kBytes : 16) Opaque {

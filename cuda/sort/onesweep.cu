@@ -8,7 +8,7 @@
 // Parameters: Dtype, kCargo, Payload, Result, kWritesKeys (see Route); kMergesTies; kTracksOrigins
 // (records do not show their input order, so it is staged beside them); Offset (holds four times
 // the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm, kSharedBytes; and the
-// tuned kWindow, kCommonShare, kRankBatch and kScatterBatch.
+// tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and kScatterBatch.
 #include "sort/complex_keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"
@@ -140,7 +140,7 @@ struct Sweep {
 
   // Brings to the cache the tile that some block will draw at about the time that this one does.
   __device__ __forceinline__ void look_ahead(const Tile& tile) const {
-    if (!kPrefetch || threadIdx.x != kThreads - 1) return;
+    if (!kLooksAhead || threadIdx.x != kThreads - 1) return;
     const Tile later = tile_at(tile.number + gridDim.x);
     if (route.is_first) return route.prefetch<true>(later.start.index, later.size);
     route.prefetch<false>(later.start.index, later.size);

@@ -34,7 +34,8 @@ struct Copy {
     return comparable(keys[0]) < comparable(keys[position ? -1 : 0]);
   }
 
-  // Takes `kCount` elements, a block's width apart. Returns whether any is less than the one before.
+  // Takes `kCount` elements, a block's width apart. Returns whether any is less than the one
+  // before.
   template <int kCount>
   __device__ __forceinline__ bool take(u64 first) const {
     CopyRoute::Record records[kCount];

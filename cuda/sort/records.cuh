@@ -60,7 +60,8 @@ struct RecordArray {
       prefetch_to_l2(static_cast<const uint2*>(keys) + index, count);
     } else {
       prefetch_to_l2(static_cast<const Key*>(keys) + index, count);
-      if constexpr (kHasPayload) prefetch_to_l2(static_cast<const Payload*>(payloads) + index, count);
+      if constexpr (kHasPayload)
+        prefetch_to_l2(static_cast<const Payload*>(payloads) + index, count);
     }
   }
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy
+
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.layout import Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
@@ -108,18 +110,21 @@ def plain_sort(dtype: DType) -> Request:
 
 def default_kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
     """One from each file, at least."""
-    for shape in ((1 << 8,), (1 << 13,), (1 << 20, 1 << 6)):
+    for shape in ((1 << 8,), (1 << 13,), (1 << 20, 1 << 6), (1 << 26,)):
         yield from kernels_of(plain_sort(dtype), shape, 0, device)
+    yield from kernels_of(plain_sort(numpy.dtype("uint8")), (1 << 26,), 0, device)  # by counting
 
 
 def _samples() -> Iterator[tuple[Shape, int]]:
-    """A matrix and an axis for each capacity on chip, tile of long rows and width of a copy."""
+    """A shape and an axis for each capacity on chip, tile, width of a copy and bucket layout."""
     for length in sorted({1, *(base << shift for base in (2, 3) for shift in range(16))}):
         yield (1 << 10, length), 1
         yield (length, 1 << 10), 0
     for width_bits in range(6):
         yield (1 << 20, 1 << width_bits), 0
-    yield (1 << 24,), 0
+    for length in (base << shift for base in range(4, 8) for shift in range(19, 28)):
+        yield (length,), 0
+    yield ((1 << 30) - 1,), 0
 
 
 def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:

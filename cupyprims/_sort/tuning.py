@@ -59,30 +59,67 @@ _SHORT_TILES = {
 
 
 class BucketTuning(NamedTuple):
+    """For one kind of record. Every shape is the largest that does not spill: 72 bytes of spills
+    cost a partition up to a quarter of its time.
+    """
+
+    # Keys that turn out not to suit buckets pay about 40 microseconds for the trial.
     least_length: int
     least_varying_digits: int
-    levels: int
-    most_sample_spacing: int
-    most_searches_per_key: float
+    levels: int  # of the curve
     partition: TileShape
+    direct_partition: TileShape
+    # The second is up to 9% slower, but may save a partition or a window.
     finishes: tuple[TileShape, ...]
-    bins_per_thread: int = 8
+    bins_per_thread: int = 12  # 8 cost float32 3% of the finish
+    most_sample_spacing: int = 1024
+    # From here on, digits are quicker: than merging, and than reading the keys for each window.
+    most_searches_per_key: float = 1
+    most_windows: int = 6
+
+    # Of a bucket, on average. At 0.85 overflows cost more than the rest of the finish.
     fill: float = 2 / 3
-    cell_bits: int = 12
-    least_samples: int = 1 << 16
-    most_ties: int = 1024
-    most_windows: int = 4
-    counters: int = 8192
-    batch: int = 8
-    partition_prefetch: int = 1
+    # With 3,072, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
+    counters: int = 8192  # in a partition; half as many cost 2%
+    cell_bits: int = 12
+    least_samples: int = (
+        1 << 16
+    )  # a quarter as many save 7 microseconds, and lose them to overflows
+    most_ties: int = 1024  # restoring them takes the square of their number
+    merge: TileShape = TileShape(512, 8, 2)
 
 
-# By the sizes of the key and of its index.
+# By the sizes of the key and of its index. Four passes over a 32-bit argsort move no more bytes.
 _BUCKETS = {
-    (4, 0): BucketTuning(1 << 23, 4, 1, 2048, 0.25, TileShape(768, 40, 1), (TileShape(512, 23, 2), TileShape(1024, 23, 1))),
-    (8, 0): BucketTuning(1 << 22, 4, 2, 1024, 1, TileShape(768, 20, 1), (TileShape(512, 15, 2), TileShape(1024, 15, 1))),
-    (8, 4): BucketTuning(1 << 22, 5, 2, 1024, 1, TileShape(768, 14, 1), (TileShape(512, 11, 2), TileShape(1024, 11, 1))),
+    (4, 0): BucketTuning(
+        least_length=3 << 22,
+        least_varying_digits=4,
+        levels=1,
+        partition=TileShape(768, 36, 1),
+        direct_partition=TileShape(768, 32, 1),
+        finishes=(TileShape(512, 21, 2), TileShape(1024, 21, 1)),
+        most_sample_spacing=2048,
+        most_searches_per_key=0.25,
+        most_windows=4,
+    ),
+    (8, 0): BucketTuning(
+        least_length=1 << 22,
+        least_varying_digits=4,
+        levels=2,
+        partition=TileShape(768, 18, 1),
+        direct_partition=TileShape(768, 16, 1),
+        finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
+        bins_per_thread=8,
+    ),
+    (8, 4): BucketTuning(
+        least_length=1 << 21,
+        least_varying_digits=4,
+        levels=2,
+        partition=TileShape(768, 12, 1),
+        direct_partition=TileShape(768, 10, 1),
+        finishes=(TileShape(384, 11, 2), TileShape(768, 11, 1)),
+    ),
 }
 
 
@@ -135,25 +172,26 @@ class Tuning:
     histogram_packs: int = 2
     # With many rows, one block streams while the other clears or scans: up to 4% of the sort.
     histogram_blocks_per_sm: int = 2
+    # Prefetching a tile saves 2 to 5% with records up to this size, and costs 5% with 8 bytes.
+    most_prefetched_record: int = 4
 
     buckets: dict[tuple[int, int], BucketTuning] = field(default_factory=_BUCKETS.copy)
-    least_counted_lengths: dict[int, int] = field(default_factory={1: 0, 2: 1 << 22}.copy)
+    # By the key's size. 65,536 counters take about 60 microseconds however few the keys are.
+    least_counted_lengths: dict[int, int] = field(default_factory={1: 0, 2: 1 << 23}.copy)
     tally_threads: int = 1024
-    tally_packs: int = 4
-    most_tally_bytes: int = 195 << 10
-    most_window_bins: int = 1 << 16
+    tally_packs: int = 4  # 2 cost 7%, and 22% with two windows
     fill_threads: int = 256
-    fill_packs: int = 8
-    prefetch: int = 0
-    merge: TileShape = TileShape(512, 4, 3)
+    fill_packs: int = 8  # 4 or 16 cost 4 to 8%
+    # The check adds a launch, which from here on is at most a tenth of the sort.
     least_presorted_length: int = 1 << 22
     presorted_threads: int = 256
-    presorted_registers: int = 8
+    presorted_registers: int = 8  # of records; 16 cost 15%
 
     # Not tuned, but here for tests to lower: sizes from which 32 bits no longer do.
     narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state
     narrow_count_limit: int = (1 << 31) - (1 << 16)  # of rows, less a tile
     narrow_index_limit: int = (1 << 32) + 1
+    most_window_bins: int = 1 << 16  # beyond what shared memory holds
 
 
 TUNING = Tuning()

@@ -24,7 +24,6 @@ class Reason(enum.StrEnum):
     CUPY_REFUSES = "arguments that CuPy refuses"
     # CuPy is often faster at these.
     COMPLEX = "complex numbers"
-    BYTES_IN_PLACE = "one row of bytes, sorted in place"
     COMPUTED_PAD = "a pad mode that computes its border"
 
 
@@ -80,8 +79,6 @@ def _sort_in_place(self: Array, axis: Any = -1, kind: Any = None) -> Reason | No
         return Reason.CUPY_REFUSES
     if self.shape[axis] == 1:
         return Reason.NO_WORK
-    if self.itemsize == 1 and self.ndim == 1:  # our one pass needs a second, to come back
-        return Reason.BYTES_IN_PLACE
     cupyprims.sort(self, axis, stable=True, out=self)
     return None
 

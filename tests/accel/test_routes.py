@@ -104,7 +104,6 @@ HANDED_BACK = {
         "cupy.pad(a, 1, constant_values=1j)",
     ],
     "complex numbers": ["a.astype('c8').max()", "cupy.sort(a.astype('c16'))"],
-    "one row of bytes, sorted in place": ["a[0].astype('u1').sort()"],
     "a pad mode that computes its border": [
         "cupy.pad(a, 1, 'mean')",
         "cupy.pad(a, 1, 'median')",

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import cupyprims
+from benchmarks.distributions import HARD_FOR_SORTS, draw
 from cupyprims._core import runtime
 from tests import samples
 from tests.oracle import (
@@ -108,20 +109,65 @@ def test_outputs_beyond_2_to_the_32(gigabytes, axis):
 
 
 @huge
-@pytest.mark.parametrize("length", [2**30 - 1, 2**30 + 1, BEYOND])
-def test_sort_of_a_long_permutation(gigabytes, length):
+@pytest.mark.parametrize(
+    ("length", "strategy"),
+    [
+        (2**30 - 1, "digits"),
+        (2**30 + 1, "digits"),
+        (BEYOND, "digits"),
+        (2**31 + 1, "buckets"),
+        (2_900_000_000, "buckets"),
+    ],
+)
+def test_sort_of_a_long_permutation(gigabytes, retune_sort, chosen, length, strategy):
+    if strategy == "digits":
+        retune_sort(buckets={})
     gigabytes(9 * length / 1e9 + 5)
     prime = 1_000_000_007  # multiplying by it permutes the positions, without overflow
     array = built(length, np.uint32, lambda i: i * prime % length // 2)
     assert_follows(cupyprims.sort(array, out=array), lambda i: i // 2)
+    assert chosen() == [strategy]
 
 
 @huge
-def test_one_digit_holds_more_than_2_to_the_32_keys(gigabytes):
+def test_ordered_keys_beyond_2_to_the_32(gigabytes, chosen):
+    gigabytes(32)
+    array = built(BEYOND, np.uint8, lambda i: i >> 26)
+    assert_follows(cupyprims.sort(array, end_bit=7), lambda i: i >> 26)
+    array[-1] = 0
+    assert_follows(cupyprims.sort(array, end_bit=7), lambda i: cupy.maximum(i - 1, 0) >> 26)
+    assert chosen() == ["copy", "digits"]
+
+
+@huge
+@pytest.mark.parametrize("length", [13_000_003, 40_000_003])
+@pytest.mark.parametrize("dtype", HARD_FOR_SORTS)
+def test_distributions_at_the_tuned_sizes(dtype, length):
+    """Against CuPy's stable argsort, as NumPy's would take minutes."""
+    for name in ("plain", "sorted", *HARD_FOR_SORTS[dtype]):
+        array = draw(cupy, dtype, length, name)
+        order = cupy.argsort(array)
+        expected = array[order]
+        assert (cupyprims.argsort(array) == order).all(), name
+        assert (cupyprims.sort(array) == expected).all(), name
+        assert (cupyprims.sort(array, stable=True, out=array) == expected).all(), name
+
+
+@over(["f4", "f8"])
+def test_edge_values_among_millions_in_buckets(chosen, dtype):
+    host = draw(np, dtype, 13_000_003, "plain")
+    host[::20_011] = samples.hard(dtype, host[::20_011].size)
+    check_sorts(host, descending=True)
+    assert chosen()[::2] == ["buckets", "buckets", "digits"]
+
+
+@huge
+@pytest.mark.parametrize("end_bit", [7, 8], ids=["digits", "counting"])
+def test_one_digit_holds_more_than_2_to_the_32_keys(gigabytes, end_bit):
     gigabytes(14)
     array = cupy.zeros(BEYOND, np.uint8)
     array[:10] = 3
-    assert_follows(cupyprims.sort(array), lambda i: 3 * (i >= BEYOND - 10))
+    assert_follows(cupyprims.sort(array, end_bit=end_bit), lambda i: 3 * (i >= BEYOND - 10))
 
 
 @huge

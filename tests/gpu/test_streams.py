@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import cupyprims
+from benchmarks.distributions import draw
 from tests import samples
 from tests.oracle import assert_same, extreme_indices, stable_order
 
@@ -126,6 +127,23 @@ def test_a_graph_replays_on_new_data():
             graph.launch()
             assert_every_family(results, host)
             assert all(bool((bystander == 7).all()) for bystander in bystanders)
+
+
+def test_a_graph_chooses_its_strategy_at_each_replay(chosen):
+    stream, pool = cupy.cuda.Stream(non_blocking=True), cupy.cuda.MemoryPool()
+    with stream:
+        array = draw(cupy, "f8", 5_000_000, "plain")
+        with cupy.cuda.using_allocator(pool.malloc):
+            cupyprims.sort(array)
+            assert chosen() == ["buckets"]
+            stream.begin_capture()
+            result = cupyprims.sort(array)
+            graph = stream.end_capture()
+        for name in ("sorted", "fooling", "lognormal", "mostly0", "plain"):
+            host = draw(np, array.dtype, array.size, name)
+            array.set(host)
+            graph.launch()
+            assert_same(result, np.sort(host))
 
 
 def test_no_call_waits_for_the_device():

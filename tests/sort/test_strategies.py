@@ -5,19 +5,155 @@ import numpy as np
 import pytest
 
 import cupyprims
-from benchmarks import distributions
+from benchmarks.distributions import HARD_FOR_SORTS, draw
 from tests import samples
-from tests.oracle import assert_same, check_sorts
+from tests.oracle import (
+    assert_same,
+    assert_sorted,
+    check_sort_and_argsort,
+    check_sorts,
+    stable_order,
+)
+from tests.samples import DTYPES, both_directions, over
 
 pytestmark = pytest.mark.usefixtures("small_strategies")
 
-@pytest.mark.parametrize(("dtype", "name"), [(d, n) for d, names in distributions.HARD_FOR_SORTS.items() for n in ("", "sorted", *names)])
-@pytest.mark.parametrize("n",[5000,12000])
-def test_dist(dtype, name, chosen,n):
-    host = distributions.draw(np, dtype, n, name)
-    check_sorts(host)
-    print(dtype, name, chosen())
 
-@samples.over(["u1","i1","?","f2","i2"])
-def test_count(dtype):
-    check_sorts(samples.hard(dtype, 9001))
+@pytest.mark.parametrize(
+    ("dtype", "name"), [(dtype, name) for dtype, names in HARD_FOR_SORTS.items() for name in names]
+)
+def test_the_benchmarks_distributions(dtype, name):
+    check_sort_and_argsort(draw(np, dtype, 12_000, name))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "name", "strategy"),
+    [
+        *((dtype, "plain", "buckets") for dtype in ("f4", "u4", "f8", "i8")),
+        *(
+            ("f4", name, "buckets")
+            for name in ("uniform", "lognormal", "reversed", "nearly_sorted")
+        ),
+        ("i8", "timestamps", "buckets"),
+        ("f8", "sorted_but_last", "buckets"),
+        ("f4", "sorted", "copy"),
+        ("i8", "equal", "copy"),
+        ("i8", "below1e6", "digits"),
+        ("f4", "mostly0", "digits"),
+        ("i8", "zipf", "digits"),
+        ("f4", "fooling", "digits"),
+    ],
+)
+def test_the_choice(chosen, dtype, name, strategy):
+    host = draw(np, dtype, 12_000, name)
+    assert_sorted(cupyprims.sort(cupy.asarray(host)), host)
+    assert chosen() == [strategy]
+
+
+@pytest.mark.parametrize(("name", "strategy"), [("mostly0", "digits"), ("fooling", "trial")])
+def test_only_the_count_sees_through_data_that_fools_the_sample(mutate, chosen, name, strategy):
+    mutate(
+        "buckets/count_buckets.cu",
+        "fits ? Strategy::kBuckets : Strategy::kDigits",
+        "Strategy::kBucketsOnTrial",
+    )
+    cupyprims.sort(cupy.asarray(draw(np, "f4", 12_000, name)))
+    assert chosen() == [strategy]
+
+
+def in_order(host, descending=False):
+    return host[stable_order(host, descending)]
+
+
+@over(["u2", "f2", "i4", "f4", "f8", "c8", "c16"])
+@both_directions
+@pytest.mark.sanitize
+def test_ordered_keys_are_copied(retune_sort, chosen, dtype, descending):
+    retune_sort(least_counted_lengths={})
+    check_sorts(in_order(samples.hard(dtype, 1100), descending), descending)
+    assert chosen() == ["copy"] * 5
+
+
+@pytest.mark.parametrize("position", [1, 63, 64, 255, 256, 257, 1023, 1024, 1099])
+def test_one_descent_anywhere_is_noticed(chosen, position):
+    host = np.arange(1100, dtype="i4")
+    host[position] -= 2
+    check_sort_and_argsort(host)
+    assert "copy" not in chosen()
+
+
+@pytest.mark.emulator("it chooses the schedule")
+@pytest.mark.parametrize("resident_blocks", [1, 2, 6])
+def test_a_descent_under_any_schedule(resident_blocks):
+    cupy.emulated.resident_blocks = resident_blocks
+    host = np.roll(np.arange(30_000, dtype="u4"), 14_000)
+    assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
+
+
+def test_only_the_bit_range_has_to_be_in_order(chosen):
+    host = (np.arange(1100, dtype="u4") << 8) | samples.random_bits(
+        np.dtype("u4"), 1100
+    ) & 0xFF0000FF
+    assert_same(cupyprims.sort(cupy.asarray(host), begin_bit=8, end_bit=24), host)
+    assert_same(cupyprims.sort(cupy.asarray(host), begin_bit=8), host[stable_order(host >> 8)])
+    assert chosen() == ["copy", "digits"]
+
+
+def test_ordered_keys_bring_values_of_any_size():
+    keys, values = np.arange(1100, dtype="i2"), samples.hard(np.dtype("c16"), 1100)
+    assert_same(cupyprims.sort_by_key(cupy.asarray(keys), cupy.asarray(values)).values, values)
+
+
+@pytest.mark.parametrize("name", ["plain", "sorted", "sorted_but_last"])
+@pytest.mark.parametrize("shift", [-700, 0, 1])
+@pytest.mark.parametrize(("dtype", "length"), [("u1", 3000), ("f4", 3000), ("f4", 12_000)])
+def test_out_overlaps_the_input(dtype, length, name, shift):
+    host = draw(np, dtype, length + 1400, name)
+    array = cupy.asarray(host)
+    cupyprims.sort(array[700:-700], out=array[700 + shift : shift - 700])
+    host[700 + shift : shift - 700] = np.sort(host[700:-700])
+    assert_same(array, host)
+
+
+@pytest.mark.parametrize("name", ["plain", "sorted"])
+@pytest.mark.parametrize(("dtype", "length"), [("i2", 3000), ("f8", 3000), ("i8", 12_000)])
+def test_views(dtype, length, name):
+    host = draw(np, dtype, 2 * length, name)
+    if name == "plain":
+        host[:6:2] = [0.0, -0.0, 0.0]
+    check_sorts(host[::2])
+    check_sorts(host[length:0:-1], descending=True)
+
+
+@over([dtype for dtype in DTYPES if dtype.itemsize <= 2])
+@both_directions
+@pytest.mark.sanitize
+def test_narrow_keys_are_counted(sort_plans, dtype, descending):
+    host = samples.hard(dtype, 9001)
+    assert_sorted(cupyprims.sort(cupy.asarray(host), descending=descending), host, descending)
+    assert [kernel.entry_point for kernel in sort_plans[0].kernels] == ["count_values", "fill"]
+
+
+@over(["f2"])
+def test_counting_is_not_used_where_ties_show(dtype):
+    check_sorts(samples.hard(dtype, 3000))
+
+
+@over(["i1", "u2"])
+@pytest.mark.parametrize("offset", [0, 1, 7])
+@pytest.mark.parametrize("values", [[0], [-1], [0, -1], [5, 6, 7, 100], range(256)], ids=repr)
+@pytest.mark.sanitize
+def test_runs_of_any_length_at_any_alignment(dtype, offset, values):
+    host = np.random.default_rng(0).choice(np.array(values), 20_003).astype(dtype)
+    array = cupy.asarray(host)
+    cupyprims.sort(array[offset:], out=array[offset:])
+    host[offset:].sort()
+    assert_same(array, host)
+
+
+@over(["u1", "i2"])
+@pytest.mark.sanitize
+def test_counting_in_many_windows_with_wide_offsets(retune_sort, dtype):
+    retune_sort(narrow_count_limit=0, most_window_bins=256**dtype.itemsize * 2 // 5)
+    host = samples.hard(dtype, 5000)
+    assert_sorted(cupyprims.sort(cupy.asarray(host)), host)

@@ -4,7 +4,7 @@ from cupyprims._core.dtypes import unsigned
 from cupyprims._core.specs import PACK_BYTES, KernelSpec, Launch, ceil_div, parameters
 from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request
 from cupyprims._sort.regimes.common import Means, Pointer, Scratch, Stage, Step
-from cupyprims._sort.regimes.tally import windows_for
+from cupyprims._sort.regimes.tally import shared_bytes_for, windows_for
 
 
 def suits(request: Request, length: int, means: Means) -> bool:
@@ -20,9 +20,10 @@ def stage(
     offset_size = 4 if length < tuning.narrow_count_limit else 8
     types = {"Dtype": request.key.cuda, "Offset": unsigned(offset_size)}
 
-    windows = windows_for(values, row_bytes, 0, means)
+    windows = windows_for(values, row_bytes, means)
     declared = parameters(types, kThreads=tuning.tally_threads, kPacks=tuning.tally_packs)
-    count = windows.launch("sort/count_values.cu", declared, tuning.tally_threads)
+    kernel = KernelSpec("sort/count_values.cu", declared, shared_bytes_for(windows.bins))
+    count = Launch(kernel, windows.blocks, tuning.tally_threads)
 
     threads, packs = tuning.fill_threads, tuning.fill_packs
     kernel = KernelSpec("sort/fill.cu", parameters(types, kThreads=threads, kPacks=packs))

@@ -1,5 +1,7 @@
 """Rows of any length, packed one after another: a histogram, then a pass for each digit."""
 
+from typing import NamedTuple
+
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import divisor_words
 from cupyprims._core.specs import LANES, KernelSpec, Launch, ceil_div, parameters
@@ -12,7 +14,6 @@ from cupyprims._sort.regimes.common import (
     Means,
     Pointer,
     Scratch,
-    Stage,
     Step,
     Words,
 )
@@ -22,9 +23,34 @@ from cupyprims._sort.tuning import TileShape, Tuning
 _CONTROL_BYTES = 128  # covers `Control` in cuda/sort/job.cuh
 
 
-def stage(
+class Memory(NamedTuple):
+    """``Memory`` in cuda/sort/job.cuh."""
+
+    keys: Pointer
+    values: Pointer
+    sorted_keys: Pointer
+    payloads: Pointer
+    even_keys: Pointer
+    even_payloads: Pointer
+    odd_keys: Pointer
+    odd_payloads: Pointer
+    control: Pointer
+    histograms: Pointer
+    tile_status: Pointer
+
+
+class Passes(NamedTuple):
+    """The launches, and what other strategies share with them."""
+
+    memory: Memory
+    job: Words
+    steps: tuple[Step, ...]
+    end_of_tables: int  # which are the first scratch memory that it allots, and must start as zeros
+
+
+def passes(
     request: Request, rows: Rows, places: tuple[Pointer, ...], scratch: Scratch, means: Means
-) -> Stage:
+) -> Passes:
     device, tuning = means
     record = record_of(request, rows.length, tuning)
     offset_size = 4 if rows.size < tuning.narrow_offset_limit else 8
@@ -43,7 +69,7 @@ def stage(
     control = scratch.allot(_CONTROL_BYTES + tuning.lookback_window * table_row)
     histograms = scratch.allot(rows.total * (record.key_size * table_row + 16))
     tile_status = scratch.allot(tiles * table_row)
-    cleared = range(control.offset, scratch.bytes)
+    end_of_tables = scratch.bytes
 
     buffers = _buffers(request, record, rows.size, places, scratch)
     request = request._replace(overlaps=request.overlaps or buffers[0] == places[KEYS])
@@ -53,11 +79,11 @@ def stage(
         *divisor_words(histogram.blocks // rows.total),
         *(*request.key_words, request.begin_bit, request.overlaps),
     )
-    passes = (
+    sweeps = (
         Step(onesweep, (job, _pass(request, rows.total, n))) for n in range(_pass_count(request))
     )
-    memory = (*places, *buffers, control, histograms, tile_status)
-    return Stage(memory, (Step(histogram, (job,)), *passes), cleared)
+    memory = Memory._make((*places, *buffers, control, histograms, tile_status))
+    return Passes(memory, job, (Step(histogram, (job,)), *sweeps), end_of_tables)
 
 
 def _staged_size(record: Record) -> int:
@@ -123,7 +149,7 @@ def _onesweep_kernel(
             kThreads=tile.threads,
             kItems=tile.items,
             kBlocksPerSm=tile.blocks_per_sm,
-            kPrefetch=tuning.prefetch,
+            kLooksAhead=record.size <= tuning.most_prefetched_record,
             kWindow=tuning.lookback_window,
             kCommonShare=tuning.common_share,
             kRankBatch=tuning.rank_batch,
@@ -179,7 +205,7 @@ def _buffers(
     request: Request, record: Record, size: int, places: tuple[Pointer, ...], scratch: Scratch
 ) -> tuple[Pointer, ...]:
     """The key and payload columns of the even buffer, then of the odd one."""
-    passes = _pass_count(request)
+    count = _pass_count(request)
     widths = (record.key_size, record.payload_size)
     result_size = request.sizes[PAYLOADS]
 
@@ -191,13 +217,13 @@ def _buffers(
     else:
         if request.returns_keys:
             lenders[0] = places[SORTED_KEYS]
-        elif places[KEYS].base == SCRATCH and passes > 2:
+        elif places[KEYS].base == SCRATCH and count > 2:
             lenders[0] = places[KEYS]
         if result_size >= record.payload_size:
             lenders[1] = places[PAYLOADS]
 
     even = [
-        lender or scratch.allot(size * width if passes > 2 else 0)
+        lender or scratch.allot(size * width if count > 2 else 0)
         for width, lender in zip(widths, lenders, strict=True)
     ]
-    return (*even, *(scratch.allot(size * width if passes > 1 else 0) for width in widths))
+    return (*even, *(scratch.allot(size * width if count > 1 else 0) for width in widths))

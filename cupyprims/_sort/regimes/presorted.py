@@ -2,7 +2,8 @@
 
 from cupyprims._core.specs import KernelSpec, Launch, ceil_div, parameters
 from cupyprims._sort.problem import Request
-from cupyprims._sort.regimes.common import Means
+from cupyprims._sort.regimes.common import Means, Stage, Step
+from cupyprims._sort.regimes.long_rows import Passes
 from cupyprims._sort.regimes.records import record_of, route_parameters
 
 
@@ -11,11 +12,12 @@ def suits(request: Request, length: int, means: Means) -> bool:
     return length >= means.tuning.least_presorted_length and not spoils_the_input
 
 
-def launch(request: Request, length: int, means: Means) -> Launch:
+def stage(request: Request, length: int, passes: Passes, means: Means) -> Stage:
     device, tuning = means
     record, threads = record_of(request, length, tuning), tuning.presorted_threads
     items = max(tuning.presorted_registers // record.registers, 1)
     declared = route_parameters(request, record) + parameters({}, kThreads=threads, kItems=items)
     resident_blocks = device.multiprocessors * (device.threads_per_sm // threads)
     blocks = min(ceil_div(length, threads * items), resident_blocks)
-    return Launch(KernelSpec("sort/presorted.cu", declared), blocks, threads)
+    launch = Launch(KernelSpec("sort/presorted.cu", declared), blocks, threads)
+    return Stage(passes.memory, (Step(launch, (passes.job,)),))
