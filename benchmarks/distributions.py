@@ -47,10 +47,11 @@ class Distributions:
         """Of 100 distinct values."""
         return self.plain(100)[self._rng.integers(0, 100, self._size, "u1")]
 
-    def repeats(self):
-        """Each value about 1,000 times."""
-        values = self._size // 1000 + 1
-        return self.plain(values)[self._rng.integers(0, values, self._size, "i4")]
+    def repeats20(self):
+        return self._repeated(20)
+
+    def repeats1000(self):
+        return self._repeated(1000)
 
     def equal(self):
         return self._xp.full(self._size, self.plain(1).item(), self._dtype)
@@ -90,6 +91,10 @@ class Distributions:
         keys[numbers * spacing + (scrambled * spacing >> 32)] = self.plain(numbers.size).view(bits)
         return keys.view(self._dtype)
 
+    def _repeated(self, times):
+        values = self._size // times + 1
+        return self.plain(values)[self._rng.integers(0, values, self._size, "i4")]
+
     def _cast(self, values):
         return values.astype(self._dtype, copy=False)
 
@@ -97,7 +102,8 @@ class Distributions:
         return self._xp.where(self._rng.random(self._size, "f4") < share, others, keys)
 
 
-_ANY = ("few", "repeats", "equal", "reversed", "nearly_sorted", "sorted_but_last", "fooling")
+TIED_OR_FOOLING = ("few", "repeats20", "repeats1000", "fooling")
+_ANY = ("equal", "reversed", "nearly_sorted", "sorted_but_last", *TIED_OR_FOOLING)
 _FLOATS = ("uniform", "lognormal", "cluster", *_ANY)
 HARD_FOR_SORTS = {
     "float32": _FLOATS,

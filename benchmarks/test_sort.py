@@ -6,7 +6,7 @@ import cupy
 import cupyprims
 from benchmarks import cub
 from benchmarks.cases import Case, Faster, Operation, Scales
-from benchmarks.distributions import HARD_FOR_SORTS
+from benchmarks.distributions import HARD_FOR_SORTS, TIED_OR_FOOLING
 from benchmarks.measure import contest, measure
 
 SORT = Operation(
@@ -72,7 +72,7 @@ DISTRIBUTIONS = [
     *against_cub(SORT, "float64", 2**22, ("few", "fooling")),
     *against_cub(STABLE_SORT, "float32", 2**28, ("few", "fooling")),
     *against_cub(STABLE_SORT, "float64", 2**27, ("few", "fooling")),
-    *against_cub(ARGSORT, "float64", 2**26, ("few", "fooling")),
+    *against_cub(ARGSORT, "float64", 2**26, TIED_OR_FOOLING),
 ]
 
 

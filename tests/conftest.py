@@ -137,6 +137,7 @@ def small_tiles(retune_sort, retune_reduce):
         copy_bytes_per_thread=16,
         long_tiles=tiles,
         short_tiles=tiles,
+        long_wide_origin_tile=tiles[2],
         histogram_threads=256,
         histogram_packs=1,
         least_counted_lengths={},

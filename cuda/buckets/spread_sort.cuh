@@ -3,7 +3,8 @@
 // Within a bucket they usually are, so a key's value says nearly where it belongs. One counting
 // pass puts the records into thousands of equal bins, a few in each. Every thread then sorts a run
 // of them in registers, and merges its upper half with the next run's lower half, which orders any
-// bin of up to half a run. Keys that bunch up more than that go to the block's radix sort.
+// bin of up to half a run. Each further round orders bins of one run more, and keys that bunch
+// up beyond that go to the block's radix sort.
 //
 // Records with an index are ordered by key and then index, in whatever order they come.
 #pragma once
@@ -44,7 +45,8 @@ class SpreadSort {
   static constexpr u32 kWarps = kThreads / kLanes, kBins = kThreads * kBinsPerThread;
   static constexpr u32 kSlots = (kThreads + 1) * kItems;  // filler follows the last record
   static constexpr u32 kWarpRun = kLanes * kItems;
-  static constexpr int kBatch = 8;  // a store holds back every atomic behind it
+  static constexpr u32 kMostRounds = 8;  // about as slow as the radix sort
+  static constexpr int kBatch = 8;       // a store holds back every atomic behind it
 
   struct alignas(16) Bins {
     u32 counts[kBinsPerThread];
@@ -83,10 +85,13 @@ class SpreadSort {
     const auto stretch = Stretch<Key>::between(least, greatest);
     const u32 fitting_bins = (kBins << 16) / ((stretch(greatest) >> 16 | 0x8000) + 1);
     const bool bins_are_values = stretch.bits() < 32 && fitting_bins >> stretch.bits();
-    stage_by_bins(records, stretch, bins_are_values ? 1 << stretch.bits() : fitting_bins);
+    const bool has_crowd =
+        stage_by_bins(records, stretch, bins_are_values ? 1 << stretch.bits() : fitting_bins);
 
     if (bins_are_values && !kIsIndexed) return;
-    if (!sort_runs()) sort_by_digits(stretch);
+    while (!sort_runs()) {
+      if (has_crowd) return sort_by_digits(stretch);
+    }
   }
 
   __device__ __forceinline__ RecordArray<Key, Payload> staged() const {
@@ -137,8 +142,8 @@ class SpreadSort {
     return {warp_min(storage_.least[warp]), warp_max(storage_.greatest[warp])};
   }
 
-  // `scale` bins would cover all that the stretch can return.
-  __device__ __forceinline__ void stage_by_bins(const Record (&records)[kItems],
+  // `scale` bins would cover all that the stretch can return. Returns whether one is a crowd.
+  __device__ __forceinline__ bool stage_by_bins(const Record (&records)[kItems],
                                                 Stretch<Key> stretch, u32 scale) const {
     u32* counters = reinterpret_cast<u32*>(storage_.bins);
     const auto take = [&](int i, bool holds) {
@@ -149,14 +154,17 @@ class SpreadSort {
     __syncthreads();
 
     Bins bins = storage_.bins[threadIdx.x];
-    u32 sum = 0;
+    u32 sum = 0, most = 0;
 #pragma unroll
-    for (u32& count : bins.counts) count = (sum += count) - count;
+    for (u32& count : bins.counts) {
+      most = greater(most, count);
+      count = (sum += count) - count;
+    }
     const u32 before = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, storage_.warp_sums).before;
 #pragma unroll
     for (u32& count : bins.counts) count += before;
     storage_.bins[threadIdx.x] = bins;
-    __syncthreads();
+    const bool has_crowd = __syncthreads_or(most > kMostRounds * kItems);
 
     // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
     stretch.least = __shfl_sync(kAllLanes, stretch.least, 0);
@@ -169,6 +177,7 @@ class SpreadSort {
     }
     if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, Record::greatest());
     __syncthreads();
+    return has_crowd;
   }
 
   template <class Network>

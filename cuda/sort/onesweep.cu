@@ -29,6 +29,11 @@ constexpr u32 kTileSize = kThreads * kItems;
 constexpr u32 kWarpRun = kLanes * kItems;
 constexpr u32 kCommonCount = kTileSize / kCommonShare;
 
+// Keys that will be decoded keep their zeros and NaNs apart, and merge them at each use. But a tile
+// of keys without cargo is "plain" if that would change none of them, as in most tiles once a pass
+// has gathered the zeros and NaNs. Its ties are then identical, and it needs no origins.
+constexpr bool kMergesAtEachUse = kMergesTies && kWritesKeys;
+
 struct Tile {
   u32 number;
   u32 size;  // 0 past the end
@@ -93,12 +98,7 @@ struct Sweep {
         tile = next;
         shared.most_common = 0;
       }
-      shared.counters.clear();
-      if (next.reaches_warp()) {
-#pragma unroll
-        for (const Record& record : records) shared.counters.count(digit(record.key));
-      }
-      __syncthreads();
+      const bool is_plain = count(next, records);
       look_ahead(tile);
       const u32 total = shared.counters.total();
       if (threadIdx.x < kDigits) publish(tile, total);
@@ -107,7 +107,8 @@ struct Sweep {
       __syncthreads();
 
       // Stage in digit order, and learn where each digit's run belongs.
-      if (tile.reaches_warp()) rank_and_stage(records);
+      if (tile.reaches_warp())
+        is_plain ? rank_and_stage<true>(records) : rank_and_stage<false>(records);
       if (threadIdx.x < kDigits) {
         shared.run_offsets[threadIdx.x] = run_start(tile, total) - first_slot;
       }
@@ -119,7 +120,7 @@ struct Sweep {
       // Write this tile out while the next one arrives.
       fetch(next, records);
       for (bool repaired = false;; repaired = true) {
-        const bool in_order = route.is_last ? scatter<true>(tile) : scatter<false>(tile);
+        const bool in_order = is_plain ? scatter<true>(tile) : scatter<false>(tile);
         if (!__syncthreads_or(!in_order) || repaired) break;
         repair(tile);
       }
@@ -162,13 +163,30 @@ struct Sweep {
     return tile.opens_row() ? digit_start(tile) : lookback.resolve(tile.number, count);
   }
 
-  // Keys that will be decoded keep their zeros and NaNs apart, and merge them at each use.
+  template <bool kPlain>
   static __device__ __forceinline__ Key comparable(Key key) {
-    return kMergesTies && kWritesKeys ? Map::merge_ties(key) : key;
+    return kMergesAtEachUse && !kPlain ? Map::merge_ties(key) : key;
   }
 
+  template <bool kPlain = false>
   __device__ __forceinline__ u32 digit(Key key) const {
-    return u32(comparable(key) >> u32(pass.shift)) & u32(pass.digit_mask);
+    return u32(comparable<kPlain>(key) >> u32(pass.shift)) & u32(pass.digit_mask);
+  }
+
+  // Returns whether the tile is plain, after a barrier.
+  __device__ __forceinline__ bool count(const Tile& tile, const Record (&records)[kItems]) {
+    shared.counters.clear();
+    bool merges = false;
+    if (tile.reaches_warp()) {
+#pragma unroll
+      for (const Record& record : records) {
+        shared.counters.count(digit(record.key));
+        merges |= comparable<false>(record.key) != record.key;
+      }
+    }
+    if constexpr (kMergesAtEachUse && kCargo == Cargo::kNothing) return !__syncthreads_or(merges);
+    __syncthreads();
+    return false;
   }
 
   template <bool kFirst>
@@ -197,25 +215,27 @@ struct Sweep {
     return {shared.records, shared.records + kTileSize * sizeof(Key)};
   }
 
+  template <bool kPlain = false>
   __device__ __forceinline__ void stage(u32 slot, Record record, int item) {
     staged().store(slot, record);
-    if constexpr (kTracksOrigins) shared.origins[slot] = u16(Tile::origin(item));
+    if constexpr (kTracksOrigins && !kPlain) shared.origins[slot] = u16(Tile::origin(item));
   }
 
   // In batches, because a shared store holds back every atomic behind it.
-  template <class Rank>
+  template <bool kPlain, class Rank>
   __device__ __forceinline__ void stage_all(const Record (&records)[kItems], Rank rank) {
 #pragma unroll
     for (int first = 0; first < kItems; first += kRankBatch) {
       const int count = lesser(kRankBatch, kItems - first);
       u32 slots[kRankBatch];
 #pragma unroll
-      for (int i = 0; i < count; ++i) slots[i] = rank(digit(records[first + i].key));
+      for (int i = 0; i < count; ++i) slots[i] = rank(digit<kPlain>(records[first + i].key));
 #pragma unroll
-      for (int i = 0; i < count; ++i) stage(slots[i], records[first + i], first + i);
+      for (int i = 0; i < count; ++i) stage<kPlain>(slots[i], records[first + i], first + i);
     }
   }
 
+  template <bool kPlain>
   __device__ __forceinline__ void rank_and_stage(Record (&records)[kItems]) {
     // The compiler would keep every digit from the count, and spill. Deriving them again is nearly
     // free, and a zero that it cannot see through makes it do so.
@@ -227,18 +247,18 @@ struct Sweep {
     if (shared.most_common) {
       const u32 common = shared.most_common % kDigits;
       u32 common_slot = counters.next_slot(common);
-      stage_all(records,
-                [&](u32 digit) { return counters.rank_around(digit, common, common_slot); });
+      stage_all<kPlain>(
+          records, [&](u32 digit) { return counters.rank_around(digit, common, common_slot); });
     } else {
-      stage_all(records, [&](u32 digit) { return counters.rank_by_atomic(digit); });
+      stage_all<kPlain>(records, [&](u32 digit) { return counters.rank_by_atomic(digit); });
     }
   }
 
   // Orders records whose keys tie so far. Bare keys need nothing: later passes order those that
   // differ, and the rest are identical.
-  template <class AnyRecord>
+  template <bool kPlain, class AnyRecord>
   __device__ __forceinline__ auto tiebreak(u32 slot, AnyRecord record) const {
-    if constexpr (kTracksOrigins) {
+    if constexpr (kTracksOrigins && !kPlain) {
       return shared.origins[slot];
     } else if constexpr (kCargo != Cargo::kNothing) {
       return record.payload;
@@ -249,45 +269,54 @@ struct Sweep {
 
   // The tile came in sorted by the earlier digits, ties in input order. So it was ranked stably if
   // it is now sorted in that sense by this digit too.
+  template <bool kPlain>
   __device__ __forceinline__ bool follows_in_order(u32 slot, Record record) const {
     const u32 before = greater(slot, 1u) - 1;
     const Record previous = staged().load(before);
     const Key sorted_mask = Key(u128(pass.sorted_mask[1]) << 64 | pass.sorted_mask[0]);
-    const Key low = comparable(previous.key) & sorted_mask;
-    const Key high = comparable(record.key) & sorted_mask;
-    return (low < high) | ((low == high) & (tiebreak(before, previous) <= tiebreak(slot, record)));
+    const Key low = comparable<kPlain>(previous.key) & sorted_mask;
+    const Key high = comparable<kPlain>(record.key) & sorted_mask;
+    return (low < high) |
+           ((low == high) & (tiebreak<kPlain>(before, previous) <= tiebreak<kPlain>(slot, record)));
   }
 
   // Writes the staged tile out. Returns false in some thread if it is not in stable order.
-  template <bool kLast>
+  template <bool kPlain>
   __device__ __forceinline__ bool scatter(const Tile& tile) const {
+    return route.is_last ? scatter_slots<kPlain, true>(tile) : scatter_slots<kPlain, false>(tile);
+  }
+
+  template <bool kPlain, bool kLast>
+  __device__ __forceinline__ bool scatter_slots(const Tile& tile) const {
     bool in_order = true;
     if (tile.size == kTileSize) {
 #pragma unroll kScatterBatch
       for (int i = 0; i < kItems; ++i)
-        in_order &= scatter_slot<kLast>(tile, i * kThreads + threadIdx.x);
+        in_order &= scatter_slot<kPlain, kLast>(tile, i * kThreads + threadIdx.x);
     } else {
       u32 slot = threadIdx.x;
 #pragma unroll 1
-      for (; slot < tile.size; slot += kThreads) in_order &= scatter_slot<kLast>(tile, slot);
+      for (; slot < tile.size; slot += kThreads)
+        in_order &= scatter_slot<kPlain, kLast>(tile, slot);
 #pragma unroll 1
-      for (; slot < tile.padded_size(); slot += kThreads) in_order &= holds_filler(slot);
+      for (; slot < tile.padded_size(); slot += kThreads) in_order &= holds_filler<kPlain>(slot);
     }
     return in_order;
   }
 
-  template <bool kLast>
+  template <bool kPlain, bool kLast>
   __device__ __forceinline__ bool scatter_slot(const Tile& tile, u32 slot) const {
     const Record record = staged().load(slot);
-    const Offset index = shared.run_offsets[digit(record.key)] + slot;
+    const Offset index = shared.run_offsets[digit<kPlain>(record.key)] + slot;
     route.deliver<kLast>(index, record, tile.row * job.length);
-    return follows_in_order(slot, record);
+    return follows_in_order<kPlain>(slot, record);
   }
 
   // Order is not enough here: a bare key can tie with the filler so far, yet differ further on.
+  template <bool kPlain>
   __device__ __forceinline__ bool holds_filler(u32 slot) const {
     const Record record = staged().load(slot);
-    return follows_in_order(slot, record) & (record.key == kAllOnes<Key>);
+    return follows_in_order<kPlain>(slot, record) & (record.key == kAllOnes<Key>);
   }
 
   // Stages the tile again, by matching, to be written over the same places. The source is still

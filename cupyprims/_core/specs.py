@@ -85,7 +85,9 @@ def inline_headers(path: str, declared: str = "") -> str:
 
 
 def assemble(kernel: KernelSpec) -> str:
-    return inline_headers(kernel.path, kernel.parameters)
+    # CuPy has one function for one source, and a function has one limit on its shared memory.
+    limit = f"// {kernel.shared_bytes} bytes of dynamic shared memory\n"
+    return inline_headers(kernel.path, kernel.parameters) + limit
 
 
 def ceil_div(numerator: int, denominator: int) -> int:

@@ -59,8 +59,8 @@ _SHORT_TILES = {
 
 
 class BucketTuning(NamedTuple):
-    """For one kind of record. Every shape is the largest that does not spill: 72 bytes of spills
-    cost a partition up to a quarter of its time.
+    """For one kind of record. No shape may spill: that costs a partition up to a quarter of its
+    time, while one with half the tile is within 10%.
     """
 
     # Keys that turn out not to suit buckets pay about 40 microseconds for the trial.
@@ -107,18 +107,19 @@ _BUCKETS = {
         least_length=1 << 22,
         least_varying_digits=4,
         levels=2,
-        partition=TileShape(768, 18, 1),
+        partition=TileShape(768, 14, 1),
         direct_partition=TileShape(768, 16, 1),
         finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
         bins_per_thread=8,
     ),
     (8, 4): BucketTuning(
         least_length=1 << 21,
-        least_varying_digits=4,
+        least_varying_digits=5,  # keys that repeat hundreds of times are slow to finish
         levels=2,
         partition=TileShape(768, 12, 1),
         direct_partition=TileShape(768, 10, 1),
         finishes=(TileShape(384, 11, 2), TileShape(768, 11, 1)),
+        most_searches_per_key=0.25,
     ),
 }
 
@@ -151,7 +152,9 @@ class Tuning:
 
     long_tiles: dict[int, TileShape] = field(default_factory=_LONG_TILES.copy)
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
-    # For eight-byte keys that keep origins: stable float64 takes up to 22% longer with 16.
+    # For eight-byte keys that keep origins. Stable float64 spills, and takes up to 22% longer, in
+    # the short tile above; in the long one, 3%.
+    long_wide_origin_tile: TileShape = TileShape(512, 28, 1)
     most_wide_origin_items: int = 10
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
     short_length: int = 1 << 23

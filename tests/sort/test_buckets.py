@@ -1,5 +1,7 @@
 """The bucket sort on keys that strain each of its parts."""
 
+import functools
+
 import cupy
 import numpy as np
 import pytest
@@ -69,18 +71,19 @@ def test_one_bucket_around_its_capacity_and_a_tile(always_buckets, dtype, length
     check_sort_and_argsort(host)
 
 
-def bunched(dtype, length):
-    """Bunches of 100 close keys: even to the curve, but not to the bins of a block."""
+def bunched(dtype, length, size=100):
+    """Bunches of close keys: even to the curve, but not to the bins of a block."""
     rng, bits = np.random.default_rng(0), np.dtype(f"u{dtype.itemsize}")
-    centres = np.arange(length, dtype=bits) // 100 << bits.type(8 * dtype.itemsize - 10)
+    centres = np.arange(length, dtype=bits) // size << bits.type(8 * dtype.itemsize - 11)
     return rng.permutation(centres + rng.integers(0, 60, length, bits)).view(dtype)
 
 
 @over(["u4", "i8"])
 @both_depths
+@pytest.mark.parametrize("size", [5, 56, 100], ids=["two rounds", "most rounds", "radix"])
 @pytest.mark.sanitize
-def test_bunched_keys(always_buckets, dtype, length):
-    check_sorts(bunched(dtype, length))
+def test_bunched_keys(always_buckets, dtype, length, size):
+    check_sort_and_argsort(bunched(dtype, length, size))
 
 
 @over(["u4", "i8"])
@@ -106,7 +109,13 @@ def test_buckets_that_overflow(always_buckets, chosen, dtype, length):
 @pytest.mark.parametrize(
     ("keys", "path", "old", "new"),
     [
-        (bunched, "buckets/spread_sort.cuh", " sort_by_digits(stretch);", " {}"),
+        (bunched, "buckets/spread_sort.cuh", "return sort_by_digits(stretch);", "return;"),
+        (
+            functools.partial(bunched, size=30),
+            "buckets/spread_sort.cuh",
+            "while (!sort_runs())",
+            "if (!sort_runs())",
+        ),
         (crowded, "buckets/merge.cu", "places[i] += before[i];", "{}"),
     ],
 )

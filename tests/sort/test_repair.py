@@ -94,3 +94,15 @@ def test_misplaced_filler_gathers_no_value_out_of_bounds(reversed_lanes):
     keys[490:] = 255  # in one row with the filler, and too few to be ranked by ballot
     found = cupyprims.sort_by_key(cupy.asarray(keys), cupy.asarray(values))
     assert_same(found.values, values[stable_order(keys)])
+
+
+@over(["f2", "f4", "c8"])
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.sanitize
+def test_reversed_lanes_where_only_some_tiles_hold_ties_that_show(
+    reversed_lanes, dtype, descending
+):
+    host = np.random.default_rng(0).integers(-3, 4, 3000).astype(dtype)
+    host[700:900:3], host[2500:2504] = -0.0, [np.nan, -np.nan, -np.nan, np.nan]
+    found = cupyprims.sort(cupy.asarray(host), stable=True, descending=descending)
+    assert_same(found, host[stable_order(host, descending)])

@@ -157,3 +157,10 @@ def test_counting_in_many_windows_with_wide_offsets(retune_sort, dtype):
     retune_sort(narrow_count_limit=0, most_window_bins=256**dtype.itemsize * 2 // 5)
     host = samples.hard(dtype, 5000)
     assert_sorted(cupyprims.sort(cupy.asarray(host)), host)
+
+
+def test_a_kernel_keeps_its_shared_memory_when_loaded_again_with_less(retune_sort):
+    host = samples.hard(np.dtype("u2"), 3000)
+    for bins in (1 << 15, 1 << 13, 1 << 15):
+        retune_sort(most_window_bins=bins)
+        assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))

@@ -96,6 +96,12 @@ def _shared_bytes(tile: TileShape, record: Record, offset_size: int) -> int:
     return counters + DIGITS * offset_size + 144 + tile.size * _staged_size(record)
 
 
+def _long_tile(record: Record, tuning: Tuning) -> TileShape:
+    if record.tracks_origins and record.key_size == record.size == 8:
+        return tuning.long_wide_origin_tile
+    return tuning.long_tiles[record.registers]
+
+
 def _short_tile(record: Record, tuning: Tuning) -> TileShape:
     tile = tuning.short_tiles[record.registers]
     if record.tracks_origins and record.key_size == 8:
@@ -106,7 +112,7 @@ def _short_tile(record: Record, tuning: Tuning) -> TileShape:
 def _suits_short_tiles(rows: Rows, record: Record, offset_size: int, tuning: Tuning) -> bool:
     if rows.size <= tuning.short_length:
         return True
-    long, short = tuning.long_tiles[record.registers].size, _short_tile(record, tuning).size
+    long, short = _long_tile(record, tuning).size, _short_tile(record, tuning).size
     fill = rows.length / (ceil_div(rows.length, long) * long)
     # More tiles take more scratch memory, of which the tables get a tenth.
     table_bytes = (record.key_size + ceil_div(rows.length, short)) * DIGITS * offset_size
@@ -120,7 +126,7 @@ def _tile_shape(rows: Rows, record: Record, offset_size: int, means: Means) -> T
     if _suits_short_tiles(rows, record, offset_size, tuning):
         threads, items, blocks = _short_tile(record, tuning)
     else:
-        threads, items, blocks = tuning.long_tiles[record.registers]
+        threads, items, blocks = _long_tile(record, tuning)
     fixed = _shared_bytes(TileShape(threads, 0, 1), record, offset_size)
     item_bytes = threads * _staged_size(record)
 
