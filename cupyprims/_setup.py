@@ -58,7 +58,7 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     elements, whole or along one axis, without bit ranges or narrow indices. Sorts along an outer
     axis are covered only if it is the first, and has a few hundred columns or more. For `pad` it
     covers the five borders around common shapes of signals, images and volumes, and for the
-    intrinsics, `bitwise_count` and float4, contiguous arrays. That is up to 423 kernels for each
+    intrinsics, `bitwise_count` and float4, contiguous arrays. That is up to 446 kernels for each
     dtype, so name those that you use. CuPy keeps the binaries on disk.
 
     Parameters

@@ -196,6 +196,22 @@ def small_strategies(small_tiles, retune_sort):
 
 
 @pytest.fixture
+def retune_buckets(retune_sort):
+    def retune(**changes):
+        tuned = sort_tuning.TUNING.buckets.items()
+        retune_sort(buckets={key: x._replace(**changes) for key, x in tuned})
+
+    return retune
+
+
+@pytest.fixture
+def always_buckets(small_strategies, retune_sort, retune_buckets):
+    """However badly they suit the keys."""
+    retune_sort(least_presorted_length=1 << 30)
+    retune_buckets(least_varying_digits=0, most_searches_per_key=1000, most_ties=1000)
+
+
+@pytest.fixture
 def few_multiprocessors(monkeypatch):
     """So that a dozen columns are enough to be read side by side."""
     facts = runtime.device_facts(runtime.current_device())._replace(multiprocessors=4)

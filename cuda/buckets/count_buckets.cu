@@ -43,10 +43,10 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   if constexpr (kMostTies > 0) ties.close();
 
   if (!arrives_last(&ledger.arrivals[kSampleRounds])) return;
-  counts_to_starts<kThreads>(memory.bucket_cursors, u32(job.buckets),
-                             [&](u32, u32 start, u32 size) {
-                               if (size > job.capacity) list_chunks(memory, job, {start, size});
-                             });
+  const auto list_overflow = [&](u32 start, u32 size) {
+    if (size > job.capacity) list_chunks(memory, job, {start, size});
+  };
+  counts_to_starts<kThreads>(memory.bucket_cursors, u32(job.buckets), list_overflow);
   const bool fits =
       load_relaxed(&ledger.merge_cost) <= job.most_merge_cost && can_restore_ties(ledger);
   if (threadIdx.x == 0) memory.control->strategy = fits ? Strategy::kBuckets : Strategy::kDigits;

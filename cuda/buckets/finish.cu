@@ -3,7 +3,7 @@
 //
 // Parameters: those of job.cuh; kThreads, kItems and kBinsPerThread (see SpreadSort), kBlocksPerSm
 // and kSharedBytes.
-#include "buckets/job.cuh"
+#include "buckets/delivery.cuh"
 #include "buckets/spread_sort.cuh"
 
 namespace cupyprims::detail {

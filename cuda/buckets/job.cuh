@@ -27,7 +27,6 @@ using Record = BucketRoute::Record;
 constexpr bool kIsIndexed = kCargo == Cargo::kIndex;
 constexpr u32 kMostGroups = 512;
 constexpr u32 kSampleRounds = kLevels + 2;
-constexpr int kBatch = 4;  // records whose lookups are in flight together; 2 to 8 are within 2%
 
 // What a block sorts: a bucket, or as much of it as the block holds.
 struct alignas(16) Chunk {
@@ -99,40 +98,5 @@ struct BucketJob : Job {
     return kIsIndexed ? Map::merge_ties(key) : key;
   }
 };
-
-struct Delivery {
-  u64 place;
-  Record record;
-};
-
-// Takes a thread's slots of shared memory from `first` on, a block's width apart, and sends each
-// on: `send(prepare(first, distance))`. In batches, because a store holds back every load behind
-// it.
-template <int kThreads, class Prepare, class Send>
-__device__ __forceinline__ void for_each_slot(u32 first, u32 end, Prepare prepare, Send send) {
-#pragma unroll 1
-  for (; first + (kBatch - 1) * kThreads < end; first += kBatch * kThreads) {
-    Delivery deliveries[kBatch];
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) deliveries[i] = prepare(first, i * kThreads);
-#pragma unroll
-    for (const Delivery& delivery : deliveries) send(delivery);
-  }
-#pragma unroll 1
-  for (; first < end; first += kThreads) send(prepare(first, 0));
-}
-
-// Writes a record to its place in the results.
-template <class AnyRecord>
-__device__ __forceinline__ void deliver(const BucketMemory& memory, const BucketJob& job, u64 place,
-                                        AnyRecord record) {
-  const BucketRoute route(memory, job, 2, 0);
-  if constexpr (kIsIndexed && kWritesKeys) {
-    if (Map::can_tie(record.key)) {
-      record.key = route.encode(route.fetch<true>({record.payload}, 0).key);
-    }
-  }
-  route.deliver<true>(place, record, 0);
-}
 
 }  // namespace cupyprims::detail

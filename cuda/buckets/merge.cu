@@ -5,7 +5,7 @@
 // count_buckets.cu has added the searches up, and chosen another strategy if they are too many.
 //
 // Parameters: those of job.cuh; kThreads and kItems (for each thread).
-#include "buckets/job.cuh"
+#include "buckets/delivery.cuh"
 #include "buckets/ties.cuh"
 
 namespace cupyprims::detail {

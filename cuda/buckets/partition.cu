@@ -7,7 +7,7 @@
 //
 // Parameters: those of job.cuh; kIsFirst and kIsLast (both, if there is only one group),
 // kMostParts, kCopies (of each counter), kThreads, kItems (for each thread) and kSharedBytes.
-#include "buckets/job.cuh"
+#include "buckets/delivery.cuh"
 #include "buckets/part_counters.cuh"
 #include "buckets/tiling.cuh"
 

@@ -45,7 +45,7 @@ class SpreadSort {
   static constexpr u32 kWarps = kThreads / kLanes, kBins = kThreads * kBinsPerThread;
   static constexpr u32 kSlots = (kThreads + 1) * kItems;  // filler follows the last record
   static constexpr u32 kWarpRun = kLanes * kItems;
-  static constexpr u32 kMostRounds = 8;  // about as slow as the radix sort
+  static constexpr u32 kMostRounds = 8;  // that the fullest bin may need
   static constexpr int kBatch = 8;       // a store holds back every atomic behind it
 
   struct alignas(16) Bins {

@@ -18,7 +18,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       [&](u32 bits) -> Offset& { return memory.starts[Map::encode(Key(bits), Key(job.flip))]; });
 
   if (!arrives_last(memory.arrivals)) return;
-  counts_to_starts<kThreads>(memory.starts, kValues, [](u32, Offset, Offset) {});
+  counts_to_starts<kThreads>(memory.starts, kValues, [](Offset, Offset) {});
 }
 
 }  // namespace cupyprims::detail

@@ -98,7 +98,7 @@ struct Sweep {
         tile = next;
         shared.most_common = 0;
       }
-      const bool is_plain = count(next, records);
+      const bool is_plain = count_digits(next, records);
       look_ahead(tile);
       const u32 total = shared.counters.total();
       if (threadIdx.x < kDigits) publish(tile, total);
@@ -107,8 +107,9 @@ struct Sweep {
       __syncthreads();
 
       // Stage in digit order, and learn where each digit's run belongs.
-      if (tile.reaches_warp())
+      if (tile.reaches_warp()) {
         is_plain ? rank_and_stage<true>(records) : rank_and_stage<false>(records);
+      }
       if (threadIdx.x < kDigits) {
         shared.run_offsets[threadIdx.x] = run_start(tile, total) - first_slot;
       }
@@ -174,7 +175,7 @@ struct Sweep {
   }
 
   // Returns whether the tile is plain, after a barrier.
-  __device__ __forceinline__ bool count(const Tile& tile, const Record (&records)[kItems]) {
+  __device__ __forceinline__ bool count_digits(const Tile& tile, const Record (&records)[kItems]) {
     shared.counters.clear();
     bool merges = false;
     if (tile.reaches_warp()) {
@@ -296,8 +297,9 @@ struct Sweep {
     } else {
       u32 slot = threadIdx.x;
 #pragma unroll 1
-      for (; slot < tile.size; slot += kThreads)
+      for (; slot < tile.size; slot += kThreads) {
         in_order &= scatter_slot<kPlain, kLast>(tile, slot);
+      }
 #pragma unroll 1
       for (; slot < tile.padded_size(); slot += kThreads) in_order &= holds_filler<kPlain>(slot);
     }

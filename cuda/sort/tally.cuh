@@ -56,7 +56,7 @@ class Tally {
 };
 
 // One block replaces counts with the sums of those before them, and calls
-// `visit(bin, start, count)` for each. A warp takes one run of the bins.
+// `visit(start, count)` for each. A warp takes one run of the bins.
 template <int kThreads, class Offset, class Visit>
 __device__ __forceinline__ void counts_to_starts(Offset* counts, u32 bins, Visit visit) {
   constexpr u32 kWarps = kThreads / kLanes, kBatch = 8;  // loads that are in flight together
@@ -82,7 +82,7 @@ __device__ __forceinline__ void counts_to_starts(Offset* counts, u32 bins, Visit
     for (u32 i = 0; i < kBatch; ++i) {
       const Offset through = before + warp_inclusive_sum(own[i], lane_id());
       before = __shfl_sync(kAllLanes, through, kLanes - 1);
-      if (bin(i) < end) visit(bin(i), counts[bin(i)] = through - own[i], own[i]);
+      if (bin(i) < end) visit(counts[bin(i)] = through - own[i], own[i]);
     }
   }
   __syncthreads();

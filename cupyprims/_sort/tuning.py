@@ -56,6 +56,7 @@ _SHORT_TILES = {
     5: TileShape(512, 8, 1),
     6: TileShape(512, 8, 1),
 }
+_LONG_WIDE_ORIGIN_TILE = TileShape(512, 28, 1)
 
 
 class BucketTuning(NamedTuple):
@@ -73,24 +74,23 @@ class BucketTuning(NamedTuple):
     finishes: tuple[TileShape, ...]
     bins_per_thread: int = 12  # 8 cost float32 3% of the finish
     most_sample_spacing: int = 1024
-    # From here on, digits are quicker: than merging, and than reading the keys for each window.
+    # Beyond these, merging, or reading the keys for each window, costs about what buckets save.
     most_searches_per_key: float = 1
     most_windows: int = 6
 
-    # Of a bucket, on average. At 0.85 overflows cost more than the rest of the finish.
+    # Of a bucket, on average. From 0.6 to 0.72 the time is within 1%, and then overflows grow.
     fill: float = 2 / 3
-    # With 3,072, runs are so short that one partition takes as long as two.
+    # Beyond, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
-    counters: int = 8192  # in a partition; half as many cost 2%
+    counters: int = 8192  # in a partition; half as many cost up to 2%
     cell_bits: int = 12
-    least_samples: int = (
-        1 << 16
-    )  # a quarter as many save 7 microseconds, and lose them to overflows
+    # A quarter as many save 7 microseconds, and lose them to overflows.
+    least_samples: int = 1 << 16
     most_ties: int = 1024  # restoring them takes the square of their number
     merge: TileShape = TileShape(512, 8, 2)
 
 
-# By the sizes of the key and of its index. Four passes over a 32-bit argsort move no more bytes.
+# By the sizes of the key and of its index.
 _BUCKETS = {
     (4, 0): BucketTuning(
         least_length=3 << 22,
@@ -152,9 +152,9 @@ class Tuning:
 
     long_tiles: dict[int, TileShape] = field(default_factory=_LONG_TILES.copy)
     short_tiles: dict[int, TileShape] = field(default_factory=_SHORT_TILES.copy)
-    # For eight-byte keys that keep origins. Stable float64 spills, and takes up to 22% longer, in
-    # the short tile above; in the long one, 3%.
-    long_wide_origin_tile: TileShape = TileShape(512, 28, 1)
+    # For eight-byte keys that keep origins. In the tiles above stable float64 spills, and takes up
+    # to 3% longer in the long one and 22% in the short.
+    long_wide_origin_tile: TileShape = _LONG_WIDE_ORIGIN_TILE
     most_wide_origin_items: int = 10
     # Up to here long tiles are too few to spread evenly over the multiprocessors.
     short_length: int = 1 << 23
@@ -185,7 +185,7 @@ class Tuning:
     tally_packs: int = 4  # 2 cost 7%, and 22% with two windows
     fill_threads: int = 256
     fill_packs: int = 8  # 4 or 16 cost 4 to 8%
-    # The check adds a launch, which from here on is at most a tenth of the sort.
+    # The check is one more launch, which shorter sorts would feel.
     least_presorted_length: int = 1 << 22
     presorted_threads: int = 256
     presorted_registers: int = 8  # of records; 16 cost 15%

@@ -56,6 +56,20 @@ def test_hot_sorts_do_not_spill_on_sm_90(dtype, major):
     assert_no_spills(sort_kernels(dtype, "sm_90") + sort_kernels(dtype, "sm_90", **ARGSORT), major)
 
 
+@over(["f4", "f8"])
+@pytest.mark.parametrize("length", [1 << 24, 1 << 30], ids=["direct", "most groups"])
+def test_buckets_of_other_lengths_do_not_spill_on_sm_90(dtype, length):
+    kernels = sort_kernels(dtype, "sm_90", (length,)) + sort_kernels(
+        dtype, "sm_90", (length,), **ARGSORT
+    )
+    assert_no_spills((k for k in kernels if k.entry_point in ("partition", "finish")), 13)
+
+
+@over(["f2", "f4", "f8"])
+def test_long_stable_sorts_do_not_spill_on_sm_90(dtype):
+    assert_no_spills(sort_kernels(dtype, "sm_90", stable=True), 13)
+
+
 @over(["f2", "f4", "f8"])
 @pytest.mark.parametrize("request_", [{}, ARGSORT], ids=["sort", "argsort"])
 def test_sorts_on_chip_keep_their_keys_in_registers(dtype, request_):
@@ -142,8 +156,9 @@ def test_unusual_extremes_compile(major, architecture, dtype, strides, misalignm
     ],
 )
 def test_the_other_sorts_compile(major, architecture, dtype, request_):
-    kernel = sort_kernels(np.dtype(dtype), architecture, stable=True, **request_)[-1]
-    assert f"for '{architecture}'" in compile_log(kernel, major, architecture)
+    *others, last = sort_kernels(np.dtype(dtype), architecture, stable=True, **request_)
+    for kernel in (last, *(k for k in others if k.entry_point == "presorted")):
+        assert f"for '{architecture}'" in compile_log(kernel, major, architecture)
 
 
 @pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])

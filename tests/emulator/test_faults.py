@@ -8,7 +8,7 @@ import cupyprims
 from cupyprims._core import specs
 from tests import samples
 from tests.reduce import test_header
-from tests.sort import test_block_radix_sort
+from tests.sort import test_block_radix_sort, test_buckets
 
 pytestmark = [pytest.mark.emulator("it tests the emulator"), pytest.mark.usefixtures("small_tiles")]
 
@@ -23,8 +23,11 @@ BARRIERS = [
     )
     for occurrence in range(path.read_text().count(barrier))
 ]
-# This one orders global memory, where races show only as wrong answers under a lucky schedule.
-GLOBAL_BARRIERS = [("common/collectives.cuh", "__syncthreads();", 0)]
+# These order global memory, where races show only as wrong answers under a lucky schedule.
+GLOBAL_BARRIERS = [
+    ("common/collectives.cuh", "__syncthreads();", 0),
+    ("sort/tally.cuh", "__syncthreads();", 3),
+]
 
 
 def run_every_kernel():
@@ -44,14 +47,22 @@ def run_every_kernel():
     cupyprims.pad(array.view("u1")[1:], 25, "reflect")  # a run ends with the allocation
 
 
+def run_the_bucket_sort():
+    keys = test_buckets.bunched(np.dtype("i8"), 10_000)
+    cupyprims.argsort(cupy.asarray(keys))
+
+
 @pytest.mark.parametrize(
     ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS]
 )
-def test_a_removed_barrier(mutate, path, barrier, occurrence):
+def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)
+    is_in_buckets = path.startswith(("buckets/", "sort/tally.cuh"))
+    if is_in_buckets:
+        request.getfixturevalue("always_buckets")
     # A thread that reads too early may run off with the garbage before the writer meets it.
     with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds"):
-        run_every_kernel()
+        run_the_bucket_sort() if is_in_buckets else run_every_kernel()
 
 
 @pytest.mark.parametrize(
@@ -61,7 +72,7 @@ def test_a_removed_barrier(mutate, path, barrier, occurrence):
         ("reduce/slabs.cu", "lesser<u64>(bytes + 15, end - from)", "(bytes + 15)", "bounds"),
         ("reduce/columns.cu", "band.end - sizeof(Loaded::words)", "band.end", "bounds"),
         ("border/packs.cu", "< Count(job.runs)", "< Count(job.runs) + 16", "bounds"),
-        ("sort/histogram.cu", "i < leftovers", "i <= leftovers", "bounds"),
+        ("sort/stream.cuh", "i < leftovers", "i <= leftovers", "bounds"),
         ("sort/route.cuh", "output.keys)[index]", "output.keys)[index + 1]", "bounds"),
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
         ("sort/tile.cuh", "cell.row < end_.row", "cell.row <= end_.row", "bounds"),

@@ -20,21 +20,6 @@ WIDE = over(["u4", "i4", "f4", "u8", "i8", "f8"])
 both_depths = pytest.mark.parametrize("length", [3000, 10_000], ids=["direct", "grouped"])
 
 
-@pytest.fixture
-def retune_buckets(retune_sort):
-    def retune(**changes):
-        retune_sort(buckets={k: x._replace(**changes) for k, x in tuning.TUNING.buckets.items()})
-
-    return retune
-
-
-@pytest.fixture
-def always_buckets(small_strategies, retune_sort, retune_buckets):
-    """However badly they suit the keys."""
-    retune_sort(least_presorted_length=1 << 30)
-    retune_buckets(least_varying_digits=0, most_searches_per_key=1000, most_ties=1000)
-
-
 def by_buckets(dtype):
     """What `check_sorts` chooses: 32-bit keys with indices, and keys with values, take digits."""
     indexed = "buckets" if dtype.itemsize == 8 else "digits"
