@@ -61,6 +61,7 @@ def against_cub(operation, dtype, length, names):
     return [Case(operation, dtype, length, Faster("CUB"), values=name) for name in names]
 
 
+DECLINED = ("few", "fooling")  # by the sample, and by the count
 DISTRIBUTIONS = [
     *(
         case
@@ -68,10 +69,12 @@ DISTRIBUTIONS = [
         for case in against_cub(SORT, dtype, 2**30 // cupy.dtype(dtype).itemsize, names)
     ),
     # The trial of buckets weighs most on short arrays, and beside the slower passes of other sorts.
-    *against_cub(SORT, "float32", 2**24, ("few", "fooling")),
-    *against_cub(SORT, "float64", 2**22, ("few", "fooling")),
-    *against_cub(STABLE_SORT, "float32", 2**28, ("few", "fooling")),
-    *against_cub(STABLE_SORT, "float64", 2**27, ("few", "fooling")),
+    *against_cub(SORT, "float32", 2**24, DECLINED),
+    *against_cub(SORT, "float64", 2**22, DECLINED),
+    *against_cub(STABLE_SORT, "float32", 2**24, DECLINED),
+    *against_cub(STABLE_SORT, "float64", 2**22, DECLINED),
+    *against_cub(STABLE_SORT, "float32", 2**28, DECLINED),
+    *against_cub(STABLE_SORT, "float64", 2**27, DECLINED),
     *against_cub(ARGSORT, "float64", 2**26, TIED_OR_FOOLING),
 ]
 

@@ -32,13 +32,19 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const KeyCurve curve{ledger.frame, *tables};
   const Tally<kThreads> tally(reinterpret_cast<u32*>(tables + 1), job.windows);
   TieLister ties(ledger);
+  u32 last_count = 0;
   const auto count = [&](Key bits, u64 position) {
     const Key key = job.key_of(bits);
-    tally.count(curve.height(key) >> u32(job.bucket_shift));
+    last_count = tally.count(curve.height(key) >> u32(job.bucket_shift));
     if (kMostTies && Map::can_tie(key) && tally.first_bin == 0) ties.add({u32(position), bits});
   };
+  // Keys that fooled the sample need not all be read to show it.
+  const auto gives_up = [&] {
+    if (last_count > job.hopeless_count) store_relaxed(&ledger.merge_cost, job.most_merge_cost + 1);
+    return last_count > job.hopeless_count;
+  };
   for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys), job.length, tally.part,
-                                 u32(job.windows.parts), count);
+                                 u32(job.windows.parts), count, gives_up);
   tally.flush([&](u32 bucket) -> u32& { return memory.bucket_cursors[bucket]; });
   if constexpr (kMostTies > 0) ties.close();
 

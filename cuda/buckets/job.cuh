@@ -38,11 +38,24 @@ struct Tie {
   Key bits;
 };
 
+// Of some of the sampled keys; all zero for none.
+struct Description {
+  Key greatest, inverted_least, varying_bits;
+  u32 twins;  // those that equal one other, picked blindly
+
+  __device__ __forceinline__ void add(const Description& other) {
+    atomicMax(&greatest, other.greatest);
+    atomicMax(&inverted_least, other.inverted_least);
+    atomicOr(&varying_bits, other.varying_bits);
+    atomicAdd(&twins, other.twins);
+  }
+};
+
 // What one kernel learns and later ones need.
 struct Ledger {
   u32 arrivals[kSampleRounds + 2];
 
-  Key sample_greatest, sample_inverted_least, sample_varying_bits;
+  Description sample;
   u32 sample_counts[kLevels + 1][KeyCurve::kCells];
   KeyCurve::Frame frame;
   KeyCurve::Tables tables;
@@ -77,6 +90,7 @@ struct BucketJob : Job {
   u64 samples, sample_spacing;
   u64 least_varying_digits;  // with fewer, sorting by digits takes fewer passes
   u64 most_merge_cost;
+  u64 hopeless_count;  // of one bucket, in one part of the keys
   Windows windows;
 
   __device__ __forceinline__ u32 first_bucket_of(u32 group) const {

@@ -1,7 +1,8 @@
 // Fits the curve to a sample of the keys, and says whether buckets are worth a count.
 //
 // Each launch is one round over the same sample, which the last block to finish concludes: the
-// first finds the range, one for each level fits its table, and the last looks for crowds.
+// first finds the range and the frequent values, one for each level fits its table, and the last
+// looks for crowds.
 //
 // Parameters: those of job.cuh; kThreads.
 #include "buckets/job.cuh"
@@ -11,7 +12,8 @@ namespace cupyprims::detail {
 
 constexpr u32 kCells = KeyCurve::kCells;
 constexpr u32 kCellsPerThread = (kCells + kThreads - 1) / kThreads;
-constexpr int kReach = 3;     // the cells on either side that smooth a count
+constexpr u32 kGoldenRatio = 0x9e3779b1;  // its fraction, in 32 bits
+constexpr int kReach = 3;                 // the cells on either side that smooth a count
 constexpr u32 kCrowding = 4;  // times its share of the sample is more than chance gives a cell
 
 struct Round {
@@ -21,7 +23,7 @@ struct Round {
 struct Shared {
   u32 counts[kCells + 1];
   u32 warp_sums[3][kThreads / kLanes];
-  Key greatest, inverted_least, varying_bits;
+  Description description;
   u64 merge_cost;
 };
 
@@ -34,9 +36,9 @@ struct Survey {
   // One key from each stretch, so that a trend is sampled exactly, but at an irregular place, so
   // that a period is not mistaken for one. benchmarks/distributions.py knows these places.
   __device__ __forceinline__ Key sampled(u32 i) const {
-    const u32 scrambled = i * 0x9e3779b1, spacing = u32(job.sample_spacing);
+    const u32 scrambled = i * kGoldenRatio, spacing = u32(job.sample_spacing);
     const u32 position =
-        i * spacing + __umulhi((scrambled ^ scrambled >> 15) * 0x9e3779b1, spacing);
+        i * spacing + __umulhi((scrambled ^ scrambled >> 15) * kGoldenRatio, spacing);
     return job.key_of(static_cast<const Key*>(memory.input.keys)[position]);
   }
 
@@ -44,46 +46,52 @@ struct Survey {
   __device__ __forceinline__ void for_each_sample(Visit visit) const {
     const u32 first = blockIdx.x * kThreads + threadIdx.x;
 #pragma unroll 4
-    for (u32 i = first; i < u32(job.samples); i += gridDim.x * kThreads) visit(sampled(i));
+    for (u32 i = first; i < u32(job.samples); i += gridDim.x * kThreads) visit(sampled(i), i);
   }
 
-  __device__ __forceinline__ void find_range() const {
-    if (threadIdx.x == 0) shared.greatest = shared.inverted_least = shared.varying_bits = 0;
+  // Far away, at a distance that no period is likely to divide.
+  __device__ __forceinline__ u32 partner_of(u32 i) const {
+    const u32 distance = __umulhi(u32(job.samples), kGoldenRatio);
+    return i < distance ? i + u32(job.samples) - distance : i - distance;
+  }
+
+  __device__ __forceinline__ void describe() const {
+    if (threadIdx.x == 0) shared.description = {};
     __syncthreads();
     const Key first = sampled(0);
-    Key least = first, greatest = first, varying_bits = 0;
-    for_each_sample([&](Key key) {
-      least = lesser(least, key);
-      greatest = greater(greatest, key);
-      varying_bits |= key ^ first;
+    Description own{};
+    for_each_sample([&](Key key, u32 i) {
+      own.greatest = greater(own.greatest, key);
+      own.inverted_least = greater<Key>(own.inverted_least, ~key);
+      own.varying_bits |= key ^ first;
+      own.twins += key == sampled(partner_of(i));
     });
-    least = warp_min(least), greatest = warp_max(greatest), varying_bits = warp_or(varying_bits);
-    if (lane_id() == 0) {
-      atomicMax(&shared.greatest, greatest);
-      atomicMax(&shared.inverted_least, ~least);
-      atomicOr(&shared.varying_bits, varying_bits);
-    }
+    own = {warp_max(own.greatest), warp_max(own.inverted_least), warp_or(own.varying_bits),
+           warp_inclusive_sum(own.twins, lane_id())};
+    if (lane_id() == kLanes - 1) shared.description.add(own);
     __syncthreads();
-    if (threadIdx.x == 0) {
-      atomicMax(&ledger.sample_greatest, shared.greatest);
-      atomicMax(&ledger.sample_inverted_least, shared.inverted_least);
-      atomicOr(&ledger.sample_varying_bits, shared.varying_bits);
-    }
+    if (threadIdx.x == 0) ledger.sample.add(shared.description);
   }
 
   __device__ __forceinline__ void set_frame() const {
     if (threadIdx.x != 0) return;
-    ledger.frame = KeyCurve::Frame::around(~ledger.sample_inverted_least, ledger.sample_greatest);
+    const Description sample = ledger.sample;
+    ledger.frame = KeyCurve::Frame::around(~sample.inverted_least, sample.greatest);
     u32 digits = 0;
-    for (Key bits = ledger.sample_varying_bits; bits; bits >>= kDigitBits) digits += u8(bits) != 0;
-    if (digits >= job.least_varying_digits) memory.control->strategy = Strategy::kBucketsOnTrial;
+    for (Key bits = sample.varying_bits; bits; bits >>= kDigitBits) digits += u8(bits) != 0;
+    // Equal keys share a bucket, and the average key has about this many.
+    const u32 equals = sample.twins * u32(job.sample_spacing);
+    const u64 merge_cost = job.length * (equals / u32(job.capacity));
+    if (digits >= job.least_varying_digits && merge_cost <= job.most_merge_cost) {
+      memory.control->strategy = Strategy::kBucketsOnTrial;
+    }
   }
 
   // Counts the sample in the cells of a level, through the tables before it.
   __device__ __forceinline__ void count_cells(u32 level) const {
     const Tally<kThreads> tally(shared.counts, kCells);
     const KeyCurve curve{ledger.frame, ledger.tables};
-    for_each_sample([&](Key key) { tally.count(curve.cell_at(curve.height(key, level))); });
+    for_each_sample([&](Key key, u32) { tally.count(curve.cell_at(curve.height(key, level))); });
     tally.flush([&](u32 cell) -> u32& { return ledger.sample_counts[level][cell]; });
   }
 
@@ -130,7 +138,7 @@ struct Survey {
     }
   }
 
-  // A crowd is a value that is frequent, or a cluster finer than the cells. It would be one bucket.
+  // A crowd is a cluster finer than the cells. It would be one bucket.
   __device__ __forceinline__ void judge() const {
     if (threadIdx.x == 0) shared.merge_cost = 0;
     __syncthreads();
@@ -154,7 +162,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   if (memory.control->strategy != (number ? Strategy::kBucketsOnTrial : Strategy::kDigits)) return;
 
   const Survey survey{memory, job, *memory.ledger, shared};
-  number ? survey.count_cells(number - 1) : survey.find_range();
+  number ? survey.count_cells(number - 1) : survey.describe();
   if (!arrives_last(&memory.ledger->arrivals[number])) return;
   if (number == 0) {
     survey.set_frame();

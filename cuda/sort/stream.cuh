@@ -5,16 +5,21 @@
 
 namespace cupyprims::detail {
 
-// Calls `visit(bits, position)` for the keys in one of so many `parts`, in no particular order.
-template <int kThreads, int kPacks, class Key, class Visit>
+struct Never {
+  __device__ __forceinline__ bool operator()() const { return false; }
+};
+
+// Calls `visit(bits, position)` for the keys in one of so many `parts`, in no particular order. A
+// thread skips its remaining tiles as soon as `has_seen_enough()`.
+template <int kThreads, int kPacks, class Key, class Visit, class Test = Never>
 __device__ __forceinline__ void for_each_key(const Key* keys, u64 length, u32 part, u32 parts,
-                                             Visit visit) {
+                                             Visit visit, Test has_seen_enough = {}) {
   constexpr int kPackSize = Pack<Key>::kSize;
   constexpr int kStride = kThreads * kPackSize, kTileSize = kPacks * kStride;
   const u64 head = lesser<u64>(length, (kPackSize - Pack<Key>::misalignment(keys)) % kPackSize);
   const u32 tiles = u32((length - head) / kTileSize);
 
-  for (u32 tile = part; tile < tiles; tile += parts) {
+  for (u32 tile = part; tile < tiles && !has_seen_enough(); tile += parts) {
     const u64 first = head + u64(tile) * kTileSize + threadIdx.x * kPackSize;
     Pack<Key> packs[kPacks];
 #pragma unroll

@@ -34,8 +34,10 @@ class Tally {
 
   u32 part = 0, first_bin = 0;
 
-  __device__ __forceinline__ void count(u32 bin) const {
-    atomicAdd(&counters_[lesser(bin - first_bin, bins_)], 1u);
+  // Returns how many the block had counted there, or zero for another window's.
+  __device__ __forceinline__ u32 count(u32 bin) const {
+    const u32 before = atomicAdd(&counters_[lesser(bin - first_bin, bins_)], 1u);
+    return bin - first_bin < bins_ ? before : 0;
   }
 
   // Adds each bin's count to `total_of(bin)`. The whole block calls it.

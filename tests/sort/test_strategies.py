@@ -6,6 +6,7 @@ import pytest
 
 import cupyprims
 from benchmarks.distributions import HARD_FOR_SORTS, draw
+from cupyprims._sort.regimes import bucket_layout
 from tests import samples
 from tests.oracle import (
     assert_same,
@@ -50,15 +51,41 @@ def test_the_choice(chosen, dtype, name, strategy):
     assert chosen() == [strategy]
 
 
-@pytest.mark.parametrize(("name", "strategy"), [("mostly0", "digits"), ("fooling", "trial")])
+VERDICT = ("buckets/count_buckets.cu", "fits ? Strategy::kBuckets : Strategy::kDigits")
+
+
+@pytest.mark.parametrize(("name", "strategy"), [("cluster", "digits"), ("fooling", "trial")])
 def test_only_the_count_sees_through_data_that_fools_the_sample(mutate, chosen, name, strategy):
-    mutate(
-        "buckets/count_buckets.cu",
-        "fits ? Strategy::kBuckets : Strategy::kDigits",
-        "Strategy::kBucketsOnTrial",
-    )
+    mutate(*VERDICT, "Strategy::kBucketsOnTrial")
+    host = draw(np, "f4", 12_000, name)
+    host[::100] = draw(np, "f4", 120, "plain") * 1e30
+    cupyprims.sort(cupy.asarray(host))
+    assert chosen() == [strategy]
+
+
+@pytest.mark.parametrize(
+    ("name", "strategy"), [("mostly0", "digits"), ("repeats1000", "digits"), ("repeats20", "trial")]
+)
+def test_the_first_round_sees_frequent_values(mutate, chosen, name, strategy):
+    mutate(*VERDICT, "Strategy::kBucketsOnTrial")
+    mutate("buckets/sample.cu", "survey.judge();", "")
     cupyprims.sort(cupy.asarray(draw(np, "f4", 12_000, name)))
     assert chosen() == [strategy]
+
+
+@pytest.mark.parametrize(("name", "strategy"), [("fooling", "digits"), ("reversed", "trial")])
+def test_a_hopeless_count_stops_early(few_multiprocessors, mutate, chosen, name, strategy):
+    counted_little = "memory.bucket_cursors[job.buckets - 1] < job.length / 2"
+    mutate(*VERDICT, f"{counted_little} ? Strategy::kDigits : Strategy::kBucketsOnTrial")
+    cupyprims.sort(cupy.asarray(draw(np, "f4", 40_000, name)))
+    assert chosen() == [strategy]
+
+
+@pytest.mark.sanitize
+def test_a_count_that_stopped_early_is_never_used(few_multiprocessors, monkeypatch, chosen):
+    monkeypatch.setattr(bucket_layout.Layout, "hopeless_count", 50)
+    check_sort_and_argsort(draw(np, "f8", 12_000, "plain"))
+    assert chosen() == ["digits"] * 2
 
 
 def in_order(host, descending=False):

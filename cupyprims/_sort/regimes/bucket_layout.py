@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cupyprims._core.specs import LANES, bits_to_cover, ceil_div
+from cupyprims._core.specs import LANES, PACK_BYTES, bits_to_cover, ceil_div
 from cupyprims._sort.problem import Request
 from cupyprims._sort.regimes.common import RESERVED_SHARED_BYTES, Means
 from cupyprims._sort.regimes.records import Record, record_of
@@ -83,6 +83,20 @@ class Layout(NamedTuple):
     def windows(self) -> Windows:
         row_bytes = self.length * self.record.key_size
         return windows_for(self.buckets, row_bytes, self.means, other_bytes=self.table_bytes)
+
+    @property
+    def most_merge_cost(self) -> int:
+        return int(self.tuned.most_searches_per_key * self.length)
+
+    @property
+    def hopeless_count(self) -> int:
+        """With so many keys in each part, a bucket is too large to merge. It is at least a tile,
+        which ordered keys may fill with one bucket.
+        """
+        tuning = self.means.tuning
+        largest = math.isqrt(self.most_merge_cost * self.finish.size) + self.finish.size
+        tile_bytes = tuning.tally_threads * tuning.tally_packs * PACK_BYTES
+        return max(largest // self.windows.parts, tile_bytes // self.record.key_size)
 
     def partition_bytes(self, tile: TileShape) -> int:
         """Of ``Shared`` in cuda/buckets/partition.cu, which asserts that it fits."""
