@@ -180,6 +180,7 @@ def small_strategies(small_tiles, retune_sort):
         "cell_bits": 10,
         "most_direct_buckets": 32,
         "least_samples": 1 << 11,
+        "most_equal_keys": 200,
         "most_ties": 40,
         "counters": 1024,
     }
@@ -208,7 +209,8 @@ def retune_buckets(retune_sort):
 def always_buckets(small_strategies, retune_sort, retune_buckets):
     """However badly they suit the keys."""
     retune_sort(least_presorted_length=1 << 30)
-    retune_buckets(least_varying_digits=0, most_searches_per_key=1000, most_ties=1000)
+    retune_buckets(least_varying_digits=0, most_equal_keys=1 << 30)
+    retune_buckets(most_searches_per_key=1000, most_ties=1000)
 
 
 @pytest.fixture

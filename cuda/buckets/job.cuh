@@ -41,7 +41,7 @@ struct Tie {
 // Of some of the sampled keys; all zero for none.
 struct Description {
   Key greatest, inverted_least, varying_bits;
-  u32 twins;  // those that equal one other, picked blindly
+  u32 twins;  // for each key, the other lanes that saw its equal
 
   __device__ __forceinline__ void add(const Description& other) {
     atomicMax(&greatest, other.greatest);
@@ -89,6 +89,7 @@ struct BucketJob : Job {
   u64 capacity;                   // of a block that finishes, in records
   u64 samples, sample_spacing;
   u64 least_varying_digits;  // with fewer, sorting by digits takes fewer passes
+  u64 most_equal_keys;       // they share a bucket
   u64 most_merge_cost;
   u64 hopeless_count;  // of one bucket, in one part of the keys
   Windows windows;

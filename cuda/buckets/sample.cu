@@ -42,17 +42,17 @@ struct Survey {
     return job.key_of(static_cast<const Key*>(memory.input.keys)[position]);
   }
 
+  // Whole warps take part. No period is likely to divide the distances between their lanes, so two
+  // of those see equal keys about as often as any two keys are equal.
   template <class Visit>
-  __device__ __forceinline__ void for_each_sample(Visit visit) const {
-    const u32 first = blockIdx.x * kThreads + threadIdx.x;
+  __device__ __forceinline__ void for_each_sample_far_apart(Visit visit) const {
+    constexpr u32 kWarps = kThreads / kLanes;
+    const u32 samples = u32(job.samples), run = (samples + kLanes - 1) / kLanes;
+    const u32 turn = __umulhi(lane_id() * kGoldenRatio, run);
 #pragma unroll 4
-    for (u32 i = first; i < u32(job.samples); i += gridDim.x * kThreads) visit(sampled(i), i);
-  }
-
-  // Far away, at a distance that no period is likely to divide.
-  __device__ __forceinline__ u32 partner_of(u32 i) const {
-    const u32 distance = __umulhi(u32(job.samples), kGoldenRatio);
-    return i < distance ? i + u32(job.samples) - distance : i - distance;
+    for (u32 i = blockIdx.x * kWarps + warp_id(); i < run; i += gridDim.x * kWarps) {
+      visit(sampled(lesser(lane_id() * run + (i < turn ? i + run : i) - turn, samples - 1)));
+    }
   }
 
   __device__ __forceinline__ void describe() const {
@@ -60,11 +60,11 @@ struct Survey {
     __syncthreads();
     const Key first = sampled(0);
     Description own{};
-    for_each_sample([&](Key key, u32 i) {
+    for_each_sample_far_apart([&](Key key) {
       own.greatest = greater(own.greatest, key);
       own.inverted_least = greater<Key>(own.inverted_least, ~key);
       own.varying_bits |= key ^ first;
-      own.twins += key == sampled(partner_of(i));
+      own.twins += __popc(__match_any_sync(kAllLanes, key)) - 1;
     });
     own = {warp_max(own.greatest), warp_max(own.inverted_least), warp_or(own.varying_bits),
            warp_inclusive_sum(own.twins, lane_id())};
@@ -79,10 +79,8 @@ struct Survey {
     ledger.frame = KeyCurve::Frame::around(~sample.inverted_least, sample.greatest);
     u32 digits = 0;
     for (Key bits = sample.varying_bits; bits; bits >>= kDigitBits) digits += u8(bits) != 0;
-    // Equal keys share a bucket, and the average key has about this many.
-    const u32 equals = sample.twins * u32(job.sample_spacing);
-    const u64 merge_cost = job.length * (equals / u32(job.capacity));
-    if (digits >= job.least_varying_digits && merge_cost <= job.most_merge_cost) {
+    const u64 equal_keys = sample.twins * job.sample_spacing / (kLanes - 1);  // of the average key
+    if (digits >= job.least_varying_digits && equal_keys <= job.most_equal_keys) {
       memory.control->strategy = Strategy::kBucketsOnTrial;
     }
   }
@@ -91,7 +89,10 @@ struct Survey {
   __device__ __forceinline__ void count_cells(u32 level) const {
     const Tally<kThreads> tally(shared.counts, kCells);
     const KeyCurve curve{ledger.frame, ledger.tables};
-    for_each_sample([&](Key key, u32) { tally.count(curve.cell_at(curve.height(key, level))); });
+#pragma unroll 4
+    for (u32 i = blockIdx.x * kThreads + threadIdx.x; i < job.samples; i += gridDim.x * kThreads) {
+      tally.count(curve.cell_at(curve.height(sampled(i), level)));
+    }
     tally.flush([&](u32 cell) -> u32& { return ledger.sample_counts[level][cell]; });
   }
 

@@ -1,1 +1,1 @@
-"""Radix sort."""
+"""The sorts."""

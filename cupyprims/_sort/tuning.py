@@ -64,9 +64,11 @@ class BucketTuning(NamedTuple):
     time, while one with half the tile is within 10%.
     """
 
-    # Keys that turn out not to suit buckets pay about 40 microseconds for the trial.
+    # Keys that turn out not to suit buckets pay 20 to 60 microseconds for the trial.
     least_length: int
     least_varying_digits: int
+    # Of the average key. With more, so many buckets overflow that the count would be in vain.
+    most_equal_keys: int
     levels: int  # of the curve
     partition: TileShape
     direct_partition: TileShape
@@ -95,6 +97,7 @@ _BUCKETS = {
     (4, 0): BucketTuning(
         least_length=3 << 22,
         least_varying_digits=4,
+        most_equal_keys=2048,
         levels=1,
         partition=TileShape(768, 36, 1),
         direct_partition=TileShape(768, 32, 1),
@@ -106,6 +109,7 @@ _BUCKETS = {
     (8, 0): BucketTuning(
         least_length=1 << 22,
         least_varying_digits=4,
+        most_equal_keys=8192,
         levels=2,
         partition=TileShape(768, 14, 1),
         direct_partition=TileShape(768, 16, 1),
@@ -115,6 +119,7 @@ _BUCKETS = {
     (8, 4): BucketTuning(
         least_length=1 << 21,
         least_varying_digits=5,  # keys that repeat hundreds of times are slow to finish
+        most_equal_keys=512,
         levels=2,
         partition=TileShape(768, 12, 1),
         direct_partition=TileShape(768, 10, 1),

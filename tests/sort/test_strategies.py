@@ -73,6 +73,15 @@ def test_the_first_round_sees_frequent_values(mutate, chosen, name, strategy):
     assert chosen() == [strategy]
 
 
+@pytest.mark.parametrize("copies", [2, 4, 8])
+@pytest.mark.parametrize("repeat", [np.tile, np.repeat])
+def test_a_few_copies_in_a_pattern_are_not_taken_for_many(retune_buckets, chosen, repeat, copies):
+    retune_buckets(most_equal_keys=30)
+    host = repeat(draw(np, "f4", 2**14 // copies, "plain"), copies)
+    assert_sorted(cupyprims.sort(cupy.asarray(host)), host)
+    assert chosen() == ["buckets"]
+
+
 @pytest.mark.parametrize(("name", "strategy"), [("fooling", "digits"), ("reversed", "trial")])
 def test_a_hopeless_count_stops_early(few_multiprocessors, mutate, chosen, name, strategy):
     counted_little = "memory.bucket_cursors[job.buckets - 1] < job.length / 2"

@@ -51,7 +51,8 @@ def _job(layout: Layout) -> Words:
     return (
         *(layout.buckets, layout.groups, bucket_shift, bucket_shift + layout.group_bits),
         *(layout.finish.size, length // spacing, spacing),
-        *(tuned.least_varying_digits, layout.most_merge_cost, layout.hopeless_count),
+        *(tuned.least_varying_digits, tuned.most_equal_keys),
+        *(layout.most_merge_cost, layout.hopeless_count),
         *layout.windows.words,
     )
 

@@ -79,7 +79,7 @@ inline void __syncwarp(unsigned mask = ~0u) { emulator::warp_barrier(mask); }
 inline void __threadfence() {}
 
 inline unsigned __ballot_sync(unsigned mask, int vote) { return emulator::ballot(mask, vote); }
-inline unsigned __match_any_sync(unsigned mask, unsigned value) {
+inline unsigned __match_any_sync(unsigned mask, unsigned long long value) {
   return emulator::match(mask, value);
 }
 inline int __any_sync(unsigned mask, int vote) { return emulator::ballot(mask, vote) != 0; }
