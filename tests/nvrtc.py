@@ -29,6 +29,7 @@ def compile_kernel(library, kernel, architecture):
 def compile_source(library, source, architecture, options):
     """Returns the binary and the log, which has the assembler's resource report."""
     options = [*options, *CUPY_OPTIONS, f"-arch={architecture}", "--ptxas-options=-v"]
+    options.append("--no-cache")  # beside a driver, a source that was compiled before has no log
     program = ctypes.c_void_p()
     assert not library.nvrtcCreateProgram(
         ctypes.byref(program), source.encode(), b"kernel.cu", 0, None, None
