@@ -71,7 +71,7 @@ class Distributions:
         return self._xp.roll(self.sorted(), -1)
 
     def cluster(self):
-        """Within a thousandth of 1, but for one key in 10,000 that is about 1e30 away."""
+        """About a thousandth from 1, but for one key in 10,000 that is about 1e30 away."""
         return self._replaced(1e-4, 1 + self.plain() / 1000, 1e30 * self.plain())
 
     def timestamps(self):

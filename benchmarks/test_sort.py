@@ -18,7 +18,7 @@ SORT = Operation(
     cub.sort_rows,
     routed=True,
 )
-SORT_WITHOUT_TORCH = dataclasses.replace(SORT, torch=None)  # it has no uint32, nor 2**31 keys
+SORT_WITHOUT_TORCH = dataclasses.replace(SORT, torch=None)  # for uint32, and 2**31 keys
 STABLE_SORT = dataclasses.replace(
     SORT, name="stable sort", ours=functools.partial(cupyprims.sort, stable=True)
 )

@@ -64,7 +64,7 @@ class BucketTuning(NamedTuple):
     time, while one with half the tile is within 10%.
     """
 
-    # Keys that turn out not to suit buckets pay 20 to 60 microseconds for the trial.
+    # Keys that turn out not to suit buckets pay 20 to 65 microseconds for the trial.
     least_length: int
     least_varying_digits: int
     # Of the average key. With more, so many buckets overflow that the count would be in vain.
