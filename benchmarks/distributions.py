@@ -3,7 +3,7 @@
 import numpy as np
 
 from cupyprims._sort import tuning
-from cupyprims._sort.regimes import buckets
+from cupyprims._sort.regimes import bucket_layout
 
 
 class Distributions:
@@ -83,7 +83,7 @@ class Distributions:
         """Plain wherever cuda/buckets/sample.cu looks, and in 1,000 adjacent values elsewhere."""
         xp, bits = self._xp, f"u{self._dtype.itemsize}"
         tuned = tuning.TUNING.buckets[self._dtype.itemsize, 0]
-        spacing = buckets.sample_spacing(self._size, tuned)
+        spacing = bucket_layout.sample_spacing(self._size, tuned)
         numbers = xp.arange(self._size // spacing, dtype="u8")
         scrambled = numbers * 0x9E3779B1 % 2**32
         scrambled = (scrambled ^ scrambled >> 15) * 0x9E3779B1 % 2**32

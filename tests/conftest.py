@@ -95,6 +95,15 @@ def retune_sort(monkeypatch):
 
 
 @pytest.fixture
+def retune_buckets(retune_sort):
+    def retune(**changes):
+        tuned = sort_tuning.TUNING.buckets.items()
+        retune_sort(buckets={key: x._replace(**changes) for key, x in tuned})
+
+    return retune
+
+
+@pytest.fixture
 def retune_reduce(monkeypatch):
     return retuner(monkeypatch, reduce_tuning)
 
@@ -167,25 +176,24 @@ def small_tiles(retune_sort, retune_reduce):
 
 
 @pytest.fixture
-def small_strategies(small_tiles, retune_sort):
+def small_strategies(small_tiles, retune_sort, retune_buckets):
     """Every strategy is offered for any long row. Buckets hold 448 keys, up to 32 of them come
     from one partition, and its tiles hold 544 keys, or 992 if there are two.
     """
-    small = {
-        "least_length": 0,
-        "partition": sort_tuning.TileShape(256, 4, 1),
-        "direct_partition": sort_tuning.TileShape(64, 9, 1),
-        "merge": sort_tuning.TileShape(64, 3, 1),
-        "finishes": (sort_tuning.TileShape(64, 7, 2),),
-        "cell_bits": 10,
-        "most_direct_buckets": 32,
-        "least_samples": 1 << 11,
-        "most_equal_keys": 200,
-        "most_ties": 40,
-        "counters": 1024,
-    }
+    retune_buckets(
+        least_length=0,
+        partition=sort_tuning.TileShape(256, 4, 1),
+        direct_partition=sort_tuning.TileShape(64, 9, 1),
+        merge=sort_tuning.TileShape(64, 3, 1),
+        finishes=(sort_tuning.TileShape(64, 7, 2),),
+        cell_bits=10,
+        most_direct_buckets=32,
+        least_samples=1 << 11,
+        most_equal_keys=200,
+        most_ties=40,
+        counters=1024,
+    )
     retune_sort(
-        buckets={key: x._replace(**small) for key, x in sort_tuning.TUNING.buckets.items()},
         least_counted_lengths={1: 0, 2: 0},
         least_presorted_length=0,
         tally_threads=128,
@@ -194,15 +202,6 @@ def small_strategies(small_tiles, retune_sort):
         presorted_threads=64,
         presorted_registers=4,
     )
-
-
-@pytest.fixture
-def retune_buckets(retune_sort):
-    def retune(**changes):
-        tuned = sort_tuning.TUNING.buckets.items()
-        retune_sort(buckets={key: x._replace(**changes) for key, x in tuned})
-
-    return retune
 
 
 @pytest.fixture

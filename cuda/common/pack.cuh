@@ -58,6 +58,11 @@ struct Pack {
     return reinterpret_cast<u64>(element) % 16 / sizeof(T);
   }
 
+  // How many lie from `element` to the next boundary; none if it is on one.
+  static __device__ __forceinline__ u32 to_boundary(const T* element) {
+    return (kSize - misalignment(element)) % kSize;
+  }
+
  private:
   static __device__ __forceinline__ int bit_in_word(int i) { return i * sizeof(T) % 4 * 8; }
 };

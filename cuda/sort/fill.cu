@@ -46,8 +46,7 @@ class Runs {
 
 extern "C" __global__ void __launch_bounds__(kThreads) fill(const Memory memory, const Job job) {
   const Offset length = Offset(job.length);
-  const Offset head =
-      lesser<Offset>(length, (kPackSize - Pack<Key>::misalignment(memory.output)) % kPackSize);
+  const Offset head = lesser<Offset>(length, Pack<Key>::to_boundary(memory.output));
   const Offset packs = (length - head) / kPackSize;
   const Offset first = (Offset(blockIdx.x) * (kThreads / kLanes) + warp_id()) * kStretch;
 

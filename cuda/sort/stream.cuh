@@ -16,7 +16,7 @@ __device__ __forceinline__ void for_each_key(const Key* keys, u64 length, u32 pa
                                              Visit visit, Test has_seen_enough = {}) {
   constexpr int kPackSize = Pack<Key>::kSize;
   constexpr int kStride = kThreads * kPackSize, kTileSize = kPacks * kStride;
-  const u64 head = lesser<u64>(length, (kPackSize - Pack<Key>::misalignment(keys)) % kPackSize);
+  const u64 head = lesser<u64>(length, Pack<Key>::to_boundary(keys));
   const u32 tiles = u32((length - head) / kTileSize);
 
   for (u32 tile = part; tile < tiles && !has_seen_enough(); tile += parts) {

@@ -14,6 +14,10 @@ _MOST_PARTS = 512  # `kMostGroups` in cuda/buckets/job.cuh
 _LONGEST = 3 << 30  # positions are 32-bit, and run a little past the end
 
 
+def sample_spacing(length: int, tuned: BucketTuning) -> int:
+    return min(max(length // tuned.least_samples, 1), tuned.most_sample_spacing)
+
+
 class Layout(NamedTuple):
     request: Request
     record: Record
@@ -44,6 +48,10 @@ class Layout(NamedTuple):
     @property
     def buckets(self) -> int:
         return self.wanted_buckets if self.is_direct else self.groups << self.group_bits
+
+    @property
+    def samples(self) -> int:
+        return self.length // sample_spacing(self.length, self.tuned)
 
     @property
     def most_parts(self) -> int:

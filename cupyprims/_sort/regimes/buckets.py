@@ -1,7 +1,7 @@
 """One long row of wide keys: partitioned into buckets that a block sorts; see cuda/buckets."""
 
 from cupyprims._core.specs import KernelSpec, Launch, bits_to_cover, ceil_div, parameters
-from cupyprims._sort.regimes.bucket_layout import Layout
+from cupyprims._sort.regimes.bucket_layout import Layout, sample_spacing
 from cupyprims._sort.regimes.common import (
     RESERVED_SHARED_BYTES,
     Pointer,
@@ -12,7 +12,6 @@ from cupyprims._sort.regimes.common import (
 )
 from cupyprims._sort.regimes.long_rows import Passes
 from cupyprims._sort.regimes.records import route_parameters
-from cupyprims._sort.tuning import BucketTuning
 
 _CHUNK_BYTES = 16
 
@@ -39,18 +38,13 @@ def stage(layout: Layout, passes: Passes, tables: tuple[Pointer, ...]) -> Stage:
     return Stage((*memory, *tables), (*rounds, *(Step(launch, (job,)) for launch in launches)))
 
 
-def sample_spacing(length: int, tuned: BucketTuning) -> int:
-    return min(max(length // tuned.least_samples, 1), tuned.most_sample_spacing)
-
-
 def _job(layout: Layout) -> Words:
     """The fields that ``BucketJob`` adds."""
-    tuned, length = layout.tuned, layout.length
-    spacing = sample_spacing(length, tuned)
+    tuned = layout.tuned
     bucket_shift = 32 - max(bits_to_cover(layout.buckets), 1)
     return (
         *(layout.buckets, layout.groups, bucket_shift, bucket_shift + layout.group_bits),
-        *(layout.finish.size, length // spacing, spacing),
+        *(layout.finish.size, layout.samples, sample_spacing(layout.length, tuned)),
         *(tuned.least_varying_digits, tuned.most_equal_keys),
         *(layout.most_merge_cost, layout.hopeless_count),
         *layout.windows.words,
@@ -71,11 +65,8 @@ def _kernel(layout: Layout, name: str, shared_bytes: int = 0, /, **constants: in
 
 def _sample(layout: Layout) -> Launch:
     device, tuning = layout.means
-    threads, samples = (
-        tuning.tally_threads,
-        layout.length // sample_spacing(layout.length, layout.tuned),
-    )
-    blocks = min(ceil_div(samples, threads), device.multiprocessors)
+    threads = tuning.tally_threads
+    blocks = min(ceil_div(layout.samples, threads), device.multiprocessors)
     return Launch(_kernel(layout, "sample", kThreads=threads), blocks, threads)
 
 
