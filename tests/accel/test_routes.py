@@ -63,7 +63,12 @@ TAKEN = {
     "ndarray.min": ["a.min()", "cupy.min(a, (0, 1))", "cupy.amin(a, np.int32(1), None, True)"],
     "ndarray.max": ["a.max(0, out)", "cupy.amax(a, 0, indices)", "a.view(type=Tagged).max()"],
     "ndarray.ptp": ["a.ptp(1)", "cupy.ptp(a, axis=0, keepdims=True)", "np.ptp(a)"],
-    "ndarray.sort": ["a.sort()", "a.sort(0, 'stable')", "a.view(type=Tagged).sort()"],
+    "ndarray.sort": [
+        "a.sort()",
+        "a.sort(0, 'stable')",
+        "a.view(type=Tagged).sort()",
+        "a[0].astype('u1').sort()",
+    ],
     "ndarray.argsort": ["a.argsort()", "a.T.argsort(None)", "cupy.argsort(a, 0, kind='stable')"],
     "cupy.sort": ["cupy.sort(a)", "cupy.sort(a.T, None)", "np.sort(a, 0)", "cupy.sort(a=a)"],
     "cupy.nanargmin": ["cupy.nanargmin(a, 0, None, indices)"],

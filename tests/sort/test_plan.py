@@ -12,6 +12,7 @@ from tests.samples import DEVICES, over
 
 LENGTHS = [1, 1000, 2**23, 2**23 + 1, 2**28 + 5, 2**30 - 1, 2**30, 2**32, 2**32 + 1, 2**35]
 LENGTHS += [base << shift for base in (2, 3) for shift in (20, 21, 22, 23, 25, 30)]
+STATIC_SHARED = ("fill", "presorted", "sample", "merge")  # they ask for none at launch
 ROW_LENGTHS = sorted(
     {base << shift | odd for base in (2, 3) for shift in range(18) for odd in (0, 1)}
 )
@@ -72,8 +73,10 @@ def test_scratch_memory_of_many_rows(dtype, axis):
 @EVERY_WIDTH
 def test_launches_do_not_grow_with_the_rows(dtype):
     for request in requests(dtype):
-        counts = {len(planned(request, (rows, 100_000), 1).kernels) for rows in (2, 7, 50_000)}
-        assert len(counts) == 1
+        one, *others = (planned(request, (n, 100_000), 1).kernels for n in (1, 2, 7, 50_000))
+        is_counted = request.is_bare and dtype.itemsize == 1
+        assert len({len(kernels) for kernels in others}) == 1
+        assert len(one) == (2 if is_counted else len(others[0]))
 
 
 @EVERY_WIDTH
@@ -87,6 +90,7 @@ def test_launches_fit_the_device(dtype, device):
             for stage in planned(request, shape, axis, device).stages:
                 for (kernel, blocks, threads), _ in stage.steps:
                     assert 0 <= kernel.shared_bytes <= device.shared_per_block
+                    assert (kernel.shared_bytes == 0) == (kernel.entry_point in STATIC_SHARED)
                     assert threads in range(32, 1025, 32)
                     assert 0 < blocks < 2**31
 
