@@ -36,8 +36,12 @@ from cupyprims._reduce.api import (
     ptp,
 )
 from cupyprims._results import KeysValues, MinMax, MinMaxIndices, ValuesIndices
+from cupyprims._select.api import argpartition, partition, top_k
+from cupyprims._select.statistics import median, nanmedian, percentile, quantile
 from cupyprims._setup import precompile, show_config
 from cupyprims._sort.api import argsort, sort, sort_by_key, sort_with_indices
+from cupyprims._sort.lexsort import lexsort
+from cupyprims._unique.api import unique
 from cupyprims._version import __version__
 
 # Last, because it is built on the names above. It patches nothing until it is asked to.
@@ -56,13 +60,16 @@ __all__ = [
     "amin",
     "argmax",
     "argmin",
+    "argpartition",
     "argsort",
     "bitwise_count",
     "device_source",
     "float4",
     "intrinsics",
+    "lexsort",
     "max",
     "max_with_indices",
+    "median",
     "min",
     "min_with_indices",
     "minmax",
@@ -71,14 +78,20 @@ __all__ = [
     "nanargmax",
     "nanargmin",
     "nanmax",
+    "nanmedian",
     "nanmin",
     "pad",
+    "partition",
+    "percentile",
     "precompile",
     "ptp",
+    "quantile",
     "show_config",
     "sort",
     "sort_by_key",
     "sort_with_indices",
+    "top_k",
+    "unique",
 ]
 
 _setup.compile_at_import()

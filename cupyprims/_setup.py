@@ -18,10 +18,20 @@ from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce.problem import ARGMIN, Search
+from cupyprims._select import plan as select_plan
 from cupyprims._sort import plan as sort_plan
+from cupyprims._sort import take
+from cupyprims._unique import plan as unique_plan
 from cupyprims._version import __version__
 
-_FAMILIES = (reduce_plan.kernels, sort_plan.kernels, border_plan.kernels, elementwise_plan.kernels)
+_FAMILIES = (
+    reduce_plan.kernels,
+    sort_plan.kernels,
+    select_plan.kernels,
+    unique_plan.kernels,
+    border_plan.kernels,
+    elementwise_plan.kernels,
+)
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
@@ -29,8 +39,15 @@ def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
     dtype = numpy.dtype(numpy.float32)
     argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
     by_file: dict[str, KernelSpec] = {}
-    sorts, borders = sort_plan.default_kernels(dtype, device), border_plan.default_kernels(dtype)
-    for kernel in (*argmin, *sorts, *borders, elementwise_plan.default_kernel()):
+    for kernel in (
+        *argmin,
+        *sort_plan.default_kernels(dtype, device),
+        take.kernel_for(dtype.itemsize, index_size=4),
+        *select_plan.default_kernels(dtype, device),
+        *unique_plan.kernels(dtype, device),
+        *border_plan.default_kernels(dtype),
+        elementwise_plan.default_kernel(),
+    ):
         by_file.setdefault(kernel.path, kernel)
     return list(by_file.values())
 

@@ -25,8 +25,12 @@ from cupyprims._reduce import destinations  # noqa: E402
 from cupyprims._reduce import plan as reduce_plan  # noqa: E402
 from cupyprims._reduce import run as reduce_run  # noqa: E402
 from cupyprims._reduce import tuning as reduce_tuning  # noqa: E402
+from cupyprims._select import plan as select_plan  # noqa: E402
+from cupyprims._select import run as select_run  # noqa: E402
+from cupyprims._select import tuning as select_tuning  # noqa: E402
 from cupyprims._sort import plan as sort_plan  # noqa: E402
 from cupyprims._sort import run as sort_run  # noqa: E402
+from cupyprims._sort import take  # noqa: E402
 from cupyprims._sort import tuning as sort_tuning  # noqa: E402
 
 settings.register_profile(
@@ -67,6 +71,9 @@ def forget_plans():
     reduce_run.prepare.cache_clear()
     destinations.buffer_size.cache_clear()
     sort_run.prepare.cache_clear()
+    take.prepare.cache_clear()
+    select_run.prepare.cache_clear()
+    select_run.prepare_picks.cache_clear()
     border_pad.prepare.cache_clear()
     border_wrap.prepare.cache_clear()
     elementwise_run.prepare.cache_clear()
@@ -101,6 +108,11 @@ def retune_buckets(retune_sort):
         retune_sort(buckets={key: x._replace(**changes) for key, x in tuned})
 
     return retune
+
+
+@pytest.fixture
+def retune_select(monkeypatch):
+    return retuner(monkeypatch, select_tuning)
 
 
 @pytest.fixture
@@ -213,6 +225,38 @@ def always_buckets(small_strategies, retune_sort, retune_buckets):
 
 
 @pytest.fixture
+def small_selection(small_tiles, retune_select):
+    """Networks select in rows of up to 16 keys, or 256 for a small k, and a block in rows of up to
+    2 KB. Longer ones are sieved in tiles of 1 KB, and settled by a block for each 500 keys.
+    """
+    retune_select(
+        longest_sorted_rows={4: 16, 8: 16},
+        longest_sorted_columns={4: 16, 8: 16},
+        network_items=4,
+        top_network_registers=8,
+        most_kept=4,
+        least_block_length=17,
+        least_partition_length=17,
+        least_partition_column_length=17,
+        most_block_bytes=2048,
+        block_thread_items=1,
+        most_block_threads=64,
+        block_items=2,
+        most_sorted=20,
+        least_samples=256,
+        most_samples=256,
+        most_bracket_threads=64,
+        bracket_items=2,
+        sieve_threads=64,
+        sieve_registers=4,
+        settle_threads=64,
+        settle_bytes=16,
+        least_part_size=500,
+        picks_in_launch=8,
+    )
+
+
+@pytest.fixture
 def few_multiprocessors(monkeypatch):
     """So that a dozen columns are enough to be read side by side."""
     facts = runtime.device_facts(runtime.current_device())._replace(multiprocessors=4)
@@ -278,6 +322,12 @@ def sort_plans(monkeypatch):
 
 
 @pytest.fixture
+def selections(monkeypatch):
+    """A selection that is left to the sort is None."""
+    return recorded(monkeypatch, select_plan, "plan_selection")
+
+
+@pytest.fixture
 def border_plans(monkeypatch):
     return recorded(monkeypatch, border_plan, "plan_window")
 
@@ -290,13 +340,13 @@ def chunk_plans(monkeypatch):
 @pytest.fixture
 def chosen(monkeypatch):
     """`chosen()` names the strategies that the device chose for long rows since the last call."""
-    prepare, allocate = sort_run.prepare, sort_run.alloc
+    prepare, allocate = sort_run.prepare, runtime.alloc
     offsets, allocations = [], []
 
     def note_control(*arguments):
-        stages, scratch_bytes = prepare(*arguments)
+        stages, _ = bound = prepare(*arguments)
         offsets[:] = {s.memory.control.offset for s in stages if hasattr(s.memory, "control")}
-        return stages, scratch_bytes
+        return bound
 
     def keep_scratch(size):
         scratch = allocate(size)
@@ -310,5 +360,5 @@ def chosen(monkeypatch):
 
     note_control.cache_clear = prepare.cache_clear
     monkeypatch.setattr(sort_run, "prepare", note_control)
-    monkeypatch.setattr(sort_run, "alloc", keep_scratch)
+    monkeypatch.setattr(runtime, "alloc", keep_scratch)
     return names

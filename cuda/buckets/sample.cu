@@ -7,13 +7,13 @@
 // Parameters: those of job.cuh; kThreads.
 #include "buckets/job.cuh"
 #include "common/group.cuh"
+#include "common/scramble.cuh"
 
 namespace cupyprims::detail {
 
 constexpr u32 kCells = KeyCurve::kCells;
 constexpr u32 kCellsPerThread = (kCells + kThreads - 1) / kThreads;
-constexpr u32 kGoldenRatio = 0x9e3779b1;  // its fraction, in 32 bits
-constexpr int kReach = 3;                 // the cells on either side that smooth a count
+constexpr int kReach = 3;     // the cells on either side that smooth a count
 constexpr u32 kCrowding = 4;  // times its share of the sample is more than chance gives a cell
 
 struct Round {
@@ -34,11 +34,10 @@ struct Survey {
   Shared& shared;
 
   // One key from each stretch, so that a trend is sampled exactly, but at an irregular place, so
-  // that a period is not mistaken for one. benchmarks/distributions.py knows these places.
+  // that a period is not mistaken for one.
   __device__ __forceinline__ Key sampled(u32 i) const {
-    const u32 scrambled = i * kGoldenRatio, spacing = u32(job.sample_spacing);
-    const u32 position =
-        i * spacing + __umulhi((scrambled ^ scrambled >> 15) * kGoldenRatio, spacing);
+    const u32 spacing = u32(job.sample_spacing);
+    const u32 position = i * spacing + __umulhi(scrambled(i), spacing);
     return job.key_of(static_cast<const Key*>(memory.input.keys)[position]);
   }
 

@@ -45,10 +45,11 @@ __device__ __forceinline__ T warp_or(T value) {
   return value;
 }
 
-template <class T>
+// Within each `kTeam` adjacent lanes, of which the caller is number `lane`.
+template <class T, int kTeam = kLanes>
 __device__ __forceinline__ T warp_inclusive_sum(T value, u32 lane, u32 lanes = kAllLanes) {
 #pragma unroll
-  for (u32 distance = 1; distance < kLanes; distance *= 2) {
+  for (u32 distance = 1; distance < kTeam; distance *= 2) {
     const T earlier = __shfl_up_sync(lanes, value, distance);
     if (lane >= distance) value += earlier;
   }

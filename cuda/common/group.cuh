@@ -37,23 +37,24 @@ struct Group {
     return count + earlier;
   }
 
+  template <class T>
   struct Sums {
-    u32 before, total;
+    T before, total;
   };
 
   // The sum of the values of earlier threads, and of all, within the first `kSummed` warps. The
   // whole block calls it, and a barrier must come before `warp_sums` is used again.
-  template <int kSummed>
-  __device__ __forceinline__ Sums exclusive_sum(u32 value, u32 (&warp_sums)[kSummed]) const {
+  template <int kSummed, class T>
+  __device__ __forceinline__ Sums<T> exclusive_sum(T value, T (&warp_sums)[kSummed]) const {
     const bool takes_part = warp() < kSummed;
-    Sums sums{};
+    Sums<T> sums{};
     if (takes_part) {
-      const u32 inclusive = warp_inclusive_sum(value, lane(), mask());
+      const T inclusive = warp_inclusive_sum(value, lane(), mask());
       if (lane() == lanes() - 1) warp_sums[warp()] = inclusive;
       sums.before = inclusive - value;
     }
     __syncthreads();
-    if constexpr (kSummed > 8 && kThreads % kLanes == 0) {
+    if constexpr (kSummed > 8 && kThreads % kLanes == 0 && sizeof(T) == 4) {
       const u32 sum = lane() < kSummed ? warp_sums[lane()] : 0;
       sums = {sums.before + warp_sum(lane() < warp() ? sum : 0), warp_sum(sum)};
     } else if (takes_part) {

@@ -28,6 +28,10 @@ struct KeyMap<Complex<PartFormat>, Nans::kLast> {
     return join(PartMap::decode(lower(key), lower(flip)), PartMap::decode(upper(key), lower(flip)));
   }
 
+  static __device__ __forceinline__ bool is_nan(Key key) {
+    return PartMap::is_nan(upper(key)) || PartMap::is_nan(lower(key));
+  }
+
   // Only this puts the groups in order. The last three take upper halves that belonged to NaNs.
   static __device__ __forceinline__ Key merge_ties(Key key) {
     const Part real = PartMap::merge_ties(upper(key)), imag = PartMap::merge_ties(lower(key));

@@ -99,4 +99,32 @@ __device__ __forceinline__ void sort_across_lanes(T (&items)[kItems]) {
   }
 }
 
+// The least few of the items of each `kTeam` adjacent lanes, in order, in all of those lanes.
+// Nothing is greater than `filler`.
+template <int kTeam, int kItems, int kKept, class T>
+__device__ __forceinline__ void least_across_lanes(const T (&items)[kItems], T (&least)[kKept],
+                                                   T filler) {
+  T others[kKept];
+  // Where two sorted runs meet as mirror images, the lesser of each pair are the least of both.
+  const auto keep_least = [&] {
+#pragma unroll
+    for (int i = 0; i < kKept; ++i) least[i] = lesser(least[i], others[kKept - 1 - i]);
+    merge_in_thread<kKept>(least);
+  };
+#pragma unroll
+  for (int first = 0; first < kItems; first += kKept) {
+    T(&run)[kKept] = first ? others : least;
+#pragma unroll
+    for (int i = 0; i < kKept; ++i) run[i] = first + i < kItems ? items[first + i] : filler;
+    sort_in_thread<kKept>(run);
+    if (first) keep_least();
+  }
+#pragma unroll 1
+  for (u32 distance = 1; distance < kTeam; distance *= 2) {
+#pragma unroll
+    for (int i = 0; i < kKept; ++i) others[i] = value_of_lane(least[i], lane_id() ^ distance);
+    keep_least();
+  }
+}
+
 }  // namespace cupyprims::detail

@@ -3,31 +3,15 @@
 // A network does the same work whatever the keys are. It is not stable, so where that shows, each
 // key carries its origin as its least significant bits.
 //
-// Parameters: those of on_chip.cuh; kTeam (lanes for a row), kItems (for each lane), kRounds (rows
-// for each team, so that the shortest still keep enough loads in flight), kThreads, kBlocksPerSm
-// and kSharedBytes.
+// Parameters: those of on_chip.cuh and of NetworkShape; kBlocksPerSm and kSharedBytes.
+#include "sort/network_shape.cuh"
 #include "sort/networks.cuh"
 #include "sort/on_chip.cuh"
 
 namespace cupyprims::detail {
 
-struct Shape {
-  static constexpr int kThreads = detail::kThreads;
-  static constexpr int kRows = kThreads / kTeam * kRounds;
-  static constexpr int kLength = kTeam * kItems;
-  static constexpr int kLeastLength = kLength / 2;
-
-  // Odd pitches spread the lanes of a warp over the banks, and the rows of a walk across them.
-  static constexpr int kLanePitch = kItems | 1;
-  static constexpr int kRowPitch =
-      kTeam * kLanePitch | (kKeyWalk == Walk::kAcross || kResultWalk == Walk::kAcross);
-  static constexpr int kSlots = kRows * kRowPitch;
-
-  static __device__ __forceinline__ u32 slot(Cell cell) {
-    const u32 gaps = kTeam > 1 ? cell.position / kItems * (kLanePitch - kItems) : 0;
-    return cell.row * kRowPitch + cell.position + gaps;
-  }
-};
+using Shape = NetworkShape<kThreads, kTeam, kItems, kRounds,
+                           kKeyWalk == Walk::kAcross || kResultWalk == Walk::kAcross>;
 
 static_assert(sizeof(Staging<Shape>) <= kSharedBytes);
 

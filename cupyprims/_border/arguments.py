@@ -18,23 +18,6 @@ from cupyprims._core.specs import PACK_BYTES
 ZEROS = Struct([0, 0])
 
 
-def on_host(value: Any, name: str) -> NDArray[Any]:
-    """An argument as a NumPy array. Device arrays in it are waited for."""
-    fetched = _fetched(value, name)
-    try:
-        return numpy.asarray(fetched)
-    except ValueError:
-        raise ValueError(f"{name} must not be ragged, as {value!r} is") from None
-
-
-def _fetched(value: Any, name: str) -> Any:
-    if isinstance(value, (tuple, list)):
-        return [_fetched(item, name) for item in value]
-    return (
-        arrays.aligned(arrays.take_in(value, name)[0]).get() if arrays.is_on_gpu(value) else value
-    )
-
-
 def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any], ...]:
     """A value before and a value after each axis.
 
@@ -81,7 +64,7 @@ def hashable_widths(pad_width: Any, ndim: int) -> Any:
 
 
 def widths_of(pad_width: Any, ndim: int) -> Widths:
-    widths = on_host(pad_width, "pad_width")
+    widths = arrays.on_host(pad_width, "pad_width")
     if widths.dtype.kind != "i":
         if any(type(width) is int and abs(width) >> 63 for width in widths.ravel().tolist()):
             raise ValueError(f"pad_width {pad_width!r} is too large to address; ask for less")

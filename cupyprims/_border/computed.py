@@ -64,7 +64,7 @@ def _divided(wide: Array, count: int, dtype: DType) -> Array:
 
 
 def _end_values(option: Any, array: Array) -> tuple[tuple[Any, Any], ...]:
-    values = arguments.on_host(0 if option is None else option, "end_values")
+    values = arrays.on_host(0 if option is None else option, "end_values")
     kind = values.dtype.kind
     if values.dtype not in FORMATS or (kind == "c" and array.dtype.kind != "c"):
         raise TypeError(f"end_values must be numbers that suit {array.dtype}, not {option!r}")
@@ -123,7 +123,7 @@ STATISTICS: dict[str, Callable[[Array], Array]] = {
 def _stat_lengths(option: Any, mode: str, array: Array) -> list[tuple[int, int]]:
     if option is None:
         return [(length, length) for length in array.shape]
-    lengths = arguments.on_host(option, "stat_length")
+    lengths = arrays.on_host(option, "stat_length")
     if lengths.dtype.kind not in "iuf":
         raise TypeError(f"stat_length must hold numbers, not {option!r}")
     lengths = lengths.round()

@@ -171,7 +171,7 @@ def _constants(array: Array, values: Any) -> tuple[Any, FillKind]:
         values, _ = arrays.take_in(values, name)
         if values.size == 1:
             return arguments.readable_as(values, dtype), "device"
-    host = arguments.on_host(values, name)
+    host = arrays.on_host(values, name)
     pairs = arguments.as_pairs(host, array.ndim, name)
     if host.ndim == 0 or not pairs:
         return arguments.packed_constants(pairs[0][:1] if pairs else [0], dtype, name), None

@@ -192,7 +192,7 @@ def _as_border(border: Any) -> Border:
 def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
     """The value in the array's dtype, where it was given."""
     is_on_device = arrays.is_on_gpu(value)
-    given = arrays.take_in(value, "value")[0] if is_on_device else arguments.on_host(value, "value")
+    given = arrays.take_in(value, "value")[0] if is_on_device else arrays.on_host(value, "value")
     extents = zip(reversed(given.shape), reversed(inactive_shape), strict=False)
     if given.ndim > len(inactive_shape) or any(own not in (1, other) for own, other in extents):
         raise ValueError(

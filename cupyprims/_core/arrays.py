@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import cupy
 import numpy
+from numpy.typing import NDArray
 
 from cupyprims._core import layout, runtime
 from cupyprims._core.dtypes import DType
@@ -92,6 +93,21 @@ def _wrap_cuda_array_interface(a: ArrayLike, name: str) -> Array:
         cupy.cuda.get_current_stream().wait_event(produced)
     dtype = numpy.dtype(interface["typestr"])
     return cupy.ndarray(interface["shape"], dtype, memory, interface.get("strides"))
+
+
+def on_host(value: Any, name: str) -> NDArray[Any]:
+    """An argument as a NumPy array. Device arrays in it are waited for."""
+    fetched = _fetched(value, name)
+    try:
+        return numpy.asarray(fetched)
+    except ValueError:
+        raise ValueError(f"{name} must not be ragged, as {value!r} is") from None
+
+
+def _fetched(value: Any, name: str) -> Any:
+    if isinstance(value, (tuple, list)):
+        return [_fetched(item, name) for item in value]
+    return aligned(take_in(value, name)[0]).get() if is_on_gpu(value) else value
 
 
 def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:

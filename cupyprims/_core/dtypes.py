@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 DType = numpy.dtype[Any]
 
+INT32: DType = numpy.dtype(numpy.int32)
 INT64: DType = numpy.dtype(numpy.int64)
 
 

@@ -4,13 +4,15 @@ import functools
 from array import array
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cupy
+from cupy.cuda import alloc
 from cupy.cuda.function import CPointer
 
 from cupyprims._core import specs
 from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch
+from cupyprims._core.stages import Plan, Pointer
 
 Launcher: TypeAlias = Callable[[tuple[object, ...]], None]
 
@@ -92,10 +94,49 @@ def bind(device: int, launch: Launch) -> Launcher:
     That takes a tuple of arrays, memory pointers, `NULL` or None, and `Struct`s. Scalars belong in
     a `Struct`: CuPy spends most of a microsecond converting each.
     """
-    kernel, blocks, threads = launch
+    kernel, blocks, threads, shared_bytes = launch
     function = _functions.get((device, kernel)) or _load(device, kernel)
-    size, shared_bytes = blocks * threads, kernel.shared_bytes
+    size, shared_bytes = blocks * threads, shared_bytes or kernel.shared_bytes
     return lambda arguments: function(size, arguments, shared_bytes, threads)
+
+
+class _BoundStage(NamedTuple):
+    memory: tuple[Pointer, ...]
+    launches: tuple[tuple[Launcher, tuple[Struct, ...]], ...]
+    cleared: range
+
+
+class BoundPlan(NamedTuple):
+    """A plan, with its kernels loaded and its constants packed."""
+
+    stages: tuple[_BoundStage, ...]
+    scratch_bytes: int
+
+
+def bind_plan(device: int, plan: Plan) -> BoundPlan:
+    stages = []
+    for memory, steps, cleared in plan.stages:
+        launches = tuple(
+            (bind(device, launch), tuple(map(signed_struct, constants)))
+            for launch, constants in steps
+        )
+        stages.append(_BoundStage(memory, launches, cleared))
+    return BoundPlan(tuple(stages), plan.scratch_bytes)
+
+
+def run_plan(plan: BoundPlan, bases: list[int]) -> None:
+    """Launches it on the current stream. ``bases`` has the addresses of the caller's arrays."""
+    stages, scratch_bytes = plan
+    if scratch_bytes:
+        # Scratch kept between calls would race between streams, threads and graph replays.
+        scratch = alloc(scratch_bytes)
+        bases.append(scratch.ptr)
+    for pointers, launches, cleared in stages:
+        if cleared:
+            (scratch + cleared.start).memset_async(0, len(cleared))
+        memory = (Struct([bases[base] + offset for base, offset in pointers]),)
+        for launch, constants in launches:
+            launch(memory + constants)
 
 
 def describe_device() -> dict[str, str]:

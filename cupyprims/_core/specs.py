@@ -42,6 +42,7 @@ class Launch(NamedTuple):
     kernel: KernelSpec
     blocks: int
     threads: int
+    shared_bytes: int = 0  # if it takes less than the kernel may
 
 
 def parameters(types: dict[str, str], **constants: int | str) -> str:

@@ -1,13 +1,13 @@
 """Turns a sort into launches and a layout of scratch memory."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy
 
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.layout import Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
+from cupyprims._core.stages import Plan, Pointer, Scratch, Stage, Step
 from cupyprims._sort import strategies
 from cupyprims._sort import tuning as tuned
 from cupyprims._sort.problem import (
@@ -21,17 +21,8 @@ from cupyprims._sort.problem import (
     rows_of,
 )
 from cupyprims._sort.regimes import block_rows, copy_rows, short_rows
-from cupyprims._sort.regimes.common import CALLERS_ARRAYS, Means, Pointer, Scratch, Stage, Step
+from cupyprims._sort.regimes.common import CALLERS_ARRAYS, Means
 from cupyprims._sort.tuning import Tuning
-
-
-class Plan(NamedTuple):
-    stages: tuple[Stage, ...]
-    scratch_bytes: int = 0
-
-    @property
-    def kernels(self) -> list[KernelSpec]:
-        return [step.launch.kernel for stage in self.stages for step in stage.steps]
 
 
 def plan_sort(request: Request, rows: Rows, device: DeviceFacts, tuning: Tuning) -> Plan:

@@ -2,50 +2,29 @@
 
 import functools
 import operator
-from typing import Any, NamedTuple
+from typing import Any
 
 from cupy import ndarray
-from cupy.cuda import alloc
 from numpy.lib.array_utils import normalize_axis_index
 
 from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
 from cupyprims._core.layout import Shape
-from cupyprims._core.runtime import Struct, current_device, signed_struct
+from cupyprims._core.runtime import current_device
 from cupyprims._core.specs import PACK_BYTES
 from cupyprims._sort import plan, tuning
 from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request, rows_of
-from cupyprims._sort.regimes.common import Pointer, Stage
-
-
-class _BoundStage(NamedTuple):
-    """A stage, with its kernels loaded and its constants packed."""
-
-    memory: tuple[Pointer, ...]
-    launches: tuple[tuple[runtime.Launcher, tuple[Struct, ...]], ...]
-    cleared: range
-
-
-def _bind(device: int, stage: Stage) -> _BoundStage:
-    launches = tuple(
-        (runtime.bind(device, launch), tuple(map(signed_struct, constants)))
-        for launch, constants in stage.steps
-    )
-    return _BoundStage(stage.memory, launches, stage.cleared)
 
 
 @functools.lru_cache(maxsize=1024)
 def prepare(
     device: int, shape: Shape, axis: int, strides: tuple[Shape | None, ...], *arguments: Any
-) -> tuple[tuple[_BoundStage, ...], int]:
-    """The stages of a sort, and its bytes of scratch memory."""
+) -> runtime.BoundPlan:
     request = Request(*arguments)
     rows = rows_of(shape, axis, strides, request.sizes)
-    stages, scratch_bytes = plan.plan_sort(
-        request, rows, runtime.device_facts(device), tuning.TUNING
-    )
-    return tuple(_bind(device, stage) for stage in stages), scratch_bytes
+    facts = runtime.device_facts(device)
+    return runtime.bind_plan(device, plan.plan_sort(request, rows, facts, tuning.TUNING))
 
 
 class Sorting:
@@ -85,6 +64,11 @@ class Sorting:
         length = self.shape[self.axis]
         return self.empty(dtypes.index_dtype_for(index_dtype, length, "index_dtype"))
 
+    def empty_narrow_indices(self) -> Array:
+        """For an order that only other kernels read."""
+        is_narrow = self.shape[self.axis] < tuning.TUNING.narrow_count_limit
+        return self.empty(dtypes.INT32 if is_narrow else dtypes.INT64)
+
     def run(
         self,
         sorted_keys: Array | None,
@@ -97,15 +81,15 @@ class Sorting:
         """Sorts into aligned arrays. The payloads are ``values`` if given, and else indices."""
         if 0 in self.shape:
             return
-        keys = self._readable(self.keys)
-        values = None if values is None else self._readable(values)
+        keys = self.readable(self.keys)
+        values = None if values is None else self.readable(values)
         operands = (keys, values, sorted_keys, payloads)
         bases = [0 if a is None else a.data.ptr for a in operands]
         strides = tuple([None if a is None or a._c_contiguous else a.strides for a in operands])
         payload_size = 0 if payloads is None else payloads.itemsize
         overlaps = may_overlap and arrays.overlap(sorted_keys, keys)
         begin_bit, end_bit = self.bit_range
-        stages, scratch_bytes = prepare(
+        bound = prepare(
             self.device,
             self.shape,
             self.axis,
@@ -123,18 +107,10 @@ class Sorting:
             and bases[KEYS] == bases[SORTED_KEYS]
             and strides[KEYS] == strides[SORTED_KEYS],
         )
-        if scratch_bytes:
-            # Scratch kept between calls would race between streams, threads and graph replays.
-            scratch = alloc(scratch_bytes)
-            bases.append(scratch.ptr)
-        for pointers, launches, cleared in stages:
-            if cleared:
-                (scratch + cleared.start).memset_async(0, len(cleared))
-            memory = (Struct([bases[base] + offset for base, offset in pointers]),)
-            for launch, constants in launches:
-                launch(memory + constants)
+        runtime.run_plan(bound, bases)
 
-    def _readable(self, a: Array) -> Array:
+    def readable(self, a: Array) -> Array:
+        """Aligned, and either contiguous or of the sort's shape."""
         if a._c_contiguous and not a.data.ptr % PACK_BYTES:  # it can be read in any shape
             return a
         return arrays.aligned(a if a.shape == self.shape else arrays.flattened(a))

@@ -3,10 +3,11 @@
 The host offers those that suit the request and the length, and the device chooses by the keys.
 """
 
+from cupyprims._core.stages import Pointer, Scratch, Stage
 from cupyprims._sort.problem import Request, Rows
 from cupyprims._sort.regimes import buckets, counting, long_rows, presorted
 from cupyprims._sort.regimes.bucket_layout import layout_for
-from cupyprims._sort.regimes.common import Means, Pointer, Scratch, Stage
+from cupyprims._sort.regimes.common import Means
 
 
 def stages(

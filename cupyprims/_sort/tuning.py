@@ -195,6 +195,9 @@ class Tuning:
     presorted_threads: int = 256
     presorted_registers: int = 8  # of records; 16 cost 15%
 
+    take_threads: int = 256
+    take_items: int = 4
+
     # Not tuned, but here for tests to lower: sizes from which 32 bits no longer do.
     narrow_offset_limit: int = 1 << 30  # a look-back word gives two bits to its state
     narrow_count_limit: int = (1 << 31) - (1 << 16)  # of rows, less a tile

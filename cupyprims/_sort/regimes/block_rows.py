@@ -1,8 +1,9 @@
 """Rows that a block holds, alone or beside their neighbours."""
 
 from cupyprims._core.specs import LANES, ceil_div
+from cupyprims._core.stages import Step
 from cupyprims._sort.problem import Request, Rows
-from cupyprims._sort.regimes.common import DIGITS, Means, Step
+from cupyprims._sort.regimes.common import DIGITS, Means
 from cupyprims._sort.regimes.on_chip import capacity_for, resident_threads, threads_for, tiling_of
 
 

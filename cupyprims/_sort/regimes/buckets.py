@@ -1,15 +1,9 @@
 """One long row of wide keys: partitioned into buckets that a block sorts; see cuda/buckets."""
 
 from cupyprims._core.specs import KernelSpec, Launch, bits_to_cover, ceil_div, parameters
+from cupyprims._core.stages import Pointer, Scratch, Stage, Step, Words
 from cupyprims._sort.regimes.bucket_layout import Layout, sample_spacing
-from cupyprims._sort.regimes.common import (
-    RESERVED_SHARED_BYTES,
-    Pointer,
-    Scratch,
-    Stage,
-    Step,
-    Words,
-)
+from cupyprims._sort.regimes.common import RESERVED_SHARED_BYTES
 from cupyprims._sort.regimes.long_rows import Passes
 from cupyprims._sort.regimes.records import route_parameters
 

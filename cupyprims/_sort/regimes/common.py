@@ -1,10 +1,11 @@
-"""What the regimes share: their inputs, their result, and scratch memory."""
+"""What the regimes share: their inputs, and how rows reach a kernel."""
 
 from typing import NamedTuple
 
 from cupyprims._core import layout
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.specs import DeviceFacts, Launch, ceil_div
+from cupyprims._core.specs import DeviceFacts
+from cupyprims._core.stages import Pointer, Words
 from cupyprims._sort.problem import ARRAYS, Rows
 from cupyprims._sort.tuning import Tuning
 
@@ -12,9 +13,6 @@ SECTOR = 32
 DIGIT_BITS = 8
 DIGITS = 1 << DIGIT_BITS
 RESERVED_SHARED_BYTES = 1024  # what the driver keeps for each block
-SCRATCH = len(ARRAYS)
-
-Words = tuple[int, ...]
 
 
 class Means(NamedTuple):
@@ -24,37 +22,7 @@ class Means(NamedTuple):
     tuning: Tuning
 
 
-class Pointer(NamedTuple):
-    base: int  # one of the sort's arrays, or SCRATCH
-    offset: int = 0
-
-
 CALLERS_ARRAYS = tuple(map(Pointer, ARRAYS))
-
-
-class Step(NamedTuple):
-    launch: Launch
-    constants: tuple[Words, ...]  # the kernel's arguments after the first
-
-
-class Stage(NamedTuple):
-    """Launches that take the same ``Memory`` as their first argument."""
-
-    memory: tuple[Pointer, ...]
-    steps: tuple[Step, ...]
-    cleared: range = range(0)  # the bytes of scratch memory that must be zero before them
-
-
-class Scratch:
-    """Hands out the parts of one allocation."""
-
-    def __init__(self) -> None:
-        self.bytes = 0
-
-    def allot(self, size: int) -> Pointer:
-        start = self.bytes
-        self.bytes += ceil_div(size, 256) * 256
-        return Pointer(SCRATCH, start)
 
 
 class RowsArgument(NamedTuple):

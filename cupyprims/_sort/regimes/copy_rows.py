@@ -3,8 +3,9 @@
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import Axis, divisor_words
 from cupyprims._core.specs import LANES, KernelSpec, Launch, bits_to_cover, ceil_div, parameters
+from cupyprims._core.stages import Step
 from cupyprims._sort.problem import Rows
-from cupyprims._sort.regimes.common import Step, piece_size, rows_argument, walk
+from cupyprims._sort.regimes.common import piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
 
 _SOURCE, _TARGET = range(2)

@@ -2,8 +2,9 @@
 
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.specs import PACK_BYTES, KernelSpec, Launch, ceil_div, parameters
+from cupyprims._core.stages import Pointer, Scratch, Stage, Step
 from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request
-from cupyprims._sort.regimes.common import Means, Pointer, Scratch, Stage, Step
+from cupyprims._sort.regimes.common import Means
 from cupyprims._sort.regimes.tally import shared_bytes_for, windows_for
 
 

@@ -5,18 +5,9 @@ from typing import NamedTuple
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import divisor_words
 from cupyprims._core.specs import LANES, KernelSpec, Launch, ceil_div, parameters
+from cupyprims._core.stages import SCRATCH, Pointer, Scratch, Step, Words
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, Request, Rows
-from cupyprims._sort.regimes.common import (
-    DIGIT_BITS,
-    DIGITS,
-    RESERVED_SHARED_BYTES,
-    SCRATCH,
-    Means,
-    Pointer,
-    Scratch,
-    Step,
-    Words,
-)
+from cupyprims._sort.regimes.common import DIGIT_BITS, DIGITS, RESERVED_SHARED_BYTES, Means
 from cupyprims._sort.regimes.records import Record, record_of, route_parameters
 from cupyprims._sort.tuning import TileShape, Tuning
 

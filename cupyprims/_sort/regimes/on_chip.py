@@ -12,8 +12,9 @@ from cupyprims._core.specs import (
     ceil_div,
     parameters,
 )
+from cupyprims._core.stages import Step
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request, Rows
-from cupyprims._sort.regimes.common import SECTOR, Step, piece_size, rows_argument, walk
+from cupyprims._sort.regimes.common import SECTOR, piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
 
 _REGISTERS_PER_SM = 1 << 16

@@ -1,8 +1,9 @@
 """One long row that may be in order already: copy it, and check on the way."""
 
 from cupyprims._core.specs import KernelSpec, Launch, ceil_div, parameters
+from cupyprims._core.stages import Stage, Step
 from cupyprims._sort.problem import Request
-from cupyprims._sort.regimes.common import Means, Stage, Step
+from cupyprims._sort.regimes.common import Means
 from cupyprims._sort.regimes.long_rows import Passes
 from cupyprims._sort.regimes.records import record_of, route_parameters
 

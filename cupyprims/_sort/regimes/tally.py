@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from cupyprims._core.layout import divisor_words
 from cupyprims._core.specs import PACK_BYTES, ceil_div
-from cupyprims._sort.regimes.common import Means, Words
+from cupyprims._core.stages import Words
+from cupyprims._sort.regimes.common import Means
 
 _STATIC_BYTES = 1024  # covers the scan's sums
 

@@ -1,4 +1,4 @@
-// CUDA's integer intrinsics, from their definitions.
+// CUDA's intrinsics, from their definitions.
 #pragma once
 
 #include "interface.h"
@@ -21,6 +21,13 @@ inline unsigned by_halves(unsigned a, unsigned b, unsigned (*operation)(unsigned
 }
 
 }  // namespace emulator
+
+extern "C" float sqrtf(float);
+
+inline double __dmul_rn(double x, double y) {
+  const volatile double product = x * y;  // never fused
+  return product;
+}
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(emulator::Word x) { return __builtin_popcountll(x); }

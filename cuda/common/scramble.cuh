@@ -1,0 +1,16 @@
+// A cheap hash, for samples that must not fall in step with a period in the data.
+#pragma once
+
+#include "common/types.cuh"
+
+namespace cupyprims::detail {
+
+constexpr u32 kGoldenRatio = 0x9e3779b1;  // its fraction, in 32 bits
+
+// benchmarks/distributions.py has a copy, to fool the samples.
+__device__ __forceinline__ u32 scrambled(u32 number) {
+  number *= kGoldenRatio;
+  return (number ^ number >> 15) * kGoldenRatio;
+}
+
+}  // namespace cupyprims::detail

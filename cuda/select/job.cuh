@@ -1,0 +1,138 @@
+// What every selection kernel is given, and the order that it selects by.
+//
+// Elements are ordered by key and then by position. Together those make an entry, and no two
+// entries of a row are equal: ties need no cases of their own, however many there are.
+//
+// Parameters: Dtype and ResultDtype; kGoal; Count and kRank (see Rows); Position (holds the length
+// of a row); kMostPicks.
+#pragma once
+
+#include "sort/complex_keys.cuh"
+#include "sort/tile.cuh"
+
+namespace cupyprims::detail {
+
+enum class Goal { kTop, kPartition, kArgpartition, kQuantiles, kMedian, kNanMedian };
+
+}  // namespace cupyprims::detail
+
+#include "parameters"
+
+namespace cupyprims::detail {
+
+using Map = KeyMap<Dtype, Nans::kLast>;
+using Key = Map::Key;
+using WideKey = Widened<Key>;
+using Entry = Choose<sizeof(Key) + sizeof(Position) <= 8, u64, u128>;
+
+constexpr bool kIsPartition = kGoal == Goal::kPartition || kGoal == Goal::kArgpartition;
+constexpr bool kIsStatistic = kGoal != Goal::kTop && !kIsPartition;
+
+__device__ __forceinline__ Entry entry_of(WideKey key, Position position) {
+  return Entry(key) << 8 * sizeof(Position) | position;
+}
+
+__device__ __forceinline__ WideKey key_in(Entry entry) {
+  return WideKey(entry >> 8 * sizeof(Position));
+}
+
+// The entries from `low` to `high`, both included.
+struct Bracket {
+  Entry low, high;
+};
+
+// A place in the order: the last of the top k, a partition's kth, or a quantile. A quantile with a
+// weight lies beyond its rank by that share of the gap, or, if it is negative, short of the next.
+struct Pick {
+  u64 rank;
+  double weight;
+
+  __device__ __forceinline__ bool needs_next() const { return weight != 0; }
+};
+
+enum Array { kKeys, kValues, kIndices, kArrays };
+
+struct Arrays {
+  u8* arrays[kArrays];  // null where there is none
+};
+
+// Built by cupyprims/_select/regimes/common.py. A row of the results has its own length.
+struct Job {
+  Rows<Count, kRank, kArrays> rows;
+  i64 flip;       // all ones to descend
+  u64 sorts_top;  // whether the top k are put in order
+  Divisor<u32> pick_count;
+  Pick picks[kMostPicks];
+};
+
+// One row of the input, and of the results.
+class Row {
+ public:
+  __device__ __forceinline__ Row(const Arrays& memory, const Job& job, Count number)
+      : keys(start<const Key>(memory, job, number, kKeys)),
+        length(Position(job.rows.length)),
+        values_(start<u8>(memory, job, number, kValues)),
+        indices_(start<u8>(memory, job, number, kIndices)),
+        job_(job) {}
+
+  const Key* const keys;  // contiguous, in the kernels that index them
+  const Position length;
+
+  // Only the top k show which of several zeros or NaNs came first.
+  __device__ __forceinline__ WideKey key_of(Key bits) const {
+    const Key key = Map::encode(bits, flip());
+    return kGoal == Goal::kTop ? Map::merge_ties(key) : key;
+  }
+
+  __device__ __forceinline__ Entry entry_at(Key bits, Position position) const {
+    return entry_of(key_of(bits), position);
+  }
+
+  __device__ __forceinline__ Key bits_of(WideKey key) const {
+    return Map::decode(Key(key), flip());
+  }
+
+  template <class T = Key>
+  __device__ __forceinline__ T& value(Position slot) const {
+    return element<T>(values_, kValues, slot);
+  }
+
+  __device__ __forceinline__ u64& index(Position slot) const {
+    return element<u64>(indices_, kIndices, slot);
+  }
+
+  // Writes an element of the top k or of a partition.
+  __device__ __forceinline__ void write(Position slot, Entry entry) const {
+    if constexpr (kGoal == Goal::kTop) value(slot) = keys[Position(entry)];
+    if constexpr (kGoal == Goal::kPartition) value(slot) = bits_of(key_in(entry));
+    if constexpr (kGoal != Goal::kPartition) index(slot) = Position(entry);
+  }
+
+ private:
+  __device__ __forceinline__ Key flip() const { return kIsStatistic ? 0 : Key(job_.flip); }
+
+  template <class T>
+  static __device__ __forceinline__ T* start(const Arrays& memory, const Job& job, Count number,
+                                             Array array) {
+    return reinterpret_cast<T*>(memory.arrays[array] + job.rows.starts.offset(number, array));
+  }
+
+  template <class T>
+  __device__ __forceinline__ T& element(u8* first, Array array, Position slot) const {
+    const i64 step = kIsPartition ? sizeof(T) : job_.rows.steps[array];
+    return *reinterpret_cast<T*>(first + slot * step);
+  }
+
+  u8 *const values_, *const indices_;
+  const Job& job_;
+};
+
+// Where an entry belongs among a few. For so few, comparing all pairs is the quickest sort.
+__device__ __forceinline__ u32 rank_among(const Entry* entries, u32 count, Entry entry) {
+  u32 rank = 0;
+#pragma unroll 4
+  for (u32 i = 0; i < count; ++i) rank += entries[i] < entry;
+  return rank;
+}
+
+}  // namespace cupyprims::detail

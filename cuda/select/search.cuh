@@ -1,0 +1,157 @@
+// The selection core: a radix select that closes in on one rank without moving anything.
+//
+// Each round counts the values of the current range into equal bins, and keeps the bin that holds
+// the rank. Bins follow the range and not the bits' places, so bits that all values share cost
+// nothing. The caller does the counting: over shared memory, or over global memory with other
+// blocks.
+//
+// Parameters: kThreads and kBinsPerThread.
+#pragma once
+
+#include "common/group.cuh"
+#include "select/job.cuh"
+
+namespace cupyprims::detail {
+
+constexpr int kBins = kThreads * kBinsPerThread, kBinBits = bits_to_cover(kBins);
+constexpr int kWarps = kThreads / kLanes;
+
+// A range of unsigned values that holds the wanted one.
+template <class Value>
+struct Search {
+  Value low, high;
+  Position rank, count;  // within the range
+
+  // Most goals only need a cut just after the rank. A partition must also put that element there.
+  __device__ __forceinline__ bool is_cut() const {
+    return kIsPartition ? count == 1 : rank + 1 == count;
+  }
+};
+
+template <class Value>
+class Bins {
+ public:
+  __device__ __forceinline__ Bins(const Search<Value>& search, u32* counters)
+      : low_(search.low),
+        span_(search.high - search.low),
+        shift_(greater(bit_width(span_) - kBinBits, 0)),
+        counters_(counters) {}
+
+  __device__ __forceinline__ void count(Value value) const {
+    if (value - low_ <= span_) atomicAdd(&counters_[u32((value - low_) >> shift_)], 1u);
+  }
+
+  __device__ __forceinline__ Value low_of(u32 bin) const { return low_ + (Value(bin) << shift_); }
+
+  __device__ __forceinline__ Value high_of(u32 bin) const {
+    return low_ + lesser(span_, (Value(bin + 1) << shift_) - 1);
+  }
+
+ private:
+  static __device__ __forceinline__ int bit_width(Value value) {
+    if constexpr (sizeof(Value) == 16) {
+      const u64 upper = u64(value >> 64);
+      return upper ? 128 - leading_zeros(upper) : 64 - leading_zeros(u64(value));
+    } else {
+      return 8 * sizeof(Value) - leading_zeros(value);
+    }
+  }
+
+  const Value low_, span_;
+  const int shift_;
+  u32* const counters_;
+};
+
+// A thread's own bins.
+template <class Counter>
+struct alignas(16) Counts {
+  Counter of[kBinsPerThread];
+};
+
+// A block's part in searches. It lies in shared memory, and the whole block calls each function.
+class Searcher {
+ public:
+  // A barrier must follow.
+  __device__ __forceinline__ void reset() { counters_[threadIdx.x] = {}; }
+
+  // What the block has counted into the caller's bins, which are empty again afterwards.
+  __device__ __forceinline__ Counts<u32> take_counts() {
+    __syncthreads();
+    const Counts<u32> counts = counters_[threadIdx.x];
+    reset();
+    return counts;
+  }
+
+  // Narrows a search until it is cut, or only equal values are left. `tally(bins)` passes every
+  // value to `bins.count`, and returns the totals of the caller's bins.
+  template <class Value, class Tally>
+  __device__ __forceinline__ Search<Value> narrow(Search<Value> search, Tally tally) {
+    while (!search.is_cut() && search.low != search.high) {
+      const Bins<Value> bins(search, reinterpret_cast<u32*>(counters_));
+      const auto [bin, rank, count] = locate(tally(bins), search.rank);
+      search = {bins.low_of(bin), bins.high_of(bin), rank, count};
+    }
+    return search;
+  }
+
+ private:
+  struct Location {
+    u32 bin;
+    Position rank, count;  // within the bin
+  };
+
+  template <class Counter>
+  __device__ __forceinline__ Location locate(const Counts<Counter>& counts, Position rank) {
+    Position own = 0;
+#pragma unroll
+    for (const Counter count : counts.of) own += count;
+    rank -= Group<kThreads>{threadIdx.x}.exclusive_sum(own, warp_sums_).before;
+    if (rank < own) {
+#pragma unroll
+      for (u32 i = 0; i < kBinsPerThread; rank -= counts.of[i++]) {
+        if (rank < counts.of[i]) {
+          location_ = {threadIdx.x * kBinsPerThread + i, rank, counts.of[i]};
+          break;
+        }
+      }
+    }
+    __syncthreads();
+    return location_;
+  }
+
+  Counts<u32> counters_[kThreads];
+  Position warp_sums_[kWarps];
+  Location location_;
+};
+
+// The least and the greatest of some keys.
+struct Extent {
+  WideKey least = kAllOnes<WideKey>, greatest = 0;
+
+  __device__ __forceinline__ void include(WideKey key) {
+    least = lesser(least, key);
+    greatest = greater(greatest, key);
+  }
+
+  // Of all the block's threads. A barrier must come before the next call.
+  __device__ __forceinline__ Extent of_block() const {
+    __shared__ WideKey ends[2][kWarps];
+    const Extent of_warp{warp_min(least), warp_max(greatest)};
+    if (lane_id() == 0) ends[0][warp_id()] = of_warp.least, ends[1][warp_id()] = of_warp.greatest;
+    __syncthreads();
+    return {warp_min(ends[0][lane_id() % kWarps]), warp_max(ends[1][lane_id() % kWarps])};
+  }
+};
+
+// The keys at the rank of a finished search and at the next, from the extent of `high - key` over
+// all keys. That wraps for those above the cut, so the nearest of them gives the greatest.
+struct Neighbours {
+  WideKey at_rank, next;
+
+  static __device__ __forceinline__ Neighbours of(const Search<WideKey>& search, Extent gaps) {
+    const WideKey at_rank = search.high - gaps.least;
+    return {at_rank, search.is_cut() ? search.high - gaps.greatest : at_rank};
+  }
+};
+
+}  // namespace cupyprims::detail

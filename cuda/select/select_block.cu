@@ -1,0 +1,63 @@
+// Selects in rows that fit in shared memory, a block for each. Every row is read once.
+//
+// Parameters: those of job.cuh and search.cuh; kItems (loads in flight for each thread),
+// kBlocksPerSm and kMostSorted.
+#include "select/split.cuh"
+#include "select/staged_row.cuh"
+#include "select/statistics.cuh"
+
+namespace cupyprims::detail {
+
+__device__ __forceinline__ void write_statistics(const Row& row, const StagedRow& staged,
+                                                 const Job& job) {
+  const u32 nans = kGoal == Goal::kNanMedian ? staged.count_nans() : staged.has_nans();
+  for (u32 i = 0; i < (kMostPicks > 1 ? job.pick_count.value : 1); ++i) {
+    const auto [pick, is_nan] = Aim::of(job.picks[i], row.length, nans);
+    const auto [at_rank, next] = is_nan ? Neighbours{} : staged.neighbours_at(pick.rank);
+    if (threadIdx.x == 0) {
+      row.value<Result>(i) =
+          is_nan ? quiet_nan() : statistic(pick, row.bits_of(at_rank), row.bits_of(next));
+    }
+  }
+}
+
+__device__ __forceinline__ void write_split(const Row& row, const StagedRow& staged, u32 rank,
+                                            Cursors& cursors) {
+  const Bracket bracket = staged.bracket_at(rank);
+  const auto entries = source_of<kThreads, kItems>(
+      staged.keys, row.length, [](WideKey key, u64 index) { return entry_of(key, index); });
+  entries.for_each_tile(0, 1,
+                        [&](u64 start) { split_at(row, entries, start, bracket, rank, cursors); });
+}
+
+__device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow& staged, u32 k,
+                                                 Position& cursor) {
+  __shared__ Entry top[kMostSorted];
+  const Entry last = staged.bracket_at(k - 1).high;
+  staged.for_each([&](WideKey key, u32 index) {
+    if (entry_of(key, index) <= last) top[atomicAdd(&cursor, Position(1))] = entry_of(key, index);
+  });
+  __syncthreads();
+  for (u32 i = threadIdx.x; i < k; i += kThreads) row.write(rank_among(top, k, top[i]), top[i]);
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    select_block(const Arrays memory, const __grid_constant__ Job job) {
+  extern __shared__ uint4 dynamic_shared[];
+  __shared__ Searcher searcher;
+  __shared__ Cursors cursors;
+  if (threadIdx.x == 0) cursors = {};
+
+  const Row row(memory, job, blockIdx.x);
+  const StagedRow staged(row, row.length, searcher, dynamic_shared,
+                         [&](u64 position) { return __ldg(row.keys + position); });
+  if constexpr (kIsStatistic) {
+    write_statistics(row, staged, job);
+  } else if (kGoal == Goal::kTop && job.sorts_top) {
+    write_sorted_top(row, staged, job.picks[0].rank + 1, cursors.of[kBelow]);
+  } else {
+    write_split(row, staged, job.picks[0].rank, cursors);
+  }
+}
+
+}  // namespace cupyprims::detail

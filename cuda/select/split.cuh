@@ -1,0 +1,106 @@
+// Deals a tile's entries out by their side of a bracket.
+//
+// Order within a side is free, so a block reserves its slots with one atomic for each side.
+#pragma once
+
+#include "common/group.cuh"
+#include "select/job.cuh"
+#include "select/source.cuh"
+
+namespace cupyprims::detail {
+
+// Only a partition keeps what is above. A statistic counts its NaNs there, as they come last.
+enum Side { kBelow, kInside, kAbove, kSides };
+
+// How many entries each side has been given.
+struct Cursors {
+  Position of[kSides];
+};
+
+// Each warp's first slot on each side, for so many entries. The whole block calls it.
+__device__ __forceinline__ Cursors reserve(Cursors& cursors, const u32 (&members)[kSides]) {
+  constexpr int kWarps = kThreads / kLanes;
+  __shared__ u32 counts[kSides][kWarps];
+  __shared__ Cursors starts[kWarps];
+#pragma unroll
+  for (int side = 0; side < kSides; ++side) {
+    const u32 count = warp_sum(u32(__popc(members[side])));
+    if (lane_id() == 0) counts[side][warp_id()] = count;
+  }
+  __syncthreads();
+  if (const u32 side = threadIdx.x; side < kSides) {
+    Position total = 0;
+    for (const u32 count : counts[side]) total += count;
+    Position start = total ? atomicAdd(&cursors.of[side], total) : 0;
+    for (int warp = 0; warp < kWarps; start += counts[side][warp++]) starts[warp].of[side] = start;
+  }
+  __syncthreads();
+  return starts[warp_id()];
+}
+
+// The caller's slot among the lanes that take one, in order from `next`, which then moves on.
+__device__ __forceinline__ Position take_slot(bool takes_one, Position& next) {
+  const u32 lanes = __ballot_sync(kAllLanes, takes_one);
+  const Position slot = next + Group<kThreads>{threadIdx.x}.count_earlier(lanes);
+  next += __popc(lanes);
+  return slot;
+}
+
+// Calls `place(slot, i)` for the items whose bits are set. It takes as many steps as a lane has.
+template <class Place>
+__device__ __forceinline__ void deal(u32 members, Position next, Place place) {
+  for (; __any_sync(kAllLanes, members); members &= members - 1) {
+    const Position slot = take_slot(members, next);
+    if (members) place(slot, __ffs(members) - 1);
+  }
+}
+
+// Writes a tile's entries outside the bracket to their end of the results, after those that are
+// `done`, and calls `keep(slot, entry)` for the others.
+template <class Elements, class Keep>
+__device__ __forceinline__ void split(const Row& row, const Elements& source, u64 start,
+                                      Bracket bracket, Position rank, Cursors& cursors,
+                                      Cursors done, Keep keep) {
+  const auto stripe = source.stripe_at(start);
+  const auto entry_at = [&](int i) { return source.value_of(stripe.items[i], stripe.index(i)); };
+  u32 members[kSides] = {};
+  stripe.for_each([&](int i) {
+    const Entry entry = entry_at(i);
+    const bool is_below = entry<bracket.low, is_above = entry> bracket.high;
+    if (is_below) members[kBelow] |= 1u << i;
+    if (!is_below && !is_above) members[kInside] |= 1u << i;
+    if (kIsPartition && is_above) members[kAbove] |= 1u << i;
+    if (kIsStatistic && Map::is_nan(Key(key_in(entry)))) members[kAbove] |= 1u << i;
+  });
+  const Cursors starts = reserve(cursors, members);
+  Position below = done.of[kBelow] + starts.of[kBelow], above = done.of[kAbove] + starts.of[kAbove];
+
+  if constexpr (kIsPartition) {
+#pragma unroll
+    for (int i = 0; i < Elements::kItems; ++i) {
+      const bool is_below = members[kBelow] & 1u << i, is_above = members[kAbove] & 1u << i;
+      const Position from_start = take_slot(is_below, below), from_end = take_slot(is_above, above);
+      const Position slot = is_below ? from_start : row.length - 1 - from_end;
+      if (is_below || is_above) row.write(slot, entry_at(i));
+    }
+  }
+  // The other sides tend to be sparse, so their entries are read again, from the cache.
+  if constexpr (kGoal == Goal::kTop) {
+    deal(members[kBelow], below, [&](Position slot, int i) {
+      if (slot <= rank) row.write(slot, source[stripe.index(i)]);  // a wrong bracket has more
+    });
+  }
+  deal(members[kInside], starts.of[kInside],
+       [&](Position slot, int i) { keep(slot, source[stripe.index(i)]); });
+}
+
+// The last split, by the bracket of a finished search: what is inside ends at the rank.
+template <class Elements>
+__device__ __forceinline__ void split_at(const Row& row, const Elements& source, u64 start,
+                                         Bracket bracket, Position rank, Cursors& cursors,
+                                         Cursors done = {}) {
+  split(row, source, start, bracket, rank, cursors, done,
+        [&](Position slot, Entry entry) { row.write(rank - slot, entry); });
+}
+
+}  // namespace cupyprims::detail

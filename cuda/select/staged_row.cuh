@@ -1,0 +1,94 @@
+// Selection among keys that one block holds in shared memory: a whole row, or a sample of one.
+#pragma once
+
+#include "common/pack.cuh"
+#include "select/search.cuh"
+#include "select/source.cuh"
+
+namespace cupyprims::detail {
+
+// The whole block calls each function.
+class StagedRow {
+ public:
+  // Stages `row.key_of(read(index))`. `packs` has room for a pack beyond the last whole one.
+  template <class Read>
+  __device__ __forceinline__ StagedRow(const Row& row, u32 length, Searcher& searcher, uint4* packs,
+                                       Read read)
+      : keys(reinterpret_cast<Key*>(packs)), length_(length), searcher_(searcher) {
+    using Part = Stripe<Key, kThreads, kItems>;
+    Extent own;
+    for (u32 start = 0; start < length; start += Part::kTile) {
+      Part part(start, length, read);
+      part.for_each([&](int i) {
+        const WideKey key = row.key_of(Key(part.items[i]));
+        keys[part.index(i)] = Key(key);
+        own.include(key);
+      });
+    }
+    searcher.reset();
+    // Filler has the greatest key, and loses ties because it comes last.
+    if (threadIdx.x < kPackSize) keys[length + threadIdx.x] = kAllOnes<Key>;
+    extent_ = own.of_block();
+  }
+
+  Key* const keys;
+
+  // Calls `visit(key, index)`, for some filler too.
+  template <class Visit>
+  __device__ __forceinline__ void for_each(Visit visit) const {
+#pragma unroll 2
+    for (u32 first = threadIdx.x * kPackSize; first < length_; first += kThreads * kPackSize) {
+      const auto pack = bit_cast<Pack<Key>>(*reinterpret_cast<const uint4*>(keys + first));
+#pragma unroll
+      for (int i = 0; i < kPackSize; ++i) visit(WideKey(pack[i]), first + i);
+    }
+  }
+
+  __device__ __forceinline__ bool has_nans() const { return Map::is_nan(Key(extent_.greatest)); }
+
+  __device__ __forceinline__ u32 count_nans() const {
+    __shared__ u32 warp_sums[kWarps];
+    if (!has_nans()) return 0;
+    u32 numbers = 0;
+    for_each([&](WideKey key, u32) { numbers += !Map::is_nan(Key(key)); });
+    return length_ - Group<kThreads>{threadIdx.x}.exclusive_sum(numbers, warp_sums).total;
+  }
+
+  __device__ __forceinline__ Neighbours neighbours_at(u32 rank) const {
+    const auto search = search_keys(rank);
+    Extent gaps;
+    for_each([&](WideKey key, u32) { gaps.include(search.high - key); });
+    __syncthreads();  // the search may have had no round, and so no barrier
+    return Neighbours::of(search, gaps.of_block());
+  }
+
+  // Ends at the entry of that rank, or before the next. For a partition it holds no other.
+  __device__ __forceinline__ Bracket bracket_at(u32 rank) const {
+    const auto by_key = search_keys(rank);
+    const auto by_index =
+        searcher_.narrow(Search<u32>{0, length_ - 1, by_key.rank, by_key.count}, [&](auto bins) {
+          for_each([&](WideKey key, u32 index) {
+            if (key == by_key.low) bins.count(index);
+          });
+          return searcher_.take_counts();
+        });
+    return {entry_of(by_key.low, by_index.low), entry_of(by_key.high, by_index.high)};
+  }
+
+ private:
+  static constexpr int kPackSize = Pack<Key>::kSize;
+
+  __device__ __forceinline__ Search<WideKey> search_keys(u32 rank) const {
+    const Search<WideKey> all{extent_.least, extent_.greatest, rank, length_};
+    return searcher_.narrow(all, [&](auto bins) {
+      for_each([&](WideKey key, u32) { bins.count(key); });
+      return searcher_.take_counts();
+    });
+  }
+
+  const u32 length_;
+  Searcher& searcher_;
+  Extent extent_;
+};
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,69 @@
+// What the three kernels for long rows share. A task is one pick in one row.
+//
+// bracket.cu guesses from a sample where the pick lies. sieve.cu reads the row, and keeps what is
+// inside the guess as candidates. settle.cu searches those, or the row if the guess was wrong.
+#pragma once
+
+#include "select/split.cuh"
+
+namespace cupyprims::detail {
+
+// A statistic has no use for positions once its bracket has shared out the ties.
+using Candidate = Choose<kIsStatistic, WideKey, Entry>;
+
+__device__ __forceinline__ Candidate candidate_of(Entry entry) {
+  return kIsStatistic ? key_in(entry) : entry;
+}
+
+struct alignas(128) Progress {
+  Bracket bracket;
+  Cursors sieved, settled;
+  u64 least_gap_flipped, greatest_gap;  // of a statistic; see Neighbours
+  u32 arrivals;
+};
+
+static_assert(sizeof(Progress) == 128);
+
+// Starts each round of a search that several blocks share. The totals of its bins follow.
+struct alignas(16) Round {
+  u32 parts_drawn, parts_done;
+};
+
+struct Memory : Arrays {
+  Progress* progress;
+  uint4* rounds;
+  Candidate* candidates;
+};
+
+// Built by cupyprims/_select/regimes/long_rows.py.
+struct Sizes {
+  u64 sample_bits;
+  u64 capacity;         // for candidates, in each task
+  u64 round_packs;      // the 16-byte units of all of a task's rounds
+  Divisor<u32> tiles;   // of the sieve, in a row
+  Divisor<u32> team;    // the blocks that may settle a task
+  u64 least_part_size;  // that repays one more of them
+};
+
+struct Task {
+  const Row row;
+  const u32 pick;
+  Progress& progress;
+  uint4* const rounds;
+  Candidate* const candidates;
+
+  static __device__ __forceinline__ Task of(const Memory& memory, const Job& job,
+                                            const Sizes& sizes, u32 row, u32 pick) {
+    const u64 number = row * job.pick_count.value + pick;
+    return {Row(memory, job, row), pick, memory.progress[number],
+            memory.rounds + number * sizes.round_packs,
+            memory.candidates + number * sizes.capacity};
+  }
+};
+
+// A number of which a pick is the least significant part.
+__device__ __forceinline__ Divisor<u32>::Division without_pick(const Job& job, u32 number) {
+  return kMostPicks > 1 ? job.pick_count.divide(number) : Divisor<u32>::Division{number, 0};
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,67 @@
+// Marks and counts the keys that differ from the one before.
+//
+// Parameters: those of runs.cuh; Dtype.
+#include "sort/complex_keys.cuh"
+#include "sort/tally.cuh"
+#include "unique/runs.cuh"
+
+namespace cupyprims::detail {
+
+using Map = KeyMap<Dtype, Nans::kLast>;
+using Key = Map::Key;
+
+// When two NaNs are in one run. The last two differ only for complex numbers.
+enum class NanRuns : u64 { kNever, kAlways, kIfTied };
+
+struct Job {
+  u32* arrivals;
+  NanRuns nans;
+};
+
+__device__ __forceinline__ bool differ(Key a, Key b, NanRuns nans) {
+  if constexpr (!Map::kIsFloat) return a != b;
+  a = Map::encode(a, 0), b = Map::encode(b, 0);
+  if (Map::is_nan(a) && nans != NanRuns::kIfTied) return nans == NanRuns::kNever;  // so is `b`
+  return Map::merge_ties(a) != Map::merge_ties(b);
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    mark_runs(const Marks<Key> marks, const Job job) {
+  const bool is_inner = blockIdx.x > 0 && blockIdx.x < gridDim.x - 1;
+  u32 heads = 0;
+  const auto mark = [&](u32 step, bool is_head) {
+    const u32 word = __ballot_sync(kAllLanes, is_head);
+    if (lane_id() == step) heads = word;
+  };
+  const auto follows_another = [&](const Key* key) {
+    return differ(key[-1], key[0], job.nans);  // the first is in the L1 cache
+  };
+  if (is_inner) {
+    constexpr u32 kBatch = 64 / sizeof(Widened<Key>);  // loads that are in flight together
+    for (u32 first = 0; first < kLanes; first += kBatch) {
+      bool is_head[kBatch];
+#pragma unroll
+      for (u32 i = 0; i < kBatch; ++i) {
+        is_head[i] = follows_another(marks.sorted + position_in(first) + i * kLanes);
+      }
+#pragma unroll
+      for (u32 i = 0; i < kBatch; ++i) mark(first + i, is_head[i]);
+    }
+  } else {
+#pragma unroll 4
+    for (u32 step = 0; step < kLanes; ++step) {
+      const u64 position = position_in(step);
+      mark(step,
+           position < marks.length && (!position || follows_another(marks.sorted + position)));
+    }
+  }
+  own_word(marks.heads) = heads;
+
+  const u32 runs = count_heads(heads).total;
+  if (threadIdx.x == 0) marks.starts[blockIdx.x] = runs;
+  if (arrives_last(job.arrivals)) {
+    counts_to_starts<kThreads>(marks.starts, gridDim.x + 1, [](u64, u64) {});
+  }
+}
+
+}  // namespace cupyprims::detail

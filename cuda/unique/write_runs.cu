@@ -1,0 +1,38 @@
+// Writes what `unique` returns, from the marked heads of the runs.
+//
+// Parameters: those of runs.cuh; Key and Index (unsigned integers).
+#include "unique/runs.cuh"
+
+namespace cupyprims::detail {
+
+// Each may be null.
+struct Results {
+  const Index* order;  // where each sorted key stood in the input
+  Key* values;
+  u64 *firsts, *inverse;
+  u64* bounds;  // where each run starts, and then the length
+};
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    write_runs(const Marks<Key> marks, const Results results) {
+  const u32 own = own_word(marks.heads);
+  const u64 earlier = marks.starts[blockIdx.x] + count_heads(own).before;
+  if (results.bounds && blockIdx.x == 0 && threadIdx.x == 0) {
+    results.bounds[marks.starts[gridDim.x]] = marks.length;
+  }
+
+#pragma unroll 4
+  for (u32 step = 0; step < kLanes; ++step) {
+    const u32 heads = __shfl_sync(kAllLanes, own, step);
+    const u64 run = value_of_lane(earlier, step) + __popc(heads << (kLanes - 1 - lane_id())) - 1;
+    const u64 position = position_in(step);
+    if (results.inverse && position < marks.length) results.inverse[results.order[position]] = run;
+    if (heads >> lane_id() & 1) {
+      if (results.values) results.values[run] = marks.sorted[position];
+      if (results.firsts) results.firsts[run] = results.order[position];
+      if (results.bounds) results.bounds[run] = position;
+    }
+  }
+}
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,1 @@
+"""Selection: the top k, partitions, medians and quantiles."""

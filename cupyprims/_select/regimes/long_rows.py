@@ -1,0 +1,108 @@
+"""Contiguous rows of any length: a bracket from a sample, a sieve, and a search of what it kept."""
+
+import math
+
+from cupyprims._core.layout import divisor_words
+from cupyprims._core.specs import LANES, PACK_BYTES, Launch, bits_to_cover, ceil_div
+from cupyprims._core.stages import Pointer, Scratch, Stage, Step
+from cupyprims._select.regimes.block_rows import room_beside, staged_bytes
+from cupyprims._select.regimes.common import Job
+
+_PROGRESS_BYTES = 128  # `Progress` in cuda/select/task.cuh
+
+
+def sample_size(job: Job) -> int:
+    """A power of two."""
+    tuning = job.means.tuning
+    wanted = max(job.rows.length // tuning.sample_spacing, tuning.least_samples)
+    samples = min(1 << bits_to_cover(wanted), tuning.most_samples)
+    while staged_bytes(samples, job) > room_beside(tuning.most_bracket_threads, job):
+        samples //= 2
+    return samples
+
+
+def stage(job: Job, places: tuple[Pointer, ...], scratch: Scratch) -> Stage:
+    request, rows, (device, tuning, _) = job
+    tasks, samples = rows.total * len(request.picks), sample_size(job)
+
+    tiles, sieve = _sieve(job, tasks)
+    resident = device.multiprocessors * tuning.settle_blocks_per_sm
+    team = max(min(resident // tasks, rows.length // tuning.least_part_size), 1)
+    # A block's counters have 32 bits.
+    team = max(team, ceil_div(rows.length, 1 << 31))
+    round_bytes = _round_bytes(job) if team > 1 else 0
+    capacity = _capacity(job, samples)
+    candidate_size = max(request.key.size, 4) if request.is_statistic else job.entry_size
+
+    memory = (
+        *places,
+        scratch.allot(tasks * _PROGRESS_BYTES),
+        scratch.allot(tasks * round_bytes),
+        scratch.allot(tasks * capacity * candidate_size),
+    )
+    sizes = (
+        bits_to_cover(samples),
+        capacity,
+        round_bytes // PACK_BYTES,
+        *divisor_words(tiles),
+        *divisor_words(team),
+        tuning.least_part_size,
+    )
+    launches = _bracket(job, tasks, samples), sieve, _settle(job, tasks * team)
+    return Stage(memory, tuple(Step(launch, (job.words, sizes)) for launch in launches))
+
+
+def _capacity(job: Job, samples: int) -> int:
+    """For the widest bracket, which is the median's, and for the chance in what that holds."""
+    deviations = job.means.tuning.deviations
+    spanned = deviations * math.sqrt(samples) + 6
+    share = (spanned + deviations * math.sqrt(spanned)) / samples
+    return ceil_div(math.ceil(min(share, 1) * job.rows.length), LANES) * LANES
+
+
+def _round_bytes(job: Job) -> int:
+    """Of all the rounds that a search may take: each resolves the bits of one bin's number."""
+    tuning = job.means.tuning
+    bins = tuning.settle_threads * tuning.bins_per_thread
+    searched_size = job.request.key.size + (0 if job.request.is_statistic else job.position_size)
+    rounds = ceil_div(8 * searched_size, bits_to_cover(bins))
+    return rounds * (PACK_BYTES + bins * job.position_size)
+
+
+def _bracket(job: Job, tasks: int, samples: int) -> Launch:
+    tuning = job.means.tuning
+    threads = min(max(samples // tuning.bracket_items, LANES), tuning.most_bracket_threads)
+    kernel = job.kernel(
+        "bracket",
+        room_beside(threads, job),
+        kThreads=threads,
+        kBinsPerThread=tuning.bins_per_thread,
+        kItems=tuning.bracket_items,
+        kDeviations=tuning.deviations,
+    )
+    return Launch(kernel, tasks, threads, staged_bytes(samples, job))
+
+
+def _sieve(job: Job, tasks: int) -> tuple[int, Launch]:
+    """The tiles in a row, and the launch."""
+    tuning = job.means.tuning
+    threads = tuning.sieve_threads
+    items = tuning.sieve_registers // ceil_div(job.request.key.size, 4)
+    kernel = job.kernel(
+        "sieve", kThreads=threads, kItems=items, kBlocksPerSm=tuning.sieve_blocks_per_sm
+    )
+    tiles = ceil_div(job.rows.length, threads * items)
+    return tiles, Launch(kernel, tasks * tiles, threads)
+
+
+def _settle(job: Job, blocks: int) -> Launch:
+    tuning = job.means.tuning
+    kernel = job.kernel(
+        "settle",
+        kThreads=tuning.settle_threads,
+        kBinsPerThread=tuning.bins_per_thread,
+        kBytes=tuning.settle_bytes,
+        kBlocksPerSm=tuning.settle_blocks_per_sm,
+        kMostSorted=tuning.most_sorted,
+    )
+    return Launch(kernel, blocks, tuning.settle_threads)

@@ -1,0 +1,1 @@
+"""The distinct elements or rows of an array, from the sort."""
