@@ -35,6 +35,7 @@ class Operation:
     With `torch_batches`, the tensor and PyTorch's result have a leading axis of length 1.
     `operands` makes several arguments of the one array, before the timing. An operation that
     is `routed` also runs under accel, so its `cupy` must look CuPy's function up in each call.
+    Where contenders may differ, `essence(array, *results)` must agree, within `tolerance`.
     """
 
     name: str
@@ -46,6 +47,8 @@ class Operation:
     torch_batches: bool = False
     operands: Callable = lambda array: (array,)
     routed: bool = False
+    essence: Callable | None = None
+    tolerance: float = 0
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,16 @@ class Scales:
 
     def is_met(self, times, floor):
         return times[OURS] <= self.factor * times[SCALED] if SCALED in times else None
+
+
+@dataclass(frozen=True)
+class NoSlowerThan(Scales):
+    """Than another operation of ours, on the same input, give or take noise."""
+
+    factor: float = NOISE
+
+    def __str__(self):
+        return f"≤ our {self.smaller.operation.name}"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ GROUPS = {
         "argmin axis=0 float32 2^25x8",
         "sort axis=-1 float32 2^21x32",
         "argsort axis=-1 float32 8192x8192",
-        "cupy.median axis=0 float32 25x2048x2048",
+        "median axis=0 float32 25x2048x2048",
         "argmin axis=-1 float32 2^23x21",
     ],
     "whole arrays": [

@@ -51,6 +51,21 @@ ARGMIN(int32, int32_t)
 ARGMIN(float32, float)
 ARGMIN(float64, double)
 
+#if CUB_VERSION >= 300200
+#include <cub/device/device_topk.cuh>
+#include <cuda/iterator>
+
+// It offers only this: any of several equal keys, in any order.
+extern "C" int top_k_float32(void* scratch, size_t* bytes, uint32_t length, float* in,
+                             uint32_t* indices, float* out, int k) {
+  namespace execution = cuda::execution;
+  const auto loosest = execution::require(execution::determinism::not_guaranteed,
+                                          execution::output_ordering::unsorted);
+  return cub::DeviceTopK::MaxPairs(scratch, *bytes, in, out, cuda::counting_iterator<uint32_t>(0),
+                                   indices, length, k, loosest);
+}
+#endif
+
 // The twin of the kernel in block_sort.cu.
 template <class Key, int kRadixBits>
 __global__ void __launch_bounds__(256) sort_tiles(const Key* in, Key* out) {

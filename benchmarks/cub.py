@@ -80,5 +80,10 @@ def argsort(array):
     return _bind("argsort", array, cupy.empty_like(array), positions, cupy.empty_like(positions))
 
 
+def top_k(array, k):
+    """From CUB 3.2 on."""
+    return _bind("top_k", array, cupy.empty(k, "u4"), cupy.empty(k, array.dtype), counts=[k])
+
+
 def argmin(array):
     return _bind("argmin", array, cupy.empty((), array.dtype), cupy.empty((), "i8"))

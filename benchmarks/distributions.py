@@ -2,8 +2,16 @@
 
 import numpy as np
 
+from cupyprims._select import tuning as select_tuning
+from cupyprims._select.regimes import long_rows
 from cupyprims._sort import tuning
 from cupyprims._sort.regimes import bucket_layout
+
+
+def _scrambled(numbers):
+    """As in cuda/common/scramble.cuh."""
+    numbers = numbers * 0x9E3779B1 % 2**32
+    return (numbers ^ numbers >> 15) * 0x9E3779B1 % 2**32
 
 
 class Distributions:
@@ -85,10 +93,21 @@ class Distributions:
         tuned = tuning.TUNING.buckets[self._dtype.itemsize, 0]
         spacing = bucket_layout.sample_spacing(self._size, tuned)
         numbers = xp.arange(self._size // spacing, dtype="u8")
-        scrambled = numbers * 0x9E3779B1 % 2**32
-        scrambled = (scrambled ^ scrambled >> 15) * 0x9E3779B1 % 2**32
         keys = self._rng.integers(0, 1000, self._size, bits) + self.plain(1).view(bits)
-        keys[numbers * spacing + (scrambled * spacing >> 32)] = self.plain(numbers.size).view(bits)
+        looked_at = numbers * spacing + (_scrambled(numbers) * spacing >> 32)
+        keys[looked_at] = self.plain(numbers.size).view(bits)
+        return keys.view(self._dtype)
+
+    def fooling_bracket(self):
+        """Plain wherever cuda/select/bracket.cu looks, and elsewhere in the 1,000 values up to the
+        greatest of those.
+        """
+        xp, bits = self._xp, f"u{self._dtype.itemsize}"
+        count = long_rows.sample_size(self._size, select_tuning.TUNING)
+        places = [(i << 32 | _scrambled(i)) * self._size // (count << 32) for i in range(count)]
+        sample = self.plain(count)
+        keys = sample.max(keepdims=True).view(bits) - self._rng.integers(0, 1000, self._size, bits)
+        keys[xp.asarray(places)] = sample.view(bits)
         return keys.view(self._dtype)
 
     def _repeated(self, times):

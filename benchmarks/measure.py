@@ -121,7 +121,11 @@ def _check(benchmark, case, contender, operands, call, expected):
             "scratch_bytes": _scratch_bytes(call),
         }
     else:
-        assert all(cupy.array_equal(a, b) for a, b in zip(expected, results, strict=True))
+        if essence := case.operation.essence:
+            expected, results = ([essence(operands[0], *x)] for x in (expected, results))
+        tolerance = case.operation.tolerance
+        agree = functools.partial(cupy.allclose, atol=tolerance) if tolerance else cupy.array_equal
+        assert all(agree(a, b) for a, b in zip(expected, results, strict=True))
 
 
 def _time(benchmark, case, call):

@@ -25,11 +25,6 @@ def function(name, *arguments, **direct_options):
     )
 
 
-def indirect(name):
-    """A function that we do not replace, but that calls a method that we do."""
-    return dataclasses.replace(function(name), ours=None)
-
-
 ARGMAX = routed("a.argmax", lambda a: cupyprims.argmax(a), lambda a: a.argmax())
 MAX = routed("a.max", lambda a: cupyprims.max(a), lambda a: a.max())
 MAX_INTO = routed(
@@ -48,6 +43,14 @@ IN_PLACE = routed(
 HANDED_BACK = dataclasses.replace(IN_PLACE, ours=None)
 SMALL = [ARGMAX, MAX, *map(function, ("argmin", "min", "ptp", "nanargmax", "argsort"))]
 SMALL += [SORT, IN_PLACE, function("pad", 1)]
+PARTITION_IN_PLACE = routed(
+    "a.partition",
+    None,
+    lambda a: a.partition(5) or a[5],
+    operands=lambda a: (a.copy(),),
+)
+SELECTIONS = [*map(function, ("unique", "median", "nanmedian")), function("percentile", 50)]
+SELECTIONS += [function("partition", 5), function("argpartition", 5), PARTITION_IN_PLACE]
 
 
 def example(name, program, inputs, shape):
@@ -78,8 +81,9 @@ CASES = [
     *(Case(IN_PLACE, "uint8", n, values="sorted") for n in (2**16, 2**24)),
     Case(SORT, "float64", 2**24, values="few"),
     Case(HANDED_BACK, "complex64", 10, values="sorted"),
-    *(Case(indirect(name), "float32", n) for name in ("unique", "median") for n in (10, 2**26)),
-    Case(indirect("median"), "float32", (25, 2048, 2048), axis=0),
+    *(Case(operation, "float32", 10) for operation in SELECTIONS),
+    Case(function("lexsort"), "float32", (3, 10)),
+    Case(PARTITION_IN_PLACE, "float32", 2**26),
     *example("stripes.py", stripes.remove_stripes, lambda: stripes.scan()[1:], (1801, 2560)),
     *example("ranks.py", ranks.z_scores, ranks.experiment, (200_000, 128)),
     *example("peaks.py", peaks.find_peaks, lambda: (peaks.photograph(),), (872, 1000)),

@@ -230,16 +230,14 @@ def small_selection(small_tiles, retune_select):
     2 KB. Longer ones are sieved in tiles of 1 KB, and settled by a block for each 500 keys.
     """
     retune_select(
-        longest_sorted_rows={4: 16, 8: 16},
-        longest_sorted_columns={4: 16, 8: 16},
+        limits=dict.fromkeys((1, 2, 4, 8), select_tuning.Limits(16, 16, 17, most_picks=4)),
         network_items=4,
         top_network_registers=8,
         most_kept=4,
         least_block_length=17,
-        least_partition_length=17,
         least_partition_column_length=17,
         most_block_bytes=2048,
-        block_thread_items=1,
+        block_thread_registers=1,
         most_block_threads=64,
         block_items=2,
         most_sorted=20,

@@ -21,7 +21,16 @@ DOCUMENTED = {
     if name[0] != "_" and name != "show_config" and inspect.isfunction(value)
 } | {"Border": cupyprims.Border, "BorderWrap": cupyprims.BorderWrap}
 DOCUMENTED |= {f.__name__: f for f in (accel.install, accel.uninstall, accel.enabled, accel.stats)}
-PAGES = ["accel", "extremes", "sorting", "borders", "intrinsics", "float4", "device-headers"]
+PAGES = [
+    "accel",
+    "extremes",
+    "sorting",
+    "selection",
+    "borders",
+    "intrinsics",
+    "float4",
+    "device-headers",
+]
 
 
 def run_examples(text, name):

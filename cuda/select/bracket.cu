@@ -8,6 +8,8 @@
 
 namespace cupyprims::detail {
 
+constexpr float kStrays = 9;  // a sample misses so many, on average, once in 8,000 times
+
 extern "C" __global__ void __launch_bounds__(kThreads)
     bracket(const Memory memory, const __grid_constant__ Job job, const Sizes sizes) {
   extern __shared__ uint4 dynamic_shared[];
@@ -29,9 +31,12 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const float centre = kGoal == Goal::kNanMedian
                            ? 0.5f * (samples - sample.count_nans())
                            : float(job.picks[pick].rank) / row.length * samples;
-  const float margin = kDeviations * sqrtf(centre * (1 - centre / samples)) + 2;
+  // A sample in order is exact, but for strays so rare that it has met none of them.
+  const float variance =
+      lesser(centre * (1 - centre / samples), sample.is_in_order() ? kStrays : centre);
+  const float margin = kDeviations * sqrtf(variance) + 2;
   const auto cut_at = [&](float rank) {
-    const Entry cut = sample.bracket_at(u32(rank)).high;
+    const Entry cut = sample.search_entries(u32(rank)).high;
     return entry_of(key_in(cut), position_of(Position(cut)));
   };
   const Entry low = centre - margin < 0 ? 0 : cut_at(centre - margin);

@@ -119,8 +119,8 @@ class Row {
 
   template <class T>
   __device__ __forceinline__ T& element(u8* first, Array array, Position slot) const {
-    const i64 step = kIsPartition ? sizeof(T) : job_.rows.steps[array];
-    return *reinterpret_cast<T*>(first + slot * step);
+    if constexpr (kIsPartition) return reinterpret_cast<T*>(first)[slot];
+    return *reinterpret_cast<T*>(first + slot * job_.rows.steps[array]);
   }
 
   u8 *const values_, *const indices_;

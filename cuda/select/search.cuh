@@ -28,6 +28,12 @@ struct Search {
   }
 };
 
+// The same search, over the entries with those keys.
+__device__ __forceinline__ Search<Entry> as_entries(const Search<WideKey>& search) {
+  return {entry_of(search.low, 0), entry_of(search.high, kAllOnes<Position>), search.rank,
+          search.count};
+}
+
 template <class Value>
 class Bins {
  public:
@@ -37,8 +43,9 @@ class Bins {
         shift_(greater(bit_width(span_) - kBinBits, 0)),
         counters_(counters) {}
 
+  // One more counter takes the values outside the range, which is cheaper than a branch.
   __device__ __forceinline__ void count(Value value) const {
-    if (value - low_ <= span_) atomicAdd(&counters_[u32((value - low_) >> shift_)], 1u);
+    atomicAdd(&counters_[value - low_ <= span_ ? u32((value - low_) >> shift_) : kBins], 1u);
   }
 
   __device__ __forceinline__ Value low_of(u32 bin) const { return low_ + (Value(bin) << shift_); }
@@ -119,7 +126,7 @@ class Searcher {
     return location_;
   }
 
-  Counts<u32> counters_[kThreads];
+  Counts<u32> counters_[kThreads + 1];
   Position warp_sums_[kWarps];
   Location location_;
 };

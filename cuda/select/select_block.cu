@@ -23,17 +23,18 @@ __device__ __forceinline__ void write_statistics(const Row& row, const StagedRow
 
 __device__ __forceinline__ void write_split(const Row& row, const StagedRow& staged, u32 rank,
                                             Cursors& cursors) {
-  const Bracket bracket = staged.bracket_at(rank);
+  const auto search =
+      kIsPartition ? as_entries(staged.search_keys(rank)) : staged.search_entries(rank);
   const auto entries = source_of<kThreads, kItems>(
       staged.keys, row.length, [](WideKey key, u64 index) { return entry_of(key, index); });
   entries.for_each_tile(0, 1,
-                        [&](u64 start) { split_at(row, entries, start, bracket, rank, cursors); });
+                        [&](u64 start) { split_at(row, entries, start, search, rank, cursors); });
 }
 
 __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow& staged, u32 k,
                                                  Position& cursor) {
   __shared__ Entry top[kMostSorted];
-  const Entry last = staged.bracket_at(k - 1).high;
+  const Entry last = staged.search_entries(k - 1).high;
   staged.for_each([&](WideKey key, u32 index) {
     if (entry_of(key, index) <= last) top[atomicAdd(&cursor, Position(1))] = entry_of(key, index);
   });
@@ -49,6 +50,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   if (threadIdx.x == 0) cursors = {};
 
   const Row row(memory, job, blockIdx.x);
+  if (threadIdx.x == 0) prefetch_to_l2(row.keys, row.length);
   const StagedRow staged(row, row.length, searcher, dynamic_shared,
                          [&](u64 position) { return __ldg(row.keys + position); });
   if constexpr (kIsStatistic) {

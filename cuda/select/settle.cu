@@ -12,6 +12,13 @@
 
 namespace cupyprims::detail {
 
+// Only the top k care which of several equal keys they get.
+using Sought = Choose<kGoal == Goal::kTop, Entry, WideKey>;
+
+__device__ __forceinline__ Sought sought(Entry entry) {
+  return kGoal == Goal::kTop ? entry : key_in(entry);
+}
+
 // The totals of a round that `count(part)` contributes to. Blocks draw parts until none is left, so
 // each waits only for blocks that are running, however few of the team are resident.
 template <class CountPart>
@@ -56,22 +63,21 @@ class Member {
       : task_(task), job_(job), sizes_(sizes), pick_(pick), number_(number), searcher_(searcher) {}
 
   // `done` counts the entries that are not in the source, and are in the results already.
-  template <class T, class CandidateOf>
+  template <class T, class EntryOf>
   __device__ __forceinline__ void settle(const T* elements, Position count, Bracket bracket,
-                                         Cursors done, CandidateOf candidate) {
+                                         Cursors done, EntryOf entry_at) {
     parts_ = u32(lesser<u64>(sizes_.team.value, count / Position(sizes_.least_part_size) + 1));
     if (number_ >= parts_) return;
     searcher_.reset();
     __syncthreads();
 
-    const auto source =
-        source_of<kThreads, kBytes / sizeof(Widened<T>)>(elements, count, candidate);
-    const Search<Candidate> all{candidate_of(bracket.low), candidate_of(bracket.high),
-                                Position(pick_.rank - done.of[kBelow]), count};
+    const auto source = source_of<kThreads, kBytes / sizeof(Widened<T>)>(elements, count, entry_at);
+    const Search<Sought> all{sought(bracket.low), sought(bracket.high),
+                             Position(pick_.rank - done.of[kBelow]), count};
     Round* round = reinterpret_cast<Round*>(task_.rounds);
     const auto search = searcher_.narrow(all, [&](auto bins) {
       const auto count_part = [&](u32 part) {
-        source.for_each_value(part, parts_, [&](Candidate value) { bins.count(value); });
+        source.for_each_value(part, parts_, [&](Entry entry) { bins.count(sought(entry)); });
         return searcher_.take_counts();
       };
       if (parts_ == 1) return widened(count_part(0));
@@ -81,6 +87,8 @@ class Member {
     });
     if constexpr (kIsStatistic) {
       write_statistic(source, search);
+    } else if constexpr (kIsPartition) {
+      write_split(source, as_entries(search), done);
     } else {
       write_split(source, search, done);
     }
@@ -97,7 +105,8 @@ class Member {
   template <class Keys, class KeySearch>
   __device__ __forceinline__ void write_statistic(const Keys& source, KeySearch search) const {
     Extent own;
-    source.for_each_value(number_, parts_, [&](WideKey key) { own.include(search.high - key); });
+    source.for_each_value(number_, parts_,
+                          [&](Entry entry) { own.include(search.high - key_in(entry)); });
     Extent gaps = own.of_block();
     Progress& progress = task_.progress;
     if (parts_ > 1) {
@@ -105,7 +114,7 @@ class Member {
         atomicMax(&progress.least_gap_flipped, u64(~gaps.least));
         atomicMax(&progress.greatest_gap, u64(gaps.greatest));
       }
-      if (!arrives_last(&progress.arrivals, parts_)) return;
+      if (!is_last()) return;
       gaps = {WideKey(~progress.least_gap_flipped), WideKey(progress.greatest_gap)};
     }
     if (const Row& row = task_.row; threadIdx.x == 0) {
@@ -119,12 +128,14 @@ class Member {
                                               Cursors done) const {
     Progress& progress = task_.progress;
     source.for_each_tile(number_, parts_, [&](u64 start) {
-      split_at(task_.row, source, start, {search.low, search.high}, Position(pick_.rank),
-               progress.settled, done);
+      split_at(task_.row, source, start, search, Position(pick_.rank), progress.settled, done);
     });
-    if (kGoal == Goal::kTop && job_.sorts_top && arrives_last(&progress.arrivals, parts_)) {
-      sort_top(task_.row, u32(pick_.rank + 1));
-    }
+    if (kGoal == Goal::kTop && job_.sorts_top && is_last()) sort_top(task_.row, pick_.rank + 1);
+  }
+
+  // Whether the rest of the team is done. Its writes can then be seen.
+  __device__ __forceinline__ bool is_last() const {
+    return parts_ > 1 ? arrives_last(&task_.progress.arrivals, parts_) : __syncthreads_or(true);
   }
 
   const Task& task_;
@@ -157,11 +168,10 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   if (below <= pick.rank && pick.rank + pick.needs_next() < below + inside &&
       inside <= sizes.capacity) {
     member.settle(task.candidates, inside, task.progress.bracket, sieved,
-                  [](Candidate candidate, u64) { return candidate; });
+                  [](Candidate candidate, u64) { return entry_of(candidate); });
   } else {
-    member.settle(
-        row.keys, row.length, {0, entry_of(kAllOnes<Key>, row.length)}, {},
-        [&](Key bits, u64 position) { return candidate_of(row.entry_at(bits, position)); });
+    member.settle(row.keys, row.length, {0, entry_of(kAllOnes<Key>, row.length)}, {},
+                  [&](Key bits, u64 position) { return row.entry_at(bits, position); });
   }
 }
 

@@ -73,9 +73,10 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
     if (kIsStatistic && Map::is_nan(Key(key_in(entry)))) members[kAbove] |= 1u << i;
   });
   const Cursors starts = reserve(cursors, members);
-  Position below = done.of[kBelow] + starts.of[kBelow], above = done.of[kAbove] + starts.of[kAbove];
 
   if constexpr (kIsPartition) {
+    Position below = done.of[kBelow] + starts.of[kBelow];
+    Position above = done.of[kAbove] + starts.of[kAbove];
 #pragma unroll
     for (int i = 0; i < Elements::kItems; ++i) {
       const bool is_below = members[kBelow] & 1u << i, is_above = members[kAbove] & 1u << i;
@@ -86,7 +87,7 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
   }
   // The other sides tend to be sparse, so their entries are read again, from the cache.
   if constexpr (kGoal == Goal::kTop) {
-    deal(members[kBelow], below, [&](Position slot, int i) {
+    deal(members[kBelow], done.of[kBelow] + starts.of[kBelow], [&](Position slot, int i) {
       if (slot <= rank) row.write(slot, source[stripe.index(i)]);  // a wrong bracket has more
     });
   }
@@ -94,13 +95,13 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
        [&](Position slot, int i) { keep(slot, source[stripe.index(i)]); });
 }
 
-// The last split, by the bracket of a finished search: what is inside ends at the rank.
-template <class Elements>
+// The last split, by a finished `Search` for that rank.
+template <class Elements, class Finished>
 __device__ __forceinline__ void split_at(const Row& row, const Elements& source, u64 start,
-                                         Bracket bracket, Position rank, Cursors& cursors,
+                                         const Finished& search, Position rank, Cursors& cursors,
                                          Cursors done = {}) {
-  split(row, source, start, bracket, rank, cursors, done,
-        [&](Position slot, Entry entry) { row.write(rank - slot, entry); });
+  split(row, source, start, {search.low, search.high}, rank, cursors, done,
+        [&](Position slot, Entry entry) { row.write(rank - search.rank + slot, entry); });
 }
 
 }  // namespace cupyprims::detail

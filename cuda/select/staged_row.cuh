@@ -62,8 +62,23 @@ class StagedRow {
     return Neighbours::of(search, gaps.of_block());
   }
 
-  // Ends at the entry of that rank, or before the next. For a partition it holds no other.
-  __device__ __forceinline__ Bracket bracket_at(u32 rank) const {
+  __device__ __forceinline__ bool is_in_order() const {
+    bool descends = false;
+    for (u32 i = threadIdx.x; i < length_; i += kThreads) descends |= keys[i] > keys[i + 1];
+    return !__syncthreads_or(descends);
+  }
+
+  // It ends at a cut, or among equal keys.
+  __device__ __forceinline__ Search<WideKey> search_keys(u32 rank) const {
+    const Search<WideKey> all{extent_.least, extent_.greatest, rank, length_};
+    return searcher_.narrow(all, [&](auto bins) {
+      for_each([&](WideKey key, u32) { bins.count(key); });
+      return searcher_.take_counts();
+    });
+  }
+
+  // It goes on among equal keys by their indices, and so always ends at a cut.
+  __device__ __forceinline__ Search<Entry> search_entries(u32 rank) const {
     const auto by_key = search_keys(rank);
     const auto by_index =
         searcher_.narrow(Search<u32>{0, length_ - 1, by_key.rank, by_key.count}, [&](auto bins) {
@@ -72,19 +87,12 @@ class StagedRow {
           });
           return searcher_.take_counts();
         });
-    return {entry_of(by_key.low, by_index.low), entry_of(by_key.high, by_index.high)};
+    return {entry_of(by_key.low, by_index.low), entry_of(by_key.high, by_index.high), by_index.rank,
+            by_index.count};
   }
 
  private:
   static constexpr int kPackSize = Pack<Key>::kSize;
-
-  __device__ __forceinline__ Search<WideKey> search_keys(u32 rank) const {
-    const Search<WideKey> all{extent_.least, extent_.greatest, rank, length_};
-    return searcher_.narrow(all, [&](auto bins) {
-      for_each([&](WideKey key, u32) { bins.count(key); });
-      return searcher_.take_counts();
-    });
-  }
 
   const u32 length_;
   Searcher& searcher_;

@@ -8,11 +8,16 @@
 
 namespace cupyprims::detail {
 
-// A statistic has no use for positions once its bracket has shared out the ties.
-using Candidate = Choose<kIsStatistic, WideKey, Entry>;
+// Without indices to return, positions have served once the bracket has shared out the ties.
+constexpr bool kKeepsPositions = kGoal == Goal::kTop || kGoal == Goal::kArgpartition;
+using Candidate = Choose<kKeepsPositions, Entry, WideKey>;
 
 __device__ __forceinline__ Candidate candidate_of(Entry entry) {
-  return kIsStatistic ? key_in(entry) : entry;
+  return kKeepsPositions ? entry : key_in(entry);
+}
+
+__device__ __forceinline__ Entry entry_of(Candidate candidate) {
+  return kKeepsPositions ? candidate : entry_of(candidate, 0);
 }
 
 struct alignas(128) Progress {

@@ -58,7 +58,7 @@ def top_k(
 
 
 def partition(a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool = False) -> Array:
-    """Return the elements with each ``kth`` where a sort would put it, and the others on their side.
+    """Return a copy with each ``kth`` where a sort would put it, and the rest on its sides.
 
     NaNs go last in either direction. The order within a side may differ from call to call.
 

@@ -1,5 +1,6 @@
 """Turns a selection into launches, or leaves it to the sort where that is faster."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,18 +50,23 @@ def plan_picks(job: Job) -> Plan:
 
 def _sort_is_faster(job: Job) -> bool:
     request, rows, (_, tuning, sort_tuning) = job
-    if rows.length < tuning.least_block_length or len(request.picks) > tuning.most_picks:
+    size, length = request.key.size, rows.length
+    if length < tuning.least_block_length or len(request.picks) > tuning.limits[size].most_picks:
         return True
     if request.goal is Goal.TOP:
-        is_many = request.k > tuning.most_resorted_share * rows.length
+        is_many = request.k > tuning.most_top_share * length
         return request.wants_order and not job.sorts_top and is_many
-    counted_from = sort_tuning.least_counted_lengths.get(request.key.size)
-    if rows.total == 1 and counted_from is not None and rows.length >= counted_from:
-        if request.goal is Goal.PARTITION or (request.is_statistic and request.key.size == 1):
-            return True
-    if _strided_arrays(job):
-        return request.is_partition and rows.length < tuning.least_partition_column_length
-    return request.is_partition and rows.length < tuning.least_partition_length
+
+    # The sort counts one row of narrow keys at the speed of a copy.
+    is_counted = rows.total == 1 and length >= sort_tuning.least_counted_lengths.get(size, math.inf)
+    if request.is_statistic:
+        return is_counted and size == 1
+    if request.goal is Goal.ARGPARTITION:
+        size = min(2 * size, 8)  # indices slow a sort about as wider keys do
+    elif is_counted:
+        return True
+    is_short_column = _strided_arrays(job) and length < tuning.least_partition_column_length
+    return bool(is_short_column) or length < tuning.limits[size].least_partition_length
 
 
 def _strided_arrays(job: Job) -> list[int]:

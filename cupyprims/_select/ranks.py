@@ -34,6 +34,7 @@ Numbers: TypeAlias = NDArray[Any]
 Formula: TypeAlias = Callable[[int, Numbers], Numbers]
 
 _FLOAT64: DType = numpy.dtype(numpy.float64)
+_FLOAT16_MAX = 65504
 _HALF = int(numpy.float64(0.5).view(numpy.int64))
 
 
@@ -84,7 +85,7 @@ def of_quantiles(length: int, dtype: DType, q: Numbers, method: Method, is_weak:
     q_dtype = q.dtype
     if q.dtype.kind != "f":
         q = q.astype(numpy.int64)
-    elif q.itemsize == 2 and length > numpy.finfo(q.dtype).max / 2:  # its ranks would overflow
+    elif q.itemsize == 2 and 2 * length > _FLOAT16_MAX:  # the sum of two ranks would overflow
         q = q.astype(_FLOAT64)
 
     ranks = (_DISCRETE.get(method) or _INTERPOLATING[method])(length, q)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import cupy
 
 import cupyprims
+from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 
 
@@ -22,6 +23,7 @@ class Reason(enum.StrEnum):
     SUBCLASS = "an array subclass"
     NO_WORK = "nothing to compute"
     CUPY_REFUSES = "arguments that CuPy refuses"
+    OWN_QUANTILE = "a quantile whose shape, dtype or range is not NumPy's"
     # CuPy is often faster at these.
     COMPLEX = "complex numbers"
     COMPUTED_PAD = "a pad mode that computes its border"
@@ -83,6 +85,54 @@ def _sort_in_place(self: Array, axis: Any = -1, kind: Any = None) -> Reason | No
     return None
 
 
+def _partition(a: Array, kth: Any, axis: Any = -1) -> Array:
+    return cupyprims.partition(a, kth, axis)
+
+
+def _argpartition(self: Array, kth: Any, axis: Any = -1) -> Array:
+    return cupyprims.argpartition(self, kth, axis)
+
+
+def _partition_in_place(self: Array, kth: Any, axis: Any = -1) -> Reason | None:
+    if axis is None or not self._c_contiguous:
+        return Reason.CUPY_REFUSES
+    arrays.copy_bits(self, cupyprims.partition(self, kth, axis))
+    return None
+
+
+def _lexsort(keys: Array) -> Array | Reason:
+    return cupyprims.lexsort(keys) if keys.ndim <= 2 else Reason.CUPY_REFUSES
+
+
+_INTERPOLATING_METHODS = ("linear", "midpoint")
+_METHODS = (*_INTERPOLATING_METHODS, "lower", "higher", "nearest")
+
+
+def _quantiles(function: Callable[..., Array]) -> Server:
+    def quantiles(
+        a: Array,
+        q: Any,
+        axis: Any = None,
+        out: Any = None,
+        overwrite_input: Any = False,
+        method: Any = "linear",
+        keepdims: Any = False,
+    ) -> Array | Reason:
+        given = arrays.on_host(q, "q")
+        if method not in _METHODS or given.ndim > 1:
+            return Reason.CUPY_REFUSES
+        loses_its_axis = keepdims and given.shape == (1,)
+        sets_the_dtype = function is cupyprims.quantile and given.dtype.kind != "f"
+        # NumPy's gap between two of these can wrap. CuPy's is taken in 32 bits, and cannot.
+        is_narrow = a.dtype.kind == "i" and a.itemsize < 4 and method in _INTERPOLATING_METHODS
+        if loses_its_axis or sets_the_dtype or is_narrow:
+            return Reason.OWN_QUANTILE
+        q = q if type(q) in (int, float) else given
+        return function(a, q, axis, out, overwrite_input, method, keepdims)
+
+    return quantiles
+
+
 _COPYING_MODES = frozenset(("constant", "edge", "reflect", "symmetric", "wrap", "empty"))
 
 
@@ -102,7 +152,7 @@ def _is_mangled(constant: Any, array: Array) -> bool:
     return isinstance(constant, complex) and array.dtype.kind != "c"
 
 
-# CuPy's functions of these methods' names call them, as do its median, unique and many others.
+# CuPy's functions of these methods' names call them, as do its isin, histogram and many others.
 ROUTES = (
     Route(cupy.ndarray, "argmin", _arg_method(cupyprims.argmin)),
     Route(cupy.ndarray, "argmax", _arg_method(cupyprims.argmax)),
@@ -111,10 +161,19 @@ ROUTES = (
     Route(cupy.ndarray, "ptp", cupyprims.ptp),
     Route(cupy.ndarray, "sort", _sort_in_place, takes_complex=False),
     Route(cupy.ndarray, "argsort", _argsort, takes_complex=False),
+    Route(cupy.ndarray, "partition", _partition_in_place, takes_complex=False),
+    Route(cupy.ndarray, "argpartition", _argpartition, takes_complex=False),
     Route(cupy, "nanargmin", cupyprims.nanargmin),
     Route(cupy, "nanargmax", cupyprims.nanargmax),
     Route(cupy, "nanmin", _warning_of_nans(cupyprims.nanmin)),
     Route(cupy, "nanmax", _warning_of_nans(cupyprims.nanmax)),
     Route(cupy, "sort", _sort, takes_complex=False),  # CuPy's would copy, and then sort in place
+    Route(cupy, "partition", _partition, takes_complex=False),  # likewise
+    Route(cupy, "lexsort", _lexsort, takes_complex=False),
+    Route(cupy, "unique", cupyprims.unique, takes_complex=False),
+    Route(cupy, "median", cupyprims.median, takes_complex=False),
+    Route(cupy, "nanmedian", cupyprims.nanmedian, takes_complex=False),
+    Route(cupy, "quantile", _quantiles(cupyprims.quantile)),
+    Route(cupy, "percentile", _quantiles(cupyprims.percentile)),
     Route(cupy, "pad", _pad),
 )

@@ -35,7 +35,8 @@ def outcome(call, host=PLAIN):
             result = eval(call, names)
         except Exception as error:
             return type(error), str(error), type(error.__context__)
-    arrays = [x for x in (result, names["a"], names["out"], names["indices"]) if x is not None]
+    results = result if type(result) is tuple else (result,)
+    arrays = [x for x in (*results, names["a"], names["out"], names["indices"]) if x is not None]
     return (
         [(type(x), x.dtype, x.shape, repr(x.tolist()), x is result) for x in arrays],
         [(w.category, str(w.message)) for w in caught],
@@ -71,6 +72,35 @@ TAKEN = {
     ],
     "ndarray.argsort": ["a.argsort()", "a.T.argsort(None)", "cupy.argsort(a, 0, kind='stable')"],
     "cupy.sort": ["cupy.sort(a)", "cupy.sort(a.T, None)", "np.sort(a, 0)", "cupy.sort(a=a)"],
+    # These look only at what a partition promises.
+    "ndarray.partition": ["a.partition([1, 2])", "a.view(type=Tagged).partition(-2, axis=0)"],
+    "ndarray.argpartition": ["a[1].argpartition(2)[2]", "cupy.argpartition(a[1:, 1:], 0, None)[0]"],
+    "cupy.partition": ["cupy.partition(a, 1)[:, 1]", "np.partition(a.T, (3, -1), axis=None)[3]"],
+    "cupy.lexsort": ["cupy.lexsort(a)", "cupy.lexsort(keys=a.T)", "np.lexsort(a[0])"],
+    "cupy.unique": [
+        "cupy.unique(a)",
+        "cupy.unique(a, True, True, True)",
+        "cupy.unique(ar=a.T, return_inverse=True, axis=0)",
+        "np.unique(a, return_counts=True, equal_nan=False)",
+    ],
+    "cupy.median": [
+        "cupy.median(a)",
+        "cupy.median(a.astype('i1'), 0, out)",
+        "np.median(a, (0, 1), keepdims=True)",
+        "cupy.median(a.astype('f2'), [1])",
+    ],
+    "cupy.nanmedian": ["cupy.nanmedian(a, 0, out)", "cupy.nanmedian(a=a, axis=-1, keepdims=True)"],
+    "cupy.quantile": [
+        "cupy.quantile(a, 0.25)",
+        "cupy.quantile(a.astype('i4'), [0.25, 0.5], 1, keepdims=True)",
+        "cupy.quantile(a, np.float64(0.75), 0)",
+        "cupy.quantile(a, cupy.asarray([0.5], 'f4'), method='midpoint')",
+        "cupy.quantile(a.astype('i1'), 0.3, method='nearest')",
+    ],
+    "cupy.percentile": [
+        "cupy.percentile(a, 50, 0, out)",
+        "np.percentile(a.astype('u1'), (25, 75))",
+    ],
     "cupy.nanargmin": ["cupy.nanargmin(a, 0, None, indices)"],
     "cupy.nanargmax": ["cupy.nanargmax(a, keepdims=True)"],
     "cupy.nanmin": ["cupy.nanmin(a, 0, out)", "cupy.nanmin(a.astype('i4'))"],
@@ -104,9 +134,18 @@ HANDED_BACK = {
         "cupy.sort(a, kind='heapsort')",
         "a.sort(None)",
         "a.T.sort()",
+        "a.T.partition(1)",
+        "cupy.lexsort(a[None])",
+        "cupy.quantile(a, 0.5, method='hazen')",
+        "cupy.percentile(a, [[50]])",
         "cupy.pad(a, {0: 1})",
         "cupy.pad(a.astype('i4'), 1, constant_values=np.nan)",
         "cupy.pad(a, 1, constant_values=1j)",
+    ],
+    "a quantile whose shape, dtype or range is not NumPy's": [
+        "cupy.quantile(a, [0.5], 0, keepdims=True)",
+        "cupy.quantile(a.astype('i4'), [0, 1])",
+        "cupy.percentile(a.astype('i2'), 50)",
     ],
     "complex numbers": ["a.astype('c8').max()", "cupy.sort(a.astype('c16'))"],
     "a pad mode that computes its border": [
@@ -118,7 +157,13 @@ HANDED_BACK = {
     "an array subclass": ["cupy.pad(a.view(type=Tagged), 1)"],
     "AxisError": ["a.argmin(2)", "cupy.sort(a, -3)", "cupy.nanmin(a, 5)"],
     "TypeError": ["a.max([0])", "a.max(dtype=int)", "a.argsort(stable=True)", "a.max(0, [])"],
-    "ValueError": ["a.max(1, out)", "cupy.pad(a, -1)", "cupy.pad(a, 1, 'edge', end_values=1)"],
+    "ValueError": [
+        "a.max(1, out)",
+        "cupy.pad(a, -1)",
+        "cupy.pad(a, 1, 'edge', end_values=1)",
+        "a.partition(4)",
+        "cupy.quantile(a, 1.5)",
+    ],
 }
 
 
@@ -230,10 +275,7 @@ def test_cupy_gets_a_sort_that_we_have_no_memory_for(monkeypatch):
 @pytest.mark.parametrize(
     "call",
     [
-        "cupy.unique(a)",
-        "cupy.median(a, 0)",
-        "cupy.percentile(a, 30, 1)",
-        "cupy.partition(a, 2)[:, 2]",
+        "cupy.union1d(a, a[0])",
         "cupy.isin(a, a[0])",
         "cupy.histogram(a, 3)[0]",
         "cupy.pad(a, 1, 'maximum')",

@@ -68,6 +68,9 @@ def test_after_precompile_calls_compile_nothing():
     cupyprims.bitwise_count(array)
     for axis in (0, 1):
         cupyprims.argsort(cupy.asarray(np.zeros((150, 300), np.int16)), axis)
+    cupyprims.unique(array)
+    for length in (3000, 200_000):
+        cupyprims.top_k(cupy.asarray(np.zeros(length, np.int16)), 20)
     for shape in ((500,), (300, 500), (20, 30)):
         cupyprims.pad(cupy.asarray(np.zeros(shape, np.int16)), 2, "reflect")
     assert runtime.loaded_count() == before

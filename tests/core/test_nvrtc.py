@@ -15,7 +15,11 @@ from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce import tuning as reduce_tuning
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Search
+from cupyprims._select import plan as select_plan
+from cupyprims._select.problem import Goal
 from cupyprims._sort import plan as sort_plan
+from cupyprims._sort import take
+from cupyprims._unique import plan as unique_plan
 from tests import nvrtc
 from tests.border import test_header as test_border_wrap
 from tests.elementwise import test_header as test_float4
@@ -81,6 +85,14 @@ def test_sorts_on_chip_keep_their_keys_in_registers(dtype, request_):
         assert int(re.search(r"(\d+) bytes stack frame", log)[1]) <= 32, kernel
 
 
+@pytest.mark.parametrize(("major", "dtype"), [(12, "f2"), (13, "f4"), (13, "f8")])
+@pytest.mark.parametrize("goal", [Goal.TOP, Goal.PARTITION, Goal.MEDIAN])
+def test_selections_do_not_spill_on_sm_90(goal, major, dtype):
+    request = select_plan.request_for(goal, np.dtype(dtype), rank=7)
+    for length in (64, 8192, 1 << 27):
+        assert_no_spills(select_plan.kernels_of(request, (2, length), DEVICES["sm_90"]), major)
+
+
 @over(["u1", "f2", "f4", "f8"])
 @pytest.mark.parametrize(
     ("major", "outputs"), [(12, (ARGMIN,)), (13, (ARGMAX,)), (13, (MIN, MAX)), (13, EVERYTHING)]
@@ -104,6 +116,9 @@ def test_each_kernel_compiles_for_other_gpus(major, architecture, dtype):
     for kernel in {
         *reduce_plan.kernels_of(dtype, search, device),
         *sort_plan.default_kernels(dtype, device),
+        *select_plan.default_kernels(dtype, device),
+        *unique_plan.kernels(dtype, device),
+        take.kernel_for(dtype.itemsize, index_size=4),
         *border_plan.default_kernels(dtype),
     }:
         assert f"'{kernel.entry_point}' for '{architecture}'" in compile_log(

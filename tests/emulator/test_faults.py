@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import cupyprims
+from benchmarks import distributions
 from cupyprims._core import specs
 from tests import samples
 from tests.reduce import test_header
@@ -26,6 +27,7 @@ BARRIERS = [
 # These order global memory, where races show only as wrong answers under a lucky schedule.
 GLOBAL_BARRIERS = [
     ("common/collectives.cuh", "__syncthreads();", 0),
+    ("select/settle.cu", "__syncthreads();", 1),
     ("sort/tally.cuh", "__syncthreads();", 3),
 ]
 
@@ -52,17 +54,31 @@ def run_the_bucket_sort():
     cupyprims.argsort(cupy.asarray(keys))
 
 
+def run_the_selections():
+    keys = cupy.asarray(distributions.draw(np, "f4", 3000, "fooling_bracket"))
+    cupyprims.median(keys)
+    cupyprims.top_k(keys[:900], 5)  # a block settles it alone
+    for rows in (keys.reshape(-1, 12), keys.reshape(-1, 500)):
+        cupyprims.median(rows, 1)
+        cupyprims.top_k(rows, 3)
+    cupyprims.median(cupy.asarray(np.ones(500, "f4")))  # a search without a round
+
+
 @pytest.mark.parametrize(
     ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS]
 )
 def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)
-    is_in_buckets = path.startswith(("buckets/", "sort/tally.cuh"))
-    if is_in_buckets:
+    run = run_every_kernel
+    if path.startswith(("buckets/", "sort/tally.cuh")):
         request.getfixturevalue("always_buckets")
+        run = run_the_bucket_sort
+    elif path.startswith("select/"):
+        request.getfixturevalue("small_selection")
+        run = run_the_selections
     # A thread that reads too early may run off with the garbage before the writer meets it.
     with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds"):
-        run_the_bucket_sort() if is_in_buckets else run_every_kernel()
+        run()
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,10 @@ def test_a_tensor_is_taken_without_a_copy(torch, dtype):
     assert int(cupyprims.argmin(tensor)) == 1
     assert cupyprims.argsort(tensor).tolist() == [1, 3, 0, 2]
     assert cupyprims.sort_by_key(tensor, tensor).values.dtype.name == dtype
+    assert cupyprims.top_k(tensor, 2, mode="smallest").indices.tolist() == [1, 3]
+    assert cupyprims.lexsort([tensor]).tolist() == [1, 3, 0, 2]
+    assert cupyprims.unique(tensor, return_counts=True)[1].tolist()[0] == 2
+    assert float(cupyprims.median(tensor).get()) == 0.5
 
 
 def test_a_host_tensor_is_refused(torch):

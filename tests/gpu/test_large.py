@@ -16,6 +16,7 @@ from tests.oracle import (
     source_indices,
 )
 from tests.samples import DTYPES, over
+from tests.select import checks
 
 pytestmark = pytest.mark.gpu("too large to emulate")
 huge = pytest.mark.xdist_group("huge")  # parallel workers must not run two at once
@@ -291,3 +292,48 @@ def test_float4_in_place_beyond_2_to_the_32_floats(gigabytes):
     cupyprims.float4.add(vectors, cupy.arange(8, dtype="f4").reshape(2, 4), vectors)
     for part, i in chunks(flat.size):
         assert (flat[part] == i % 1021 * (i % 4 + 1) + i % 8).all()
+
+
+@over(["u1", "f2", "i4", "f4", "f8"])
+def test_selections_at_the_tuned_sizes(dtype):
+    for shape in ((1, 1_000_003), (7, 40_001), (150, 1000), (1500, 97)):
+        host = draw(np, dtype, np.prod(shape), "plain").reshape(shape)
+        checks.check_everything(host, k=16)
+    checks.check_everything(host, axis=0)
+
+
+@pytest.mark.parametrize("values", ["few", "sorted", "reversed", "cluster", "fooling_bracket"])
+@over(["f4", "f8"])
+def test_selections_in_hard_data(dtype, values):
+    checks.check_everything(draw(np, dtype, 1_500_007, values), k=200)
+
+
+def test_a_million_short_rows_are_made_unique():
+    host = np.random.default_rng(0).integers(0, 100, (1_000_000, 3), "i4")
+    codes = host @ np.array([10_000, 100, 1])
+    _, *expected = np.unique(codes, True, True, True)
+    found = cupyprims.unique(cupy.asarray(host), True, True, True, axis=0)
+    for result, answer in zip(found, (host[expected[0]], *expected), strict=True):
+        assert_same(result, answer)
+
+
+@huge
+def test_selections_beyond_2_to_the_32(gigabytes):
+    gigabytes(40)
+    array = built(BEYOND, np.int16, lambda positions: positions % 1001)
+    array[[5, 2**32 + 7]] = 2000, 3000
+    values, indices = cupyprims.top_k(array, 4)
+    assert (values.tolist(), indices.tolist()) == (
+        [3000, 2000, 1000, 1000],
+        [2**32 + 7, 5, 1000, 2001],
+    )
+    assert float(cupyprims.median(array)) == 500
+    values, counts = cupyprims.unique(array, return_counts=True)
+    assert (values.size, int(counts.sum())) == (1003, BEYOND)
+
+    del array
+    array = built(BEYOND, np.uint32, lambda positions: (BEYOND - 1 - positions) // 2)
+    found = cupyprims.partition(array, 2**32 + 1)
+    assert int(found[2**32 + 1]) == int(cupyprims.max(found[: 2**32 + 1])) == 2**31
+    assert int(cupyprims.min(found[2**32 + 2 :])) == 2**31 + 1
+    assert int(found.sum(dtype="u8")) == int(array.sum(dtype="u8"))

@@ -66,8 +66,37 @@ def numpy_elementwise(host):
     return np.bitwise_count(words), words[::-1] >> 5, vectors * 0.1, vectors - vectors[0]
 
 
+def selections(array):
+    found = [cupyprims.lexsort((array, array.view("i4") > 0)), cupyprims.top_k(array, 5000).indices]
+    for length in COLUMN_LENGTHS:
+        rows = array[:300_000].reshape(-1, length)
+        found += [
+            cupyprims.top_k(rows, 2).indices,
+            cupyprims.partition(rows, 5)[:, 5],
+            cupyprims.nanmedian(rows, 1),
+            cupyprims.quantile(rows, [0.1, 0.7], 1),
+            cupyprims.quantile(rows, np.linspace(0, 1, 70), 1),
+        ]
+    return found
+
+
+def numpy_selections(host):
+    found = [np.lexsort((host, host.view("i4") > 0)), stable_order(host, descending=True)[:5000]]
+    for length in COLUMN_LENGTHS:
+        rows = host[:300_000].reshape(-1, length)
+        found += [
+            stable_order(rows, descending=True)[:, :2],
+            np.sort(rows)[:, 5],
+            np.median(rows, 1),
+            np.quantile(rows, [0.1, 0.7], 1),
+            np.quantile(rows, np.linspace(0, 1, 70), 1),
+        ]
+    return found
+
+
 def every_family(array):
     return (
+        *selections(array),
         *borders(array),
         *elementwise(array),
         cupyprims.argmin(array),
@@ -86,7 +115,7 @@ def assert_every_family(results, host):
     stacked = np.tile(host[:300_000].reshape(-1, 100).argmax(0), (30, 1))
     columns = (stable_order(host[:300_000].reshape(n, -1), axis=0) for n in COLUMN_LENGTHS)
     answers = (*extreme_indices(host), down, stacked, host[order], order, *columns)
-    answers = (*numpy_borders(host), *numpy_elementwise(host), *answers)
+    answers = (*numpy_selections(host), *numpy_borders(host), *numpy_elementwise(host), *answers)
     for result, expected in zip(results, answers, strict=True):
         assert_same(result, expected)
 
@@ -168,6 +197,9 @@ def test_no_call_waits_for_the_device():
         (cupyprims.argsort, 2.5),
         (lambda a: cupyprims.sort(a.reshape(-1, 3), 0, out=a.reshape(-1, 3)), 1.5),
         (lambda a: cupyprims.sort_by_key(a, a), 2.5),
+        (lambda a: cupyprims.partition(a, 5), 1.01),
+        (cupyprims.median, 0.01),
+        (cupyprims.unique, 1.5),
         (cupyprims.argmin, 0.0005),
         (lambda a: cupyprims.pad(a, 3, "wrap"), 0.5),
         (lambda a: cupyprims.pad(a, 3, "mean"), 1.5),

@@ -82,7 +82,7 @@ def quantiles_of(row, q, method="linear"):
         return np.full_like(found, np.nan)
     if found.dtype.kind not in "fV":
         return found
-    # Between elements that alternate, only a quantile that falls on one is a whole number.
+    # Among the positions themselves, a quantile that falls on one is a whole number.
     positions = np.quantile(np.arange(len(row), dtype="f8"), q, method=method)
     on_element = row[np.asarray(positions, int)].astype(found.dtype)
     return np.where(positions % 1 == 0, on_element, found)

@@ -21,7 +21,7 @@ def room_beside(threads: int, job: Job) -> int:
 def step(job: Job) -> Step | None:
     request, rows, (device, tuning, _) = job
     registers = ceil_div(request.key.size, 4)
-    warps = threads_for(ceil_div(rows.length * registers, LANES), tuning.block_thread_items)
+    warps = threads_for(ceil_div(rows.length * registers, LANES), tuning.block_thread_registers)
     threads = min(warps * LANES, tuning.most_block_threads)
     room = min(room_beside(threads, job), tuning.most_block_bytes + PACK_BYTES)
     if staged_bytes(rows.length, job) > room:

@@ -5,25 +5,25 @@ import math
 from cupyprims._core.layout import divisor_words
 from cupyprims._core.specs import LANES, PACK_BYTES, Launch, bits_to_cover, ceil_div
 from cupyprims._core.stages import Pointer, Scratch, Stage, Step
+from cupyprims._select.problem import INDICES, Goal
 from cupyprims._select.regimes.block_rows import room_beside, staged_bytes
 from cupyprims._select.regimes.common import Job
+from cupyprims._select.tuning import Tuning
 
 _PROGRESS_BYTES = 128  # `Progress` in cuda/select/task.cuh
 
 
-def sample_size(job: Job) -> int:
+def sample_size(length: int, tuning: Tuning) -> int:
     """A power of two."""
-    tuning = job.means.tuning
-    wanted = max(job.rows.length // tuning.sample_spacing, tuning.least_samples)
-    samples = min(1 << bits_to_cover(wanted), tuning.most_samples)
-    while staged_bytes(samples, job) > room_beside(tuning.most_bracket_threads, job):
-        samples //= 2
-    return samples
+    wanted = max(length // tuning.sample_spacing, tuning.least_samples)
+    return min(1 << bits_to_cover(wanted), tuning.most_samples)
 
 
 def stage(job: Job, places: tuple[Pointer, ...], scratch: Scratch) -> Stage:
     request, rows, (device, tuning, _) = job
-    tasks, samples = rows.total * len(request.picks), sample_size(job)
+    tasks, samples = rows.total * len(request.picks), sample_size(rows.length, tuning)
+    while staged_bytes(samples, job) > room_beside(tuning.most_bracket_threads, job):
+        samples //= 2
 
     tiles, sieve = _sieve(job, tasks)
     resident = device.multiprocessors * tuning.settle_blocks_per_sm
@@ -32,7 +32,7 @@ def stage(job: Job, places: tuple[Pointer, ...], scratch: Scratch) -> Stage:
     team = max(team, ceil_div(rows.length, 1 << 31))
     round_bytes = _round_bytes(job) if team > 1 else 0
     capacity = _capacity(job, samples)
-    candidate_size = max(request.key.size, 4) if request.is_statistic else job.entry_size
+    candidate_size = job.entry_size if request.sizes[INDICES] else max(request.key.size, 4)
 
     memory = (
         *places,
@@ -64,7 +64,7 @@ def _round_bytes(job: Job) -> int:
     """Of all the rounds that a search may take: each resolves the bits of one bin's number."""
     tuning = job.means.tuning
     bins = tuning.settle_threads * tuning.bins_per_thread
-    searched_size = job.request.key.size + (0 if job.request.is_statistic else job.position_size)
+    searched_size = job.request.key.size + job.position_size * (job.request.goal is Goal.TOP)
     rounds = ceil_div(8 * searched_size, bits_to_cover(bins))
     return rounds * (PACK_BYTES + bins * job.position_size)
 
@@ -85,12 +85,11 @@ def _bracket(job: Job, tasks: int, samples: int) -> Launch:
 
 def _sieve(job: Job, tasks: int) -> tuple[int, Launch]:
     """The tiles in a row, and the launch."""
-    tuning = job.means.tuning
+    device, tuning, _ = job.means
     threads = tuning.sieve_threads
+    resident = min(tuning.sieve_blocks_per_sm, device.threads_per_sm // threads)
     items = tuning.sieve_registers // ceil_div(job.request.key.size, 4)
-    kernel = job.kernel(
-        "sieve", kThreads=threads, kItems=items, kBlocksPerSm=tuning.sieve_blocks_per_sm
-    )
+    kernel = job.kernel("sieve", kThreads=threads, kItems=items, kBlocksPerSm=resident)
     tiles = ceil_div(job.rows.length, threads * items)
     return tiles, Launch(kernel, tasks * tiles, threads)
 

@@ -14,12 +14,14 @@ def stages(job: Job) -> tuple[Stage, ...] | None:
     registers = ceil_div(size, 4)
     if request.goal is Goal.TOP:
         most_items, kept = tuning.top_network_registers // registers, 1 << bits_to_cover(request.k)
-        longest = LANES * most_items if kept <= tuning.most_kept else 0
+        suits = kept <= tuning.most_kept and request.k <= max(
+            tuning.most_top_share * rows.length, 2
+        )
     else:
-        most_items, kept = tuning.network_items, 0
-        limits = tuning.longest_sorted_rows if stride == size else tuning.longest_sorted_columns
-        longest = limits[4 * registers] if request.is_statistic else 0
-    if rows.length > longest:
+        most_items, kept, limits = tuning.network_items, 0, tuning.limits[size]
+        longest = limits.longest_row if stride == size else limits.longest_column
+        suits = request.is_statistic and rows.length <= longest * len(request.picks)
+    if not suits or rows.length > LANES * most_items:
         return None
 
     def shared_bytes(network: Network) -> int:

@@ -3,6 +3,7 @@
 As in CuPy, the methods are inherited, and most functions call them.
 """
 
+import functools
 import warnings
 
 import cupy
@@ -55,6 +56,14 @@ class Methods:
         _check_kind(kind)
         return cupy.asarray(self.get().argsort(axis, stable=True))
 
+    def partition(self, kth, axis=-1):
+        if not self._c_contiguous:
+            raise NotImplementedError("Sorting non-contiguous array is not supported.")
+        self._host.partition(kth, axis)
+
+    def argpartition(self, kth, axis=-1):
+        return cupy.asarray(self.get().argpartition(kth, axis))
+
     def __array_function__(self, function, types, args, kwargs):
         return getattr(cupy, function.__name__)(*args, **kwargs)
 
@@ -104,6 +113,45 @@ def argsort(a, axis=-1, kind=None):
     return a.argsort(axis=axis, kind=kind)
 
 
+def partition(a, kth, axis=-1):
+    result = a.copy().ravel() if axis is None else a.copy()
+    result.partition(kth, axis=-1 if axis is None else axis)
+    return result
+
+
+def argpartition(a, kth, axis=-1):
+    return a.argpartition(kth, axis=axis)
+
+
+def lexsort(keys):
+    if keys.ndim > 2:
+        raise NotImplementedError("Keys with the rank of three or more is not supported")
+    return cupy.asarray(numpy.lexsort(keys.get()))
+
+
+def unique(ar, *arguments, **options):
+    found = numpy.unique(ar.get(), *arguments, **options)
+    return tuple(map(cupy.asarray, found)) if isinstance(found, tuple) else cupy.asarray(found)
+
+
+def _median_function(function):
+    return lambda a, axis=None, out=None, overwrite_input=False, keepdims=False: _reduced(
+        function, a, axis, out, keepdims
+    )
+
+
+def _quantile_function(function):
+    def quantiles(
+        a, q, axis=None, out=None, overwrite_input=False, method="linear", keepdims=False
+    ):
+        q = q.get() if isinstance(q, cupy.ndarray) else q
+        if method not in ("linear", "lower", "higher", "midpoint", "nearest") or numpy.ndim(q) > 1:
+            raise ValueError("not supported")
+        return _reduced(functools.partial(function, q=q, method=method), a, axis, out, keepdims)
+
+    return quantiles
+
+
 def pad(array, pad_width, mode="constant", **kwargs):
     if isinstance(pad_width, dict):
         raise TypeError("`pad_width` must be of integral type.")
@@ -116,6 +164,10 @@ def pad(array, pad_width, mode="constant", **kwargs):
 argmin, argmax = map(_arg_function, ("argmin", "argmax"))
 min, max, ptp = map(_value_function, ("min", "max", "ptp"))
 amin, amax = min, max
+median, nanmedian = map(_median_function, (numpy.median, numpy.nanmedian))
+quantile, percentile = map(_quantile_function, (numpy.quantile, numpy.percentile))
 
 __all__ = ["amax", "amin", "argmax", "argmin", "argsort", "max", "min", "pad", "ptp", "sort"]
 __all__ += ["nanargmax", "nanargmin", "nanmax", "nanmin"]
+__all__ += ["argpartition", "lexsort", "partition", "unique"]
+__all__ += ["median", "nanmedian", "percentile", "quantile"]
