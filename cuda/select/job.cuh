@@ -135,4 +135,13 @@ __device__ __forceinline__ u32 rank_among(const Entry* entries, u32 count, Entry
   return rank;
 }
 
+// The block writes the first `k` of so many entries.
+__device__ __forceinline__ void write_in_order(const Row& row, const Entry* entries, u32 count,
+                                               u32 k) {
+  for (u32 i = threadIdx.x; i < count; i += blockDim.x) {
+    if (const u32 rank = rank_among(entries, count, entries[i]); rank < k)
+      row.write(rank, entries[i]);
+  }
+}
+
 }  // namespace cupyprims::detail

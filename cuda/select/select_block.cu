@@ -32,14 +32,30 @@ __device__ __forceinline__ void write_split(const Row& row, const StagedRow& sta
 }
 
 __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow& staged, u32 k,
-                                                 Position& cursor) {
+                                                 Cursors& cursors) {
   __shared__ Entry top[kMostSorted];
-  const Entry last = staged.search_entries(k - 1).high;
-  staged.for_each([&](WideKey key, u32 index) {
-    if (entry_of(key, index) <= last) top[atomicAdd(&cursor, Position(1))] = entry_of(key, index);
-  });
-  __syncthreads();
-  for (u32 i = threadIdx.x; i < k; i += kThreads) row.write(rank_among(top, k, top[i]), top[i]);
+  const auto gather_up_to = [&](Entry last, Position& cursor) {
+    staged.for_each([&](WideKey key, u32 index) {
+      if (entry_of(key, index) > last) return;
+      const Position slot = atomicAdd(&cursor, Position(1));
+      if (slot < kMostSorted) top[slot] = entry_of(key, index);
+    });
+    __syncthreads();
+    return u32(cursor);
+  };
+
+  // A small k needs no round over the row: few keys pass the kth of the threads' minima, ties
+  // aside.
+  u32 count = kAllOnes<u32>;
+  if (2 * k <= lesser<u32>(kThreads, kMostSorted)) {
+    const auto bound = staged.search_minima(k - 1);
+    if (bound.count - bound.rank <= k) {
+      count = gather_up_to(entry_of(bound.high, row.length - 1), cursors.of[kInside]);
+    }
+  }
+  if (count > kMostSorted)
+    count = gather_up_to(staged.search_entries(k - 1).high, cursors.of[kBelow]);
+  write_in_order(row, top, count, k);
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
@@ -56,7 +72,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   if constexpr (kIsStatistic) {
     write_statistics(row, staged, job);
   } else if (kGoal == Goal::kTop && job.sorts_top) {
-    write_sorted_top(row, staged, job.picks[0].rank + 1, cursors.of[kBelow]);
+    write_sorted_top(row, staged, job.picks[0].rank + 1, cursors);
   } else {
     write_split(row, staged, job.picks[0].rank, cursors);
   }

@@ -52,7 +52,7 @@ __device__ __forceinline__ void sort_top(const Row& row, u32 k) {
     top[i] = row.entry_at(row.value(i), row.index(i));
   }
   __syncthreads();
-  for (u32 i = threadIdx.x; i < k; i += kThreads) row.write(rank_among(top, k, top[i]), top[i]);
+  write_in_order(row, top, k, k);
 }
 
 // One block's part in a task.

@@ -28,6 +28,7 @@ class StagedRow {
     searcher.reset();
     // Filler has the greatest key, and loses ties because it comes last.
     if (threadIdx.x < kPackSize) keys[length + threadIdx.x] = kAllOnes<Key>;
+    own_least_ = own.least;
     extent_ = own.of_block();
   }
 
@@ -77,6 +78,15 @@ class StagedRow {
     });
   }
 
+  // Among only the least key of each thread, which bounds the key of that rank from above.
+  __device__ __forceinline__ Search<WideKey> search_minima(u32 rank) const {
+    const Search<WideKey> all{extent_.least, extent_.greatest, rank, kThreads};
+    return searcher_.narrow(all, [&](auto bins) {
+      bins.count(own_least_);
+      return searcher_.take_counts();
+    });
+  }
+
   // It goes on among equal keys by their indices, and so always ends at a cut.
   __device__ __forceinline__ Search<Entry> search_entries(u32 rank) const {
     const auto by_key = search_keys(rank);
@@ -97,6 +107,7 @@ class StagedRow {
   const u32 length_;
   Searcher& searcher_;
   Extent extent_;
+  WideKey own_least_;
 };
 
 }  // namespace cupyprims::detail

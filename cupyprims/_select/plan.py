@@ -80,7 +80,8 @@ def _plan_on_contiguous_rows(job: Job) -> Plan:
     rows, sizes = job.rows, job.request.sizes
     scratch, places, copied = Scratch(), list(CALLERS_ARRAYS), _strided_arrays(job)
     packed = _with_packed(rows, copied, sizes)
-    before, after = [], []
+    before: list[Stage] = []
+    after: list[Stage] = []
     for array in copied:
         places[array] = scratch.allot(rows.size * sizes[array])
         ends = [(rows, Pointer(array)), (packed, places[array])]

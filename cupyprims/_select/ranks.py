@@ -44,7 +44,8 @@ def _plotting_position(alpha: float, beta: float) -> Formula:
 
 def _closest_observation(n: int, q: Numbers) -> Numbers:
     rank = n * q - 1 - 0.5
-    return numpy.where(rank % 2 == 1, rank, numpy.floor(rank) + 1)
+    closest: Numbers = numpy.where(rank % 2 == 1, rank, numpy.floor(rank) + 1)
+    return closest
 
 
 _DISCRETE: dict[str, Formula] = {

@@ -154,7 +154,7 @@ class _Reduction:
         if out is not None:
             arrays.check_out(out, shape, None)
             dtypes.format_of(out.dtype, "out")
-        result = out if self._can_write_to(out, dtype) else arrays.allocate(shape, dtype)
+        result = self._destination(out, shape, dtype)
         if self.length and 0 not in shape:
             self._select(result, goal, self.format, FORMATS[dtype], picks.picks)
         elif not self.length:
@@ -166,10 +166,11 @@ class _Reduction:
             arrays.cast_into(out, result)
         return out
 
-    def _can_write_to(self, out: Array | None, dtype: DType) -> bool:
-        if out is None or out.dtype != dtype or not out._c_contiguous:
-            return False
-        return arrays.is_aligned(out) and not arrays.overlap(out, self.array)
+    def _destination(self, out: Array | None, shape: Shape, dtype: DType) -> Array:
+        fits = out is not None and out.dtype == dtype and out._c_contiguous
+        if fits and arrays.is_aligned(out) and not arrays.overlap(out, self.array):
+            return out
+        return arrays.allocate(shape, dtype)
 
     def _select(self, result: Array, *request: Any) -> None:
         shape, rows = self.slices.shape, self.slices.rows_in(self.array)

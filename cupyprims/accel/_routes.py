@@ -26,6 +26,7 @@ class Reason(enum.StrEnum):
     OWN_QUANTILE = "a quantile whose shape, dtype or range is not NumPy's"
     # CuPy is often faster at these.
     COMPLEX = "complex numbers"
+    SHORT_KEYS = "short keys"
     COMPUTED_PAD = "a pad mode that computes its border"
 
 
@@ -93,15 +94,30 @@ def _argpartition(self: Array, kth: Any, axis: Any = -1) -> Array:
     return cupyprims.argpartition(self, kth, axis)
 
 
+# Up to here a sort in place is quicker than a partition and the copy back.
+_SORTED_IN_PLACE_LENGTH, _SORTED_IN_PLACE_SIZE = 1024, 4096
+
+
 def _partition_in_place(self: Array, kth: Any, axis: Any = -1) -> Reason | None:
     if axis is None or not self._c_contiguous:
         return Reason.CUPY_REFUSES
-    arrays.copy_bits(self, cupyprims.partition(self, kth, axis))
+    length = self.shape[axis]
+    is_short = length <= _SORTED_IN_PLACE_LENGTH or self.size <= _SORTED_IN_PLACE_SIZE
+    if is_short and type(kth) is int and -length <= kth < length:
+        cupyprims.sort(self, axis, out=self)
+    else:
+        arrays.copy_bits(self, cupyprims.partition(self, kth, axis))
     return None
 
 
+_LEAST_LEXSORT_LENGTH = 4096
+
+
 def _lexsort(keys: Array) -> Array | Reason:
-    return cupyprims.lexsort(keys) if keys.ndim <= 2 else Reason.CUPY_REFUSES
+    if keys.ndim > 2:
+        return Reason.CUPY_REFUSES
+    is_short = keys.ndim == 1 or keys.shape[1] < _LEAST_LEXSORT_LENGTH
+    return Reason.SHORT_KEYS if is_short else cupyprims.lexsort(keys)
 
 
 _INTERPOLATING_METHODS = ("linear", "midpoint")

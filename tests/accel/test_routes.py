@@ -12,6 +12,7 @@ import pytest
 import cupyprims
 from cupyprims import accel
 from tests import oracle
+from tests.select.checks import assert_partitioned
 
 NAN = float("nan")
 PLAIN = np.array([[3, 1, 4, 1], [5, 9, 2, 6], [5, 3, 5, 8]], np.float32)
@@ -29,6 +30,8 @@ def outcome(call, host=PLAIN):
     """All that a program can see of a call."""
     names = {"cupy": cupy, "np": np, "Tagged": Tagged, "a": cupy.asarray(host)}
     names |= {"out": cupy.asarray(np.zeros(4, "f4")), "indices": cupy.asarray(np.zeros(4, "i8"))}
+    if "long" in call:
+        names["long"] = cupy.asarray(np.tile(host, 2500))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
@@ -76,7 +79,7 @@ TAKEN = {
     "ndarray.partition": ["a.partition([1, 2])", "a.view(type=Tagged).partition(-2, axis=0)"],
     "ndarray.argpartition": ["a[1].argpartition(2)[2]", "cupy.argpartition(a[1:, 1:], 0, None)[0]"],
     "cupy.partition": ["cupy.partition(a, 1)[:, 1]", "np.partition(a.T, (3, -1), axis=None)[3]"],
-    "cupy.lexsort": ["cupy.lexsort(a)", "cupy.lexsort(keys=a.T)", "np.lexsort(a[0])"],
+    "cupy.lexsort": ["cupy.lexsort(long)", "cupy.lexsort(keys=long[::-1])", "np.lexsort(long[:1])"],
     "cupy.unique": [
         "cupy.unique(a)",
         "cupy.unique(a, True, True, True)",
@@ -98,7 +101,7 @@ TAKEN = {
         "cupy.quantile(a.astype('i1'), 0.3, method='nearest')",
     ],
     "cupy.percentile": [
-        "cupy.percentile(a, 50, 0, out)",
+        "cupy.percentile(a, [50], 0, out[None])",
         "np.percentile(a.astype('u1'), (25, 75))",
     ],
     "cupy.nanargmin": ["cupy.nanargmin(a, 0, None, indices)"],
@@ -136,17 +139,11 @@ HANDED_BACK = {
         "a.T.sort()",
         "a.T.partition(1)",
         "cupy.lexsort(a[None])",
-        "cupy.quantile(a, 0.5, method='hazen')",
-        "cupy.percentile(a, [[50]])",
         "cupy.pad(a, {0: 1})",
         "cupy.pad(a.astype('i4'), 1, constant_values=np.nan)",
         "cupy.pad(a, 1, constant_values=1j)",
     ],
-    "a quantile whose shape, dtype or range is not NumPy's": [
-        "cupy.quantile(a, [0.5], 0, keepdims=True)",
-        "cupy.quantile(a.astype('i4'), [0, 1])",
-        "cupy.percentile(a.astype('i2'), 50)",
-    ],
+    "short keys": ["cupy.lexsort(a)", "cupy.lexsort(a[0])"],
     "complex numbers": ["a.astype('c8').max()", "cupy.sort(a.astype('c16'))"],
     "a pad mode that computes its border": [
         "cupy.pad(a, 1, 'mean')",
@@ -172,6 +169,32 @@ def test_a_call_is_handed_back(reason, call):
     counted = is_as_on_cupy_alone(call).values()
     assert not any(calls.taken for calls in counted)
     assert any(given.startswith(reason) for calls in counted for given in calls.handed_back)
+
+
+@pytest.mark.parametrize(
+    ("reason", "call"),
+    [
+        ("arguments that CuPy refuses", "cupy.quantile(a, 0.5, method='hazen')"),
+        ("arguments that CuPy refuses", "cupy.quantile(a, [[0.5]])"),
+        ("a quantile whose shape", "cupy.quantile(a, [0.5], 0, keepdims=True)"),
+        ("a quantile whose shape", "cupy.quantile(a.astype('i4'), [0, 1])"),
+        ("a quantile whose shape", "cupy.quantile((a * 28 - 128).astype('i1'), 0.3, 0)"),
+    ],
+)
+def test_a_quantile_is_handed_back(reason, call):
+    """CuPy's own then sorts, with the method."""
+    taken, handed_back = is_as_on_cupy_alone(call)["cupy.quantile"]
+    assert not taken
+    assert [given[: len(reason)] for given in handed_back] == [reason]
+
+
+@pytest.mark.usefixtures("patched")
+def test_a_long_row_is_partitioned_in_place():
+    host = np.random.default_rng(0).standard_normal(5000, "f4")
+    a = cupy.asarray(host)
+    a.partition(-7)
+    assert_partitioned(a.get(), host, -7)
+    assert accel.stats() == {"ndarray.partition": (1, {})}
 
 
 def test_sort_returns_the_subclass_and_still_runs_on_our_kernels():

@@ -78,6 +78,15 @@ def test_each_way_to_order_the_top(selections, length, k, is_selected, is_resort
 
 @pytest.mark.sanitize
 @pytest.mark.usefixtures("small_selection")
+def test_a_small_top_whose_bound_lets_too_many_pass():
+    host = np.random.default_rng(0).standard_normal((3, 512), "f4")
+    host[0].reshape(-1, 64)[:, :4] += 100  # four threads hold the best 32
+    host[1, :300] = 9  # every thread's best ties
+    check_top(host, 5)
+
+
+@pytest.mark.sanitize
+@pytest.mark.usefixtures("small_selection")
 @pytest.mark.parametrize(("length", "count"), [(12, 20), (250, 4), (2100, 4), (250, 20)])
 def test_many_quantiles(selections, length, count):
     host = np.random.default_rng(0).standard_normal((3, length), "f4")

@@ -41,8 +41,10 @@ class Job(NamedTuple):
     def sorts_top(self) -> bool:
         """Whether the kernel puts the top k in order, by comparing all pairs."""
         request, tuning = self.request, self.means.tuning
+        # A block gathers up to half the most with fewer rounds than it can split them off.
+        most = tuning.most_sorted if request.wants_order else tuning.most_sorted // 2
         is_cheap = request.k**2 <= tuning.most_pairs_per_key * self.rows.length
-        return request.wants_order and request.k <= tuning.most_sorted and is_cheap
+        return request.goal is Goal.TOP and request.k <= most and is_cheap
 
     @property
     def _most_picks(self) -> int:
