@@ -71,12 +71,13 @@ def compile_at_import() -> None:
 def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     """Compile kernels for the current device now, in parallel, instead of at their first use.
 
-    Covers the extremes and every sort but `sort_by_key`, for contiguous arrays below 2**30
-    elements, whole or along one axis, without bit ranges or narrow indices. Sorts along an outer
-    axis are covered only if it is the first, and has a few hundred columns or more. For `pad` it
-    covers the five borders around common shapes of signals, images and volumes, and for the
-    intrinsics, `bitwise_count` and float4, contiguous arrays. That is up to 446 kernels for each
-    dtype, so name those that you use. CuPy keeps the binaries on disk.
+    Covers the extremes and every sort but `sort_by_key` and `lexsort`, for contiguous arrays below
+    2**30 elements, whole or along one axis, without bit ranges or narrow indices. Sorts along an
+    outer axis are covered only if it is the first, and has a few hundred columns or more.
+    Selections are covered for contiguous rows of over 1,024 elements. For `pad` it covers the five
+    borders around common shapes of signals, images and volumes, and for the intrinsics,
+    `bitwise_count` and float4, contiguous arrays. That is up to 521 kernels for each dtype, so name
+    those that you use. CuPy keeps the binaries on disk.
 
     Parameters
     ----------

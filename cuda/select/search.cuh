@@ -126,7 +126,7 @@ class Searcher {
     return location_;
   }
 
-  Counts<u32> counters_[kThreads + 1];
+  Counts<u32> counters_[kThreads + 1];  // and one for the values outside
   Position warp_sums_[kWarps];
   Location location_;
 };

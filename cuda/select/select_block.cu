@@ -44,8 +44,7 @@ __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow
     return u32(cursor);
   };
 
-  // A small k needs no round over the row: few keys pass the kth of the threads' minima, ties
-  // aside.
+  // A small k needs no round over the row: but for ties, few keys pass the kth thread's minimum.
   u32 count = kAllOnes<u32>;
   if (2 * k <= lesser<u32>(kThreads, kMostSorted)) {
     const auto bound = staged.search_minima(k - 1);
@@ -53,8 +52,9 @@ __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow
       count = gather_up_to(entry_of(bound.high, row.length - 1), cursors.of[kInside]);
     }
   }
-  if (count > kMostSorted)
+  if (count > kMostSorted) {
     count = gather_up_to(staged.search_entries(k - 1).high, cursors.of[kBelow]);
+  }
   write_in_order(row, top, count, k);
 }
 

@@ -59,7 +59,7 @@ def _sort_is_faster(job: Job) -> bool:
 
     # The sort counts one row of narrow keys at the speed of a copy.
     is_counted = rows.total == 1 and length >= sort_tuning.least_counted_lengths.get(size, math.inf)
-    if request.is_statistic:
+    if request.goal.is_statistic:
         return is_counted and size == 1
     if request.goal is Goal.ARGPARTITION:
         size = min(2 * size, 8)  # indices slow a sort about as wider keys do
@@ -71,7 +71,7 @@ def _sort_is_faster(job: Job) -> bool:
 
 def _strided_arrays(job: Job) -> list[int]:
     """Those that a block would read or write whole, and that are not contiguous along the rows."""
-    whole = (KEYS, VALUES, INDICES) if job.request.is_partition else (KEYS,)
+    whole = (KEYS, VALUES, INDICES) if job.request.goal.is_partition else (KEYS,)
     return [array for array in whole if job.rows.along.strides[array] != job.request.sizes[array]]
 
 
@@ -107,13 +107,9 @@ def _with_packed(rows: Rows, arrays: list[int], sizes: Shape) -> Rows:
 
 def request_for(goal: Goal, dtype: DType, rank: int) -> Request:
     """At the default arguments."""
-    key = FORMATS[dtype]
-    request = Request(goal, key, key, (Pick(rank),), wants_order=goal is Goal.TOP)
-    return (
-        request._replace(result=FORMATS[ranks.mean_dtype(dtype)])
-        if request.is_statistic
-        else request
-    )
+    result = ranks.mean_dtype(dtype) if goal.is_statistic else dtype
+    picks = (Pick(rank),)
+    return Request(goal, FORMATS[dtype], FORMATS[result], picks, wants_order=goal is Goal.TOP)
 
 
 def kernels_of(request: Request, shape: Shape, device: DeviceFacts) -> list[KernelSpec]:
@@ -121,7 +117,7 @@ def kernels_of(request: Request, shape: Shape, device: DeviceFacts) -> list[Kern
     job = job_of(request, shape, None, len(shape) - 1, device)
     if selection := plan_selection(job):
         return selection.plan.kernels
-    return plan_picks(job).kernels if request.is_statistic else []
+    return plan_picks(job).kernels if request.goal.is_statistic else []
 
 
 def default_kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
@@ -133,7 +129,7 @@ def default_kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
 
 
 def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """Those for rows beyond the networks, of which there is one for each length and k."""
+    """For contiguous rows beyond the networks, which are too many: one for each length and k."""
     for goal in Goal:
         if goal is Goal.QUANTILES and dtype.kind in "bc":
             continue

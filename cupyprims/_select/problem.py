@@ -20,6 +20,14 @@ class Goal(enum.StrEnum):
     MEDIAN = "kMedian"
     NANMEDIAN = "kNanMedian"
 
+    @property
+    def is_partition(self) -> bool:
+        return self in (Goal.PARTITION, Goal.ARGPARTITION)
+
+    @property
+    def is_statistic(self) -> bool:
+        return self is not Goal.TOP and not self.is_partition
+
 
 class Pick(NamedTuple):
     """``Pick`` in cuda/select/job.cuh."""
@@ -35,14 +43,6 @@ class Request(NamedTuple):
     picks: tuple[Pick, ...]  # only quantiles may have several
     descending: bool = False
     wants_order: bool = False  # among the top k
-
-    @property
-    def is_partition(self) -> bool:
-        return self.goal in (Goal.PARTITION, Goal.ARGPARTITION)
-
-    @property
-    def is_statistic(self) -> bool:
-        return self.goal is not Goal.TOP and not self.is_partition
 
     @property
     def k(self) -> int:
@@ -64,10 +64,10 @@ def rows_for(request: Request, shape: Shape, strides: Shape | None, axis: int) -
     """The results are contiguous. A statistic's are for the last axis, and have the picks first."""
 
     def result_strides(size: int) -> Shape:
-        if request.is_statistic:
+        if request.goal.is_statistic:
             between_picks, *between_rows = layout.c_strides((1, *shape[:-1]), size)
             return (*between_rows, between_picks)
-        extent = shape[axis] if request.is_partition else request.k
+        extent = shape[axis] if request.goal.is_partition else request.k
         return layout.c_strides(with_extent(shape, axis, extent), size)
 
     all_strides = (strides, *map(result_strides, request.sizes[VALUES:]))

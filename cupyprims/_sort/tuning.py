@@ -195,6 +195,7 @@ class Tuning:
     presorted_threads: int = 256
     presorted_registers: int = 8  # of records; 16 cost 15%
 
+    # Not tuned: a gather is limited by its random reads.
     take_threads: int = 256
     take_items: int = 4
 

@@ -20,7 +20,7 @@ def stages(job: Job) -> tuple[Stage, ...] | None:
     else:
         most_items, kept, limits = tuning.network_items, 0, tuning.limits[size]
         longest = limits.longest_row if stride == size else limits.longest_column
-        suits = request.is_statistic and rows.length <= longest * len(request.picks)
+        suits = request.goal.is_statistic and rows.length <= longest * len(request.picks)
     if not suits or rows.length > LANES * most_items:
         return None
 
