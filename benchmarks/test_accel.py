@@ -49,7 +49,6 @@ PARTITION_IN_PLACE = routed(
     lambda a: a.partition(5) or a[5],
     operands=lambda a: (a.copy(),),
 )
-LEXSORT = function("lexsort")
 SELECTIONS = [*map(function, ("unique", "median", "nanmedian")), function("percentile", 50)]
 SELECTIONS += [function("partition", 5), function("argpartition", 5), PARTITION_IN_PLACE]
 
@@ -83,8 +82,7 @@ CASES = [
     Case(SORT, "float64", 2**24, values="few"),
     Case(HANDED_BACK, "complex64", 10, values="sorted"),
     *(Case(operation, "float32", 10) for operation in SELECTIONS),
-    Case(dataclasses.replace(LEXSORT, ours=None), "float32", (3, 10)),  # handed back
-    Case(LEXSORT, "float32", (3, 10_000)),
+    *(Case(function("lexsort"), "float32", (3, n)) for n in (10, 10_000)),
     Case(PARTITION_IN_PLACE, "float32", 2**26),
     *example("stripes.py", stripes.remove_stripes, lambda: stripes.scan()[1:], (1801, 2560)),
     *example("ranks.py", ranks.z_scores, ranks.experiment, (200_000, 128)),

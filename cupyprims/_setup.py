@@ -86,7 +86,7 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
 
     Examples
     --------
-    >>> cupyprims.precompile(["uint8"])
+    >>> cupyprims.precompile(["int16"])
     """
     runtime.require_gpu()
     names: Any = FORMATS if dtypes is None else dtypes

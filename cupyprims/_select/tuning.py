@@ -41,6 +41,8 @@ class Tuning:
 
     block_thread_registers: int = 48  # the most keys for each thread; 24 or 96 cost up to 25%
     most_block_threads: int = 1024
+    # If two rows fit a multiprocessor, one loads while the other is searched: up to 25% faster.
+    most_paired_threads: int = 512
     block_items: int = 16  # loads in flight; 32 cost a partition 10%
     block_registers: int = 48
     bins_per_thread: int = 4  # 8 cost up to 10%

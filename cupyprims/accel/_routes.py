@@ -110,13 +110,11 @@ def _partition_in_place(self: Array, kth: Any, axis: Any = -1) -> Reason | None:
     return None
 
 
-_LEAST_LEXSORT_LENGTH = 4096
-
-
 def _lexsort(keys: Array) -> Array | Reason:
     if keys.ndim > 2:
         return Reason.CUPY_REFUSES
-    is_short = keys.ndim == 1 or keys.shape[1] < _LEAST_LEXSORT_LENGTH
+    least_length = 1 << (12 if keys.itemsize <= 4 else 16)  # where we overtake it, on an H100
+    is_short = keys.ndim == 1 or keys.shape[1] < least_length
     return Reason.SHORT_KEYS if is_short else cupyprims.lexsort(keys)
 
 

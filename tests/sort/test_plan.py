@@ -88,7 +88,7 @@ def test_launches_fit_the_device(dtype, device):
     for request in requests(dtype):
         for shape, axis in shapes:
             for stage in planned(request, shape, axis, device).stages:
-                for (kernel, blocks, threads), _ in stage.steps:
+                for (kernel, blocks, threads, _), _ in stage.steps:
                     assert 0 <= kernel.shared_bytes <= device.shared_per_block
                     assert (kernel.shared_bytes == 0) == (kernel.entry_point in STATIC_SHARED)
                     assert threads in range(32, 1025, 32)

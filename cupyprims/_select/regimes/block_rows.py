@@ -23,6 +23,9 @@ def step(job: Job) -> Step | None:
     registers = ceil_div(request.key.size, 4)
     warps = threads_for(ceil_div(rows.length * registers, LANES), tuning.block_thread_registers)
     threads = min(warps * LANES, tuning.most_block_threads)
+    beside = device.shared_per_block - room_beside(tuning.most_paired_threads, job)
+    if 2 * (staged_bytes(rows.length, job) + beside) <= device.shared_per_sm:
+        threads = min(threads, tuning.most_paired_threads)
     room = min(room_beside(threads, job), tuning.most_block_bytes + PACK_BYTES)
     if staged_bytes(rows.length, job) > room:
         return None

@@ -67,9 +67,10 @@ def build_kernels(source):
     source += "".join(f"EMULATOR_EXPORT({name})\n" for name in _KERNEL_NAME.findall(source)) + "}\n"
 
     def build(out):
-        # Two steps, so that the sanitizer's own library stays out.
+        # Two steps, so that the sanitizer's own library stays out. The process has the C library,
+        # and linking without that is three times as fast.
         compiled = out.with_suffix(".o")
         _gxx(*_COMMON, *_KERNEL, "-xc++", "-c", "-", "-o", compiled, source=source)
-        _gxx("-shared", "-Wl,-Bsymbolic", compiled, "-o", out)
+        _gxx("-shared", "-nostdlib", "-Wl,-Bsymbolic", compiled, "-lgcc", "-o", out)
 
     return _cached(source, build)
