@@ -61,13 +61,13 @@ class Tuning:
     deviations: int = 4  # a random sample then misleads about once in 16,000 times
 
     sieve_threads: int = 256
-    sieve_registers: int = 16  # of keys; 32 cost up to 4%
+    sieve_registers: int = 16  # of keys; 32 cost up to 6%
     sieve_blocks_per_sm: int = 5  # with 6, float64 spills
 
     settle_threads: int = 512
     settle_bytes: int = 64
     settle_blocks_per_sm: int = 2
-    least_part_size: int = 1 << 13  # 8 times as many cost up to 6%
+    least_part_size: int = 1 << 13  # 8 times as many cost up to 7%
 
     pick_threads: int = 128
 
