@@ -11,7 +11,7 @@ import numpy
 from numpy.typing import NDArray
 
 from cupyprims._core import layout, runtime
-from cupyprims._core.dtypes import DType
+from cupyprims._core.dtypes import DType, format_of
 
 Array: TypeAlias = cupy.ndarray
 #: A CuPy array, or a GPU array with DLPack or ``__cuda_array_interface__``.
@@ -111,9 +111,11 @@ def _fetched(value: Any, name: str) -> Any:
 
 
 def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
-    """Checks an output argument; a ``dtype`` of None admits any."""
+    """Checks an output argument; a ``dtype`` of None admits any that a result can be cast to."""
     take_out(out, name)
     check_fit(out, shape, dtype, name)
+    if dtype is None:
+        format_of(out.dtype, name)
 
 
 def take_out(out: Any, name: str = "out") -> None:

@@ -1,14 +1,20 @@
-"""Axis arguments."""
+"""Axis arguments, and other integers."""
 
 import operator
-from typing import Any
+from typing import Any, TypeAlias
+
+Axes: TypeAlias = int | tuple[int, ...] | None
+
+
+def as_integer(value: Any, name: str, expected: str = "an integer") -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be {expected}, not {value!r}") from None
 
 
 def as_axis(axis: Any, expected: str = "an integer or None") -> int:
-    try:
-        return operator.index(axis)
-    except TypeError:
-        raise TypeError(f"axis must be {expected}, not {axis!r}") from None
+    return as_integer(axis, "axis", expected)
 
 
 def as_axes(axes: Any) -> tuple[int, ...] | None:

@@ -5,7 +5,6 @@ from cupy import ndarray
 
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import format_of
 from cupyprims._elementwise import integers
 from cupyprims._elementwise.run import Operand, apply
 
@@ -42,7 +41,6 @@ def bitwise_count(x: Operand, /, out: Array | None = None) -> Array:
     if not isinstance(out, ndarray) or out.dtype == _UINT8:
         return apply(function, (x,), out)
 
-    format_of(out.dtype, "out")
     if out.dtype.kind == "b":
         raise TypeError("out has dtype bool, which cannot hold a count; pass uint8 or a wider one")
     arrays.check_out(out, out.shape, None)

@@ -7,10 +7,10 @@ import numpy
 from numpy.typing import DTypeLike
 
 from cupyprims._core.arrays import Array, ArrayLike
-from cupyprims._core.axes import as_axes
+from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import format_of
 from cupyprims._reduce import destinations
-from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Axes
+from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP
 from cupyprims._reduce.run import find, find_range
 from cupyprims._results import MinMax, MinMaxIndices, ValuesIndices
 

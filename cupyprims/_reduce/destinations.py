@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import cupy
 
-from cupyprims._core import arrays, dtypes
+from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
+from cupyprims._core.axes import Axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._reduce import plan, tuning
-from cupyprims._reduce.problem import Axes, Results, Search, results_of
+from cupyprims._reduce.problem import Results, Search, results_of
 
 _SCRATCH_ALIGNMENT = 16
 
@@ -57,7 +58,6 @@ def checked_out(out: Any, expected: Results) -> tuple[Array, ...]:
     count = len(expected.dtypes)
     if count == 1:  # one of CuPy's functions, which cast
         arrays.check_out(out, expected.shape, None)
-        dtypes.format_of(out.dtype, "out")
         return (out,)
     if not isinstance(out, tuple):
         raise TypeError(f"out must be a tuple of {count} arrays, one for each result")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
+from cupyprims._core.axes import Axes
 from cupyprims._core.dtypes import DType, format_of
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
@@ -15,7 +16,6 @@ from cupyprims._reduce.problem import (
     MAX,
     MIN,
     PTP,
-    Axes,
     Problem,
     Search,
     candidate_bytes,

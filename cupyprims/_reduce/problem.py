@@ -3,17 +3,16 @@
 import functools
 from dataclasses import dataclass
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import layout
+from cupyprims._core.axes import Axes
 from cupyprims._core.dtypes import INT64, DType, Format, format_of, index_dtype_for, unsigned
 from cupyprims._core.layout import Axis, Placement, Shape
 from cupyprims._core.specs import KernelSpec, parameters
 from cupyprims._reduce.tuning import Tuning
-
-Axes: TypeAlias = int | tuple[int, ...] | None
 
 # `Output` in cuda/reduce/search.cuh.
 MIN, ARGMIN, MAX, ARGMAX, PTP = range(5)

@@ -13,12 +13,12 @@ from cupy.cuda import alloc
 
 from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.axes import as_axes
+from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.runtime import NULL, current_device, signed_struct
 from cupyprims._reduce import destinations, plan, tuning
-from cupyprims._reduce.problem import MAX, MAX_OUTPUTS, MIN, PTP, Axes, Search, results_of
+from cupyprims._reduce.problem import MAX, MAX_OUTPUTS, MIN, PTP, Search, results_of
 from cupyprims._reduce.regimes.common import COUNTER_BYTES
 
 

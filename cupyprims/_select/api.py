@@ -1,10 +1,10 @@
 """The public functions that select elements: `top_k` and the partitions."""
 
-import operator
 from typing import Any, Literal, TypeAlias, get_args
 
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.axes import as_integer
 from cupyprims._core.dtypes import INT64
 from cupyprims._results import ValuesIndices
 from cupyprims._select.problem import Goal, Pick, with_extent
@@ -153,10 +153,7 @@ def _listed(kth: Any) -> list[int]:
 
 
 def _checked_k(k: int, length: int) -> int:
-    try:
-        k = operator.index(k)
-    except TypeError:
-        raise TypeError(f"k must be an integer, not {k!r}") from None
+    k = as_integer(k, "k")
     if not 0 <= k <= length:
         raise ValueError(f"k must lie from 0 to the length of the axis, {length}, not {k}")
     return k

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.layout import Axis, Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div
-from cupyprims._core.stages import Plan, Pointer, Scratch, Stage
+from cupyprims._core.stages import Plan, Scratch, Stage
 from cupyprims._select import ranks
 from cupyprims._select import tuning as tuned
 from cupyprims._select.problem import INDICES, KEYS, VALUES, Goal, Pick, Request, rows_for
@@ -79,15 +79,12 @@ def _plan_on_contiguous_rows(job: Job) -> Plan:
     """Works on packed copies of the arrays whose rows are strided."""
     rows, sizes = job.rows, job.request.sizes
     scratch, places, copied = Scratch(), list(CALLERS_ARRAYS), _strided_arrays(job)
-    packed = _with_packed(rows, copied, sizes)
-    before: list[Stage] = []
-    after: list[Stage] = []
     for array in copied:
         places[array] = scratch.allot(rows.size * sizes[array])
-        ends = [(rows, Pointer(array)), (packed, places[array])]
-        (source, read), (target, written) = ends if array == KEYS else ends[::-1]
-        step = copy_rows.step(source, target, array, sizes[array], job.means.sort_tuning)
-        (before if array == KEYS else after).append(Stage((read, written), (step,)))
+    packed = _with_packed(rows, copied, sizes)
+    packing = copy_rows.Packing(rows, packed, places, sizes, job.means.sort_tuning)
+    before = (packing.pack(array) for array in copied if array == KEYS)
+    after = (packing.unpack(array) for array in copied if array != KEYS)
 
     job = job._replace(rows=packed)
     if in_blocks := block_rows.step(job):

@@ -1,13 +1,13 @@
 """The public functions for medians and quantiles."""
 
 import functools
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 import numpy
 
 from cupyprims._core import arrays, dtypes
 from cupyprims._core.arrays import Array, ArrayLike
-from cupyprims._core.axes import as_axes
+from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.layout import Shape
 from cupyprims._select import ranks
@@ -16,8 +16,6 @@ from cupyprims._select.ranks import Method, Picks
 from cupyprims._select.run import prepare, prepare_picks
 from cupyprims._select.slices import slices_of
 from cupyprims._sort.api import sort
-
-Axes: TypeAlias = int | tuple[int, ...] | None
 
 _METHODS = get_args(Method)
 
@@ -153,7 +151,6 @@ class _Reduction:
         dtype = picks.dtype if FORMATS[picks.dtype].is_float else self.dtype
         if out is not None:
             arrays.check_out(out, shape, None)
-            dtypes.format_of(out.dtype, "out")
         result = self._destination(out, shape, dtype)
         if self.length and 0 not in shape:
             self._select(result, goal, self.format, FORMATS[dtype], picks.picks)

@@ -62,14 +62,9 @@ def _plan_on_packed_rows(request: Request, rows: Rows, means: Means) -> Plan:
             request = request._replace(overlaps=False, in_place=False)
         sort = strategies.stages(request, packed, places, scratch, means)
 
-    def copy(array: int) -> Stage:
-        ends = [(rows, CALLERS_ARRAYS[array]), (packed, places[array])]
-        (source, read), (target, written) = ends if array in (KEYS, VALUES) else ends[::-1]
-        step = copy_rows.step(source, target, array, sizes[array], means.tuning)
-        return Stage((read, written), (step,))
-
-    before = (copy(array) for array in (KEYS, VALUES) if array in copied)
-    after = (copy(array) for array in (SORTED_KEYS, PAYLOADS) if array in copied)
+    packing = copy_rows.Packing(rows, packed, places, sizes, means.tuning)
+    before = (packing.pack(array) for array in (KEYS, VALUES) if array in copied)
+    after = (packing.unpack(array) for array in (SORTED_KEYS, PAYLOADS) if array in copied)
     return Plan((*before, *sort, *after), scratch.bytes)
 
 

@@ -1,9 +1,12 @@
 """Copies between an array of any layout and contiguous rows."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import Axis, divisor_words
 from cupyprims._core.specs import LANES, KernelSpec, Launch, bits_to_cover, ceil_div, parameters
-from cupyprims._core.stages import Step
+from cupyprims._core.stages import Pointer, Stage, Step
 from cupyprims._sort.problem import Rows
 from cupyprims._sort.regimes.common import piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
@@ -11,7 +14,25 @@ from cupyprims._sort.tuning import Tuning
 _SOURCE, _TARGET = range(2)
 
 
-def step(source: Rows, target: Rows, array: int, size: int, tuning: Tuning) -> Step:
+class Packing(NamedTuple):
+    """The caller's rows, and the same rows packed into other places."""
+
+    rows: Rows
+    packed: Rows
+    places: Sequence[Pointer]
+    sizes: Sequence[int]  # of each array's elements
+    tuning: Tuning
+
+    def pack(self, array: int) -> Stage:
+        step = _step(self.rows, self.packed, array, self.sizes[array], self.tuning)
+        return Stage((Pointer(array), self.places[array]), (step,))
+
+    def unpack(self, array: int) -> Stage:
+        step = _step(self.packed, self.rows, array, self.sizes[array], self.tuning)
+        return Stage((self.places[array], Pointer(array)), (step,))
+
+
+def _step(source: Rows, target: Rows, array: int, size: int, tuning: Tuning) -> Step:
     """Copies one array, of elements of that size, between two layouts of the same rows."""
     extents = [axis.extent for axis in (*source.across, source.along)]
     strides = zip(source.strides(array), target.strides(array), strict=True)
