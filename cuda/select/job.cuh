@@ -27,6 +27,8 @@ using Entry = Choose<sizeof(Key) + sizeof(Position) <= 8, u64, u128>;
 
 constexpr bool kIsPartition = kGoal == Goal::kPartition || kGoal == Goal::kArgpartition;
 constexpr bool kIsStatistic = kGoal != Goal::kTop && !kIsPartition;
+// Indices show which of several equal keys went where, so those goals break ties by position.
+constexpr bool kHasIndices = kGoal == Goal::kTop || kGoal == Goal::kArgpartition;
 
 __device__ __forceinline__ Entry entry_of(WideKey key, Position position) {
   return Entry(key) << 8 * sizeof(Position) | position;
@@ -105,7 +107,7 @@ class Row {
   __device__ __forceinline__ void write(Position slot, Entry entry) const {
     if constexpr (kGoal == Goal::kTop) value(slot) = keys[Position(entry)];
     if constexpr (kGoal == Goal::kPartition) value(slot) = bits_of(key_in(entry));
-    if constexpr (kGoal != Goal::kPartition) index(slot) = Position(entry);
+    if constexpr (kHasIndices) index(slot) = Position(entry);
   }
 
  private:
@@ -139,8 +141,8 @@ __device__ __forceinline__ u32 rank_among(const Entry* entries, u32 count, Entry
 __device__ __forceinline__ void write_in_order(const Row& row, const Entry* entries, u32 count,
                                                u32 k) {
   for (u32 i = threadIdx.x; i < count; i += blockDim.x) {
-    if (const u32 rank = rank_among(entries, count, entries[i]); rank < k)
-      row.write(rank, entries[i]);
+    const u32 rank = rank_among(entries, count, entries[i]);
+    if (rank < k) row.write(rank, entries[i]);
   }
 }
 

@@ -24,7 +24,7 @@ __device__ __forceinline__ void write_statistics(const Row& row, const StagedRow
 __device__ __forceinline__ void write_split(const Row& row, const StagedRow& staged, u32 rank,
                                             Cursors& cursors) {
   const auto search =
-      kIsPartition ? as_entries(staged.search_keys(rank)) : staged.search_entries(rank);
+      kHasIndices ? staged.search_entries(rank) : as_entries(staged.search_keys(rank));
   const auto entries = source_of<kThreads, kItems>(
       staged.keys, row.length, [](WideKey key, u64 index) { return entry_of(key, index); });
   entries.for_each_tile(0, 1,

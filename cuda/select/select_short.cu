@@ -1,5 +1,4 @@
-// Selects in short rows with networks in registers: a thread for each row, or a few lanes of a
-// warp.
+// Selects in short rows with networks in registers: a thread or a few lanes for each row.
 //
 // A statistic sorts its row, and then any number of picks is free. The top k take a network that
 // drops all but the least few keys as it goes. Those keys are bare, which makes an exchange two
@@ -77,8 +76,8 @@ class Lane {
     u32 ahead = 0, equal = 0;
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      if (keys_[i] < kth) ahead |= 1u << (i % 32);
-      if (keys_[i] == kth) equal |= 1u << (i % 32);
+      if (keys_[i] < kth) ahead |= 1u << i;
+      if (keys_[i] == kth) equal |= 1u << i;
     }
     const u32 own = __popc(ahead) | __popc(equal) << 16;
     const u32 through = warp_inclusive_sum<u32, kTeam>(own, member());
@@ -94,7 +93,7 @@ class Lane {
     gather(equal, all_ahead + ((through - own) >> 16));
   }
 
-  static_assert(kIsStatistic || kItems <= 32, "a word has a bit for each item");
+  static_assert(kItems <= 32, "a word has a bit for each item");
 
   const Row& row_;
   const bool exists_;

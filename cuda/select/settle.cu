@@ -12,13 +12,6 @@
 
 namespace cupyprims::detail {
 
-// Only the top k care which of several equal keys they get.
-using Sought = Choose<kGoal == Goal::kTop, Entry, WideKey>;
-
-__device__ __forceinline__ Sought sought(Entry entry) {
-  return kGoal == Goal::kTop ? entry : key_in(entry);
-}
-
 // The totals of a round that `count(part)` contributes to. Blocks draw parts until none is left, so
 // each waits only for blocks that are running, however few of the team are resident.
 template <class CountPart>
@@ -72,12 +65,12 @@ class Member {
     __syncthreads();
 
     const auto source = source_of<kThreads, kBytes / sizeof(Widened<T>)>(elements, count, entry_at);
-    const Search<Sought> all{sought(bracket.low), sought(bracket.high),
-                             Position(pick_.rank - done.of[kBelow]), count};
+    const Search<Candidate> all{candidate_of(bracket.low), candidate_of(bracket.high),
+                                Position(pick_.rank - done.of[kBelow]), count};
     Round* round = reinterpret_cast<Round*>(task_.rounds);
     const auto search = searcher_.narrow(all, [&](auto bins) {
       const auto count_part = [&](u32 part) {
-        source.for_each_value(part, parts_, [&](Entry entry) { bins.count(sought(entry)); });
+        source.for_each_value(part, parts_, [&](Entry entry) { bins.count(candidate_of(entry)); });
         return searcher_.take_counts();
       };
       if (parts_ == 1) return widened(count_part(0));
@@ -87,7 +80,7 @@ class Member {
     });
     if constexpr (kIsStatistic) {
       write_statistic(source, search);
-    } else if constexpr (kIsPartition) {
+    } else if constexpr (kGoal == Goal::kPartition) {
       write_split(source, as_entries(search), done);
     } else {
       write_split(source, search, done);

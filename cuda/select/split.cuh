@@ -66,7 +66,8 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
   u32 members[kSides] = {};
   stripe.for_each([&](int i) {
     const Entry entry = entry_at(i);
-    const bool is_below = entry<bracket.low, is_above = entry> bracket.high;
+    const bool is_below = entry < bracket.low;
+    const bool is_above = entry > bracket.high;
     if (is_below) members[kBelow] |= 1u << i;
     if (!is_below && !is_above) members[kInside] |= 1u << i;
     if (kIsPartition && is_above) members[kAbove] |= 1u << i;

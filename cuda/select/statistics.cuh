@@ -58,7 +58,7 @@ __device__ __forceinline__ Bits mean(From from, Float<Bits, kMantissaBits> to, K
 template <class Part, class Bits>
 __device__ __forceinline__ Bits mean(Complex<Part>, Complex<Part>, Bits a, Bits b) {
   using Parts = typename Complex<Part>::Key;
-  const auto [x, y] = Pair<Parts>{bit_cast<Parts>(a), bit_cast<Parts>(b)};
+  const Parts x = bit_cast<Parts>(a), y = bit_cast<Parts>(b);
   const double real = rounded(Part(), number_of(Part(), x.real) + number_of(Part(), y.real));
   const double imag = rounded(Part(), number_of(Part(), x.imag) + number_of(Part(), y.imag));
   return bit_cast<Bits>(

@@ -9,15 +9,14 @@
 namespace cupyprims::detail {
 
 // Without indices to return, positions have served once the bracket has shared out the ties.
-constexpr bool kKeepsPositions = kGoal == Goal::kTop || kGoal == Goal::kArgpartition;
-using Candidate = Choose<kKeepsPositions, Entry, WideKey>;
+using Candidate = Choose<kHasIndices, Entry, WideKey>;
 
 __device__ __forceinline__ Candidate candidate_of(Entry entry) {
-  return kKeepsPositions ? entry : key_in(entry);
+  return kHasIndices ? entry : key_in(entry);
 }
 
 __device__ __forceinline__ Entry entry_of(Candidate candidate) {
-  return kKeepsPositions ? candidate : entry_of(candidate, 0);
+  return kHasIndices ? candidate : entry_of(candidate, 0);
 }
 
 struct alignas(128) Progress {

@@ -25,6 +25,10 @@ class Goal(enum.StrEnum):
         return self in (Goal.PARTITION, Goal.ARGPARTITION)
 
     @property
+    def has_indices(self) -> bool:
+        return self in (Goal.TOP, Goal.ARGPARTITION)
+
+    @property
     def is_statistic(self) -> bool:
         return self is not Goal.TOP and not self.is_partition
 
@@ -52,8 +56,7 @@ class Request(NamedTuple):
     def sizes(self) -> tuple[int, ...]:
         """Of each array's elements, or 0 if there is no such array."""
         has_values = self.goal is not Goal.ARGPARTITION
-        has_indices = self.goal in (Goal.TOP, Goal.ARGPARTITION)
-        return self.key.size, self.result.size * has_values, 8 * has_indices
+        return self.key.size, self.result.size * has_values, 8 * self.goal.has_indices
 
 
 def with_extent(shape: Shape, axis: int, extent: int) -> Shape:

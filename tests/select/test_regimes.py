@@ -133,6 +133,20 @@ def test_any_bracket_gives_the_exact_answer(mutate, bracket):
         check_everything(np.stack([samples.hard(dtype, 1500), halves]), k=15)
 
 
+@pytest.mark.sanitize
+@pytest.mark.usefixtures("small_selection")
+@pytest.mark.parametrize(
+    ("length", "values"), [(500, "few"), (6000, "few"), (3000, "fooling_bracket")]
+)
+def test_tied_indices_always_take_the_same_side(length, values):
+    host, kth = distributions.draw(np, "i4", length, values) >> 8, length // 2
+    order = np.argsort(host, stable=True)
+    assert host[order[kth]] in host[order[[kth - 1, kth + 1]]]
+    found = cupyprims.argpartition(cupy.asarray(host), kth).get()
+    assert found[kth] == order[kth]
+    assert set(found[:kth]) == set(order[:kth])
+
+
 @pytest.mark.emulator("it limits the resident blocks")
 @pytest.mark.usefixtures("small_selection")
 @pytest.mark.parametrize("resident", [1, 2, 16])

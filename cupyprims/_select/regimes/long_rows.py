@@ -5,7 +5,6 @@ import math
 from cupyprims._core.layout import divisor_words
 from cupyprims._core.specs import LANES, PACK_BYTES, Launch, bits_to_cover, ceil_div
 from cupyprims._core.stages import Pointer, Scratch, Stage, Step
-from cupyprims._select.problem import INDICES, Goal
 from cupyprims._select.regimes.block_rows import room_beside, staged_bytes
 from cupyprims._select.regimes.common import Job
 from cupyprims._select.tuning import Tuning
@@ -32,7 +31,7 @@ def stage(job: Job, places: tuple[Pointer, ...], scratch: Scratch) -> Stage:
     team = max(team, ceil_div(rows.length, 1 << 31))
     round_bytes = _round_bytes(job) if team > 1 else 0
     capacity = _capacity(job, samples)
-    candidate_size = job.entry_size if request.sizes[INDICES] else max(request.key.size, 4)
+    candidate_size = job.entry_size if request.goal.has_indices else max(request.key.size, 4)
 
     memory = (
         *places,
@@ -64,7 +63,7 @@ def _round_bytes(job: Job) -> int:
     """Of all the rounds that a search may take: each resolves the bits of one bin's number."""
     tuning = job.means.tuning
     bins = tuning.settle_threads * tuning.bins_per_thread
-    searched_size = job.request.key.size + job.position_size * (job.request.goal is Goal.TOP)
+    searched_size = job.request.key.size + job.position_size * job.request.goal.has_indices
     rounds = ceil_div(8 * searched_size, bits_to_cover(bins))
     return rounds * (PACK_BYTES + bins * job.position_size)
 
