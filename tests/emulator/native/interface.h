@@ -14,8 +14,8 @@ struct Position {
 };
 
 // scheduler.cpp
-Position position();
-bool block_barrier(bool vote);  // returns whether any thread voted
+[[gnu::const]] Position position();  // the same for as long as a thread runs the kernel
+bool block_barrier(bool vote);       // returns whether any thread voted
 void warp_barrier(unsigned mask);
 unsigned ballot(unsigned mask, bool vote);
 unsigned match(unsigned mask, Word value);

@@ -73,9 +73,7 @@ void check_global(uintptr_t address, size_t size, Access access) {
   fail("out-of-bounds access");
 }
 
-void check(const void* pointer, size_t size, size_t alignment, Access access) {
-  const auto address = reinterpret_cast<uintptr_t>(pointer);
-  if (address - uintptr_t(block->threads[thread_index]->stack) < kStackBytes) return;
+void check_beyond_stack(uintptr_t address, size_t size, size_t alignment, Access access) {
   if (address % alignment) fail("misaligned access");
   const auto shared = reinterpret_cast<uintptr_t>(block->shared.data());
   if (Range{shared, shared + block->shared.size()}.holds(address, size)) {
@@ -83,6 +81,13 @@ void check(const void* pointer, size_t size, size_t alignment, Access access) {
   } else {
     check_global(address, size, access);
   }
+}
+
+// Most accesses are to a thread's own variables, so this test is inlined in each hook.
+[[gnu::always_inline]] inline void check(const void* pointer, size_t size, size_t alignment,
+                                         Access access) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  if (address - thread_stack >= kStackBytes) check_beyond_stack(address, size, alignment, access);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ namespace emulator {
 
 Block* block;
 int thread_index;
+uintptr_t thread_stack;
 
 // Mirrored in ../standin/cupy/_machine.py.
 struct Launch {
@@ -102,6 +103,7 @@ void start(Block& slot, unsigned index) {
 
 [[gnu::noinline]] void resume(int index) {
   thread_index = index;
+  thread_stack = reinterpret_cast<uintptr_t>(self().stack);
   own_warp().ready &= ~own_bit();
   if (!_setjmp(scheduler)) _longjmp(self().resume, 1);
 }

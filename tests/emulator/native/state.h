@@ -51,6 +51,7 @@ struct Block {
 // The thread that is running.
 extern Block* block;
 extern int thread_index;
+extern uintptr_t thread_stack;  // every load and store is compared with it
 
 // scheduler.cpp
 void yield();

@@ -13,8 +13,15 @@ _NATIVE = Path(__file__).parents[2] / "native"
 _CACHE = Path(__file__).parents[4] / "build" / "emulator"
 
 _COMMON = ("-std=c++17", "-fPIC", "-U_FORTIFY_SOURCE")  # a fortified longjmp refuses other stacks
+# The suite builds thousands of kernels and runs each briefly, so these passes of -O1 do not pay.
+_SKIPPED_PASSES = (
+    *("cprop-registers", "dse", "forward-propagate", "guess-branch-probability", "if-conversion"),
+    *("if-conversion2", "move-loop-invariants", "thread-jumps", "tree-bit-ccp"),
+    *("tree-dominator-opts", "tree-loop-optimize", "tree-pta"),
+)
 _KERNEL = (
     *("-O1", "-fno-strict-aliasing", "-fno-gnu-unique", "-include", _NATIVE / "device.h"),
+    *(f"-fno-{name}" for name in ("exceptions", "asynchronous-unwind-tables", *_SKIPPED_PASSES)),
     *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1"),
     "--param=tsan-instrument-func-entry-exit=0",
 )
