@@ -54,15 +54,9 @@ def assert_no_spills(kernels, major):
         assert re.findall(r"(\d+) bytes (?:stack frame|spill)", log) == ["0"] * 3, kernel
 
 
-@pytest.mark.parametrize(
-    ("major", "dtype"),
-    [
-        *((12, np.dtype(dtype)) for dtype in ("u1", "f2", "i4", "f4", "f8")),
-        *((13, dtype) for dtype in DTYPES if dtype.kind != "b"),  # bool shares uint8's kernels
-    ],
-    ids=str,
-)
-def test_hot_sorts_do_not_spill_on_sm_90(major, dtype):
+@over([dtype for dtype in DTYPES if dtype.kind != "b"])  # bool shares uint8's kernels
+@pytest.mark.parametrize("major", [12, 13])
+def test_hot_sorts_do_not_spill_on_sm_90(dtype, major):
     assert_no_spills(sort_kernels(dtype, "sm_90") + sort_kernels(dtype, "sm_90", **ARGSORT), major)
 
 
@@ -159,7 +153,7 @@ def test_unusual_extremes_compile(major, architecture, dtype, strides, misalignm
         assert f"for '{architecture}'" in compile_log(step.launch.kernel, major, architecture)
 
 
-@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_120")])
+@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
 @pytest.mark.parametrize(
     ("dtype", "request_"),
     [
