@@ -4,6 +4,7 @@ import itertools
 import os
 import platform
 import sys
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -52,11 +53,26 @@ def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
     return list(by_file.values())
 
 
-def _compile_mode() -> str:
-    # A program that is started under accel knows nothing of this import, which comes before its
-    # first line: it may yet fork, or set CUDA_VISIBLE_DEVICES.
+def _may_choose_device_later() -> bool:
+    """Whether the process may yet fork or set CUDA_VISIBLE_DEVICES, which compiling would spoil."""
+    # A program that is started under accel knows nothing of this import.
     is_hosting = any(argument.endswith("cupyprims.accel") for argument in sys.orig_argv)
-    mode = os.environ.get("CUPYPRIMS_COMPILE") or ("lazy" if is_hosting else "eager")
+    # A spawned worker imports the main script before it is told its device.
+    processes = sys.modules.get("multiprocessing")
+    is_child = processes is not None and processes.current_process().name != "MainProcess"
+    # Python runs a package before its submodule, so only its own frames say what it is after.
+    is_for_dask = "distributed" in sys.modules or any(
+        "importlib" in frame.f_code.co_filename and frame.f_locals.get("name") == "cupyprims.dask"
+        for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    return is_hosting or is_child or is_for_dask
+
+
+_DEFAULT_MODE = "lazy" if _may_choose_device_later() else "eager"
+
+
+def _compile_mode() -> str:
+    mode = os.environ.get("CUPYPRIMS_COMPILE") or _DEFAULT_MODE
     if mode not in ("eager", "lazy"):
         raise ValueError(f"CUPYPRIMS_COMPILE must be 'eager' or 'lazy', not {mode!r}")
     return mode

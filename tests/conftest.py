@@ -263,6 +263,19 @@ def few_multiprocessors(monkeypatch):
 
 
 @pytest.fixture
+def gigabytes():
+    """`gigabytes(count)` skips the test unless the GPU has so many free."""
+
+    def require(count):
+        cupy.get_default_memory_pool().free_all_blocks()
+        if cupy.cuda.runtime.memGetInfo()[0] < count * 10**9:
+            pytest.skip(f"needs {count} GB of free GPU memory")
+
+    yield require
+    cupy.get_default_memory_pool().free_all_blocks()
+
+
+@pytest.fixture
 def mutate(monkeypatch):
     """`mutate(path, old, new, occurrence)` changes a CUDA source for the length of a test."""
 

@@ -3,6 +3,10 @@
 import operator
 from typing import Any, TypeAlias
 
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from cupyprims._core.layout import Shape
+
 Axes: TypeAlias = int | tuple[int, ...] | None
 
 
@@ -23,3 +27,12 @@ def as_axes(axes: Any) -> tuple[int, ...] | None:
         return None
     listed = axes if isinstance(axes, tuple) else (axes,)
     return tuple(as_axis(axis, "an integer, a tuple of integers or None") for axis in listed)
+
+
+def reduced_axes(shape: Shape, axis: Axes) -> tuple[int, ...]:
+    if axis is None or (not shape and axis in (0, -1, (0,), (-1,))):  # NumPy lets a scalar have one
+        axis = tuple(range(len(shape)))
+    axes = normalize_axis_tuple(axis, len(shape), "axis")
+    if any(shape[i] == 0 for i in axes):
+        raise ValueError(f"a of shape {shape} is empty along a reduced axis, so it has no extreme")
+    return tuple(sorted(axes))

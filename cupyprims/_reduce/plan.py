@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from cupyprims._core.axes import Axes
+from cupyprims._core.axes import Axes, reduced_axes
 from cupyprims._core.dtypes import DType, format_of
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec
@@ -20,7 +20,6 @@ from cupyprims._reduce.problem import (
     Search,
     candidate_bytes,
     pose,
-    reduced_axes,
 )
 from cupyprims._reduce.regimes import columns, combine, flat, rows, slabs, strided
 from cupyprims._reduce.regimes.common import COUNTER_BYTES, Means, Step

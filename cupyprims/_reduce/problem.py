@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
 
-from numpy.lib.array_utils import normalize_axis_tuple
-
 from cupyprims._core import layout
-from cupyprims._core.axes import Axes
+from cupyprims._core.axes import Axes, reduced_axes
 from cupyprims._core.dtypes import INT64, DType, Format, format_of, index_dtype_for, unsigned
 from cupyprims._core.layout import Axis, Placement, Shape
 from cupyprims._core.specs import KernelSpec, parameters
@@ -32,15 +30,6 @@ class Search(NamedTuple):
 class Results(NamedTuple):
     shape: Shape
     dtypes: tuple[DType, ...]  # in the search's order
-
-
-def reduced_axes(shape: Shape, axis: Axes) -> tuple[int, ...]:
-    if axis is None or (not shape and axis in (0, -1, (0,), (-1,))):  # NumPy lets a scalar have one
-        axis = tuple(range(len(shape)))
-    axes = normalize_axis_tuple(axis, len(shape), "axis")
-    if any(shape[i] == 0 for i in axes):
-        raise ValueError(f"a of shape {shape} is empty along a reduced axis, so it has no extreme")
-    return tuple(sorted(axes))
 
 
 @functools.lru_cache(maxsize=1024)

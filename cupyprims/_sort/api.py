@@ -55,7 +55,7 @@ def sort(
     [[2, 1], [4, 3]]
     """
     sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
-    stable = _is_stable(kind, stable)
+    stable = is_stable(kind, stable)
     dtype = sorting.keys.dtype
     if out is not None:
         if out is not sorting.keys:
@@ -101,7 +101,7 @@ def argsort(
     if not a.ndim:
         a = a.reshape(1)  # NumPy's argsort takes a scalar, though its sort does not
     sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
-    _is_stable(kind, stable)
+    is_stable(kind, stable)
     indices = sorting.empty_indices(index_dtype)
     sorting.run(None, indices)
     return indices
@@ -167,7 +167,7 @@ def sort_by_key(
     return result
 
 
-def _is_stable(kind: Kind | None, stable: bool | None) -> bool:
+def is_stable(kind: Kind | None, stable: bool | None) -> bool:
     if kind is None:
         return bool(stable)
     if kind not in get_args(Kind):

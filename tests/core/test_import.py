@@ -54,7 +54,7 @@ def test_a_compile_error_surfaces_at_import_with_its_line(mutate, monkeypatch):
     lines = specs.read_source("sort/rank.cuh").splitlines()
     line = 1 + lines.index("class DigitCounters {")
     mutate("sort/rank.cuh", "class DigitCounters {", "class DigitCounters { no_such_type x;")
-    monkeypatch.delenv("CUPYPRIMS_COMPILE")
+    monkeypatch.setenv("CUPYPRIMS_COMPILE", "eager")
     with pytest.raises(Exception, match=rf"sort/rank.cuh[(:]{line}\b"):
         cupyprims._setup.compile_at_import()
 

@@ -25,17 +25,6 @@ BEYOND = 2**32 + 12_345
 CHUNK = 2**27
 
 
-@pytest.fixture
-def gigabytes():
-    def require(count):
-        cupy.get_default_memory_pool().free_all_blocks()
-        if cupy.cuda.runtime.memGetInfo()[0] < count * 10**9:
-            pytest.skip(f"needs {count} GB of free GPU memory")
-
-    yield require
-    cupy.get_default_memory_pool().free_all_blocks()
-
-
 def chunks(length):
     """Slices that cover a length, each with its positions."""
     for start in range(0, length, CHUNK):

@@ -1,4 +1,4 @@
-"""A stand-in for the little of CuPy that the library, its tests and the examples use."""
+"""A stand-in for the little of CuPy that the library, its tests, examples and Dask use."""
 
 import functools
 import math
@@ -65,6 +65,13 @@ class ndarray(Methods):
     def __setitem__(self, key, value):
         _host_of(self)[key] = _host_of(value)
 
+    def __iadd__(self, other):
+        self[...] = self + other
+        return self
+
+    def __reduce__(self):
+        return asarray, (self.get(),)
+
     def __int__(self):
         return int(self._host)
 
@@ -105,7 +112,7 @@ def empty(shape, dtype=float):
 
 
 def asarray(host, dtype=None):
-    host = numpy.asarray(host, dtype)
+    host = numpy.asarray(_host_of(host), dtype)
     array = ndarray(host.shape, host.dtype)
     array._host[...] = host
     return array
@@ -120,7 +127,23 @@ def moveaxis(array, source, destination):
 
 
 def stack(arrays):
-    return asarray([_host_of(array) for array in arrays])
+    return asarray(numpy.stack([_host_of(array) for array in arrays]))
+
+
+def concatenate(arrays, axis=0):
+    return asarray(numpy.concatenate([_host_of(array) for array in arrays], axis))
+
+
+def copyto(target, source):
+    target[...] = source
+
+
+def asnumpy(array):
+    return array.get()
+
+
+def array(source, copy=True):
+    return source.copy()
 
 
 def _host_of(operand):
@@ -145,8 +168,16 @@ def _on_device(function):
 arange, floor, isnan, rint, subtract, where = map(
     _on_device, (numpy.arange, numpy.floor, numpy.isnan, numpy.rint, numpy.subtract, numpy.where)
 )
-sqrt, take_along_axis = _on_device(numpy.sqrt), _on_device(numpy.take_along_axis)
+sqrt, take, take_along_axis, tensordot = map(
+    _on_device, (numpy.sqrt, numpy.take, numpy.take_along_axis, numpy.tensordot)
+)
+dtype = numpy.dtype
+random = SimpleNamespace(
+    default_rng=lambda seed: SimpleNamespace(
+        standard_normal=_on_device(numpy.random.default_rng(seed).standard_normal)
+    )
+)
 ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
-ndarray.__rsub__ = _on_device(lambda a, b: b - a)
-for _name in ("add", "eq", "matmul", "mul", "neg", "or", "sub", "truediv"):
+ndarray.__radd__, ndarray.__rsub__ = _on_device(operator.add), _on_device(lambda a, b: b - a)
+for _name in ("add", "eq", "floordiv", "lt", "matmul", "mod", "mul", "neg", "or", "sub", "truediv"):
     setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))

@@ -16,6 +16,10 @@ class UnownedMemory:
         self.ptr, self.size, self.owner, self.device_id = ptr, size, owner, max(device_id, 0)
 
 
+class MemoryHook:
+    """Only to be subclassed."""
+
+
 class Device:
     attributes = ATTRIBUTES
 

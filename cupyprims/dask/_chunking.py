@@ -1,0 +1,53 @@
+"""The chunks that a sort works in. Dask's own rechunking moves the data there."""
+
+import math
+
+import dask.array as da
+
+from cupyprims._core.specs import ceil_div
+from cupyprims.dask._graph import Chunks
+
+
+def task_size(a: da.Array) -> int:
+    """How many elements a task should sort: a chunk's worth, unless the chunks are tiny.
+
+    Among n runs, dealing leaves a key up to n ** 1.5 from its place, and that has to fit in a run.
+    """
+    return max(math.prod(map(max, a.chunks)), math.ceil(math.pow(a.size, 0.6)))
+
+
+def for_rows(a: da.Array, axis: int) -> Chunks:
+    """Chunks of whole rows, or else of a part of one row."""
+    size = task_size(a)
+    chunks, room = list(a.chunks), max(size // a.shape[axis], 1)
+    chunks[axis] = _joined(a.chunks[axis], size)
+    for i in reversed(range(a.ndim)):
+        if i != axis:
+            chunks[i] = _split(a.chunks[i], room)
+            room //= max(chunks[i])
+    return tuple(chunks)
+
+
+def for_flattening(a: da.Array) -> Chunks:
+    """Chunks that are stretches of the array in C order."""
+    chunks, room = [], task_size(a)
+    for sizes in reversed(a.chunks):
+        chunks.append(_joined(_split(sizes, room), room))
+        room = max(room // sum(sizes), 1)
+    return tuple(reversed(chunks))
+
+
+def _split(sizes: tuple[int, ...], limit: int) -> tuple[int, ...]:
+    """Each in as few even parts as fit the limit. Empty ones vanish."""
+    counts = (ceil_div(size, limit) for size in sizes)
+    return tuple((size + i) // n for size, n in zip(sizes, counts, strict=True) for i in range(n))
+
+
+def _joined(sizes: tuple[int, ...], limit: int) -> tuple[int, ...]:
+    """Neighbours together, while they fit the limit."""
+    joined = [0]
+    for size in sizes:
+        if joined[-1] + size > limit:
+            joined.append(0)
+        joined[-1] += size
+    return tuple(joined)

@@ -1,0 +1,172 @@
+"""The public functions for extremes."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cupy
+import dask.array as da
+from numpy.typing import DTypeLike
+
+import cupyprims
+from cupyprims import MinMax, MinMaxIndices, ValuesIndices
+from cupyprims._core.arrays import Array
+from cupyprims._core.axes import Axes, as_axes, reduced_axes
+from cupyprims.dask._arguments import check_array, no_rows
+from cupyprims.dask._graph import Fields, Graph
+from cupyprims.dask._tree import Place, choose, interleaves, reduce_tree
+
+
+def argmin(
+    a: da.Array, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> da.Array:
+    """Return the index of the first minimum, or of the first NaN if there is one.
+
+    Parameters
+    ----------
+    a : dask.array.Array
+        With CuPy chunks of known sizes.
+    axis, dtype, keepdims
+        As for `cupyprims.argmin`. Indices count through the whole array.
+
+    Examples
+    --------
+    >>> a = dask.array.from_array(cupy.asarray([3, 2, 1, 1]), chunks=1)
+    >>> int(cupyprims.dask.argmin(a).compute())
+    2
+    """
+    return _find(a, "min_with_indices", axis, keepdims, index_dtype=dtype)[1]
+
+
+def argmax(
+    a: da.Array, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> da.Array:
+    """Return the index of the first maximum, or NaN. The arguments are those of `argmin`."""
+    return _find(a, "max_with_indices", axis, keepdims, index_dtype=dtype)[1]
+
+
+def min(a: da.Array, axis: Axes = None, keepdims: bool = False) -> da.Array:
+    """Return the minimum, or NaN if there is one. The arguments are those of `argmin`."""
+    return _find(a, "min", axis, keepdims)[0]
+
+
+def max(a: da.Array, axis: Axes = None, keepdims: bool = False) -> da.Array:
+    """Return the maximum, or NaN if there is one. The arguments are those of `argmin`."""
+    return _find(a, "max", axis, keepdims)[0]
+
+
+def minmax(
+    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+) -> MinMax:
+    """Return ``(min, max)``. Computed together, they take one read of each chunk.
+
+    Parameters
+    ----------
+    a, axis, keepdims
+        As for `argmin`.
+    ignore_nan : bool, optional
+        Skip NaNs. If there is nothing else, values are NaN and indices are -1.
+
+    Examples
+    --------
+    >>> a = dask.array.from_array(cupy.asarray([4, 9, 2, 9]), chunks=3)
+    >>> [int(x) for x in dask.compute(*cupyprims.dask.minmax(a))]
+    [2, 9]
+    """
+    return MinMax(*_find(a, "minmax", axis, keepdims, ignore_nan))
+
+
+def minmax_with_indices(
+    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+) -> MinMaxIndices:
+    """Return ``(min, argmin, max, argmax)``. The arguments are those of `minmax`."""
+    return MinMaxIndices(*_find(a, "minmax_with_indices", axis, keepdims, ignore_nan))
+
+
+def min_with_indices(
+    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+) -> ValuesIndices:
+    """Return ``(min, argmin)``. The arguments are those of `minmax`."""
+    return ValuesIndices(*_find(a, "min_with_indices", axis, keepdims, ignore_nan))
+
+
+def max_with_indices(
+    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+) -> ValuesIndices:
+    """Return ``(max, argmax)``. The arguments are those of `minmax`."""
+    return ValuesIndices(*_find(a, "max_with_indices", axis, keepdims, ignore_nan))
+
+
+# For each function that reads a chunk, those that choose among the chunks' minima and maxima.
+_SIDES: dict[str, tuple[Callable[..., Any], ...]] = {
+    "min": (cupyprims.min,),
+    "max": (cupyprims.max,),
+    "minmax": (cupyprims.min, cupyprims.max),
+    "min_with_indices": (cupyprims.min_with_indices,),
+    "max_with_indices": (cupyprims.max_with_indices,),
+    "minmax_with_indices": (cupyprims.min_with_indices, cupyprims.max_with_indices),
+}
+
+
+@dataclass(frozen=True)
+class _Search:
+    """The tasks of a tree. Their fields are those of the function's result."""
+
+    function: str
+    axes: tuple[int, ...]
+    ignore_nan: bool
+    interleaved: bool
+
+    @property
+    def has_indices(self) -> bool:
+        return self.function.endswith("indices")
+
+    def in_chunk(self, chunk: Array, place: Place) -> Fields:
+        options = {"ignore_nan": True} if self.ignore_nan else {}
+        found = getattr(cupyprims, self.function)(chunk, self.axes, **options)
+        fields = list(found) if isinstance(found, tuple) else [found]
+        if self.has_indices:
+            fields[1::2] = [self._in_array(indices, place) for indices in fields[1::2]]
+        return tuple(fields)
+
+    def _in_array(self, indices: Array, place: Place) -> Array:
+        moved = place.in_array(indices)
+        return cupy.where(indices < 0, indices, moved) if self.ignore_nan else moved
+
+    def combine(self, *found: Fields) -> Fields:
+        fields = [cupy.stack(field) for field in zip(*found, strict=True)]
+        sides = _SIDES[self.function]
+        if not self.has_indices:
+            sides = (cupyprims.nanmin, cupyprims.nanmax) if self.ignore_nan else sides
+            return tuple(side(values, 0) for side, values in zip(sides, fields, strict=True))
+        winners: Fields = ()
+        for side, values, indices in zip(sides, fields[::2], fields[1::2], strict=True):
+            # Among nothing but NaNs this chooses -1: the last candidate, whose index is -1 too.
+            select = functools.partial(side, axis=0, keepdims=True, ignore_nan=self.ignore_nan)
+            winners += choose(select, values, indices, 0, self.interleaved)
+        return tuple(winner[0] for winner in winners)
+
+
+def _find(
+    a: da.Array,
+    function: str,
+    axis: Axes,
+    keepdims: bool,
+    ignore_nan: bool = False,
+    index_dtype: DTypeLike | None = None,
+) -> list[da.Array]:
+    check_array(a)
+    axes = reduced_axes(a.shape, as_axes(axis))
+    index = cupyprims.argmin(no_rows(a, axes), -1, index_dtype).dtype
+    search = _Search(function, axes, bool(ignore_nan), interleaves(a, axes))
+
+    graph = Graph(function, a, axes, bool(ignore_nan), bool(keepdims), index)
+    roots = reduce_tree(graph, axes, 1, search.in_chunk, search.combine)
+    chunks = tuple(
+        (1,) if i in axes else sizes
+        for i, sizes in enumerate(a.chunks)
+        if keepdims or i not in axes
+    )
+    dtypes = ([a.dtype, index] if search.has_indices else [a.dtype]) * len(_SIDES[function])
+    return [graph.array(roots, field, chunks, dtype) for field, dtype in enumerate(dtypes)]

@@ -1,0 +1,166 @@
+"""The public functions for sorting."""
+
+import itertools
+import math
+
+import cupy
+import dask.array as da
+import numpy
+from dask.task_spec import TaskRef
+from numpy.typing import DTypeLike
+
+import cupyprims
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import INT64, DType
+from cupyprims._sort.api import Kind, is_stable
+from cupyprims.dask import _chunking
+from cupyprims.dask._arguments import check_array, checked_axis, no_rows
+from cupyprims.dask._graph import Fields, Graph
+from cupyprims.dask._merge import Run, merge_runs, needs_dealing
+from cupyprims.dask._runs import Order, sort_chunk
+
+
+def sort(
+    a: da.Array,
+    axis: int | None = -1,
+    kind: Kind | None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+    begin_bit: int = 0,
+    end_bit: int | None = None,
+) -> da.Array:
+    """Return the elements in order, bit for bit, with NaNs last in either direction.
+
+    Parameters
+    ----------
+    a : dask.array.Array
+        With CuPy chunks of known sizes.
+    axis, kind, stable, descending, begin_bit, end_bit
+        As for `cupyprims.sort`.
+
+    Returns
+    -------
+    dask.array.Array
+        With known chunk sizes: those of `a`, if that has one dimension.
+
+    Examples
+    --------
+    >>> a = dask.array.from_array(cupy.asarray([3, 1, 3, 2, 3]), chunks=2)
+    >>> result = cupyprims.dask.sort(a)
+    >>> result.chunks, result.compute().tolist()
+    (((2, 2, 1),), [1, 2, 3, 3, 3])
+    """
+    check_array(a)
+    axis, order = checked_axis(a, axis), Order(bool(descending), begin_bit, end_bit)
+    cupyprims.sort(no_rows(a, axis), -1, kind, stable=stable, **order._asdict())
+    if a.dtype.kind in "biu":
+        ties_show = begin_bit > 0 or end_bit not in (None, 8 * a.itemsize)
+    else:
+        ties_show = a.dtype.kind == "c" or is_stable(kind, stable)
+    return sorted_arrays(a, axis, order, ties_show=ties_show)[0]
+
+
+def argsort(
+    a: da.Array,
+    axis: int | None = -1,
+    kind: Kind | None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+    index_dtype: DTypeLike | None = None,
+    begin_bit: int = 0,
+    end_bit: int | None = None,
+) -> da.Array:
+    """Return the indices that sort the array along an axis. Always stable.
+
+    The arguments are those of `sort`, and the ``index_dtype`` of `cupyprims.argsort`.
+
+    Examples
+    --------
+    >>> a = dask.array.from_array(cupy.asarray([5, 7, 5, 7]), chunks=2)
+    >>> cupyprims.dask.argsort(a, descending=True).compute().tolist()
+    [1, 3, 0, 2]
+    """
+    check_array(a)
+    if not a.ndim:
+        a = _flattened(a)  # NumPy's argsort takes a scalar, though its sort does not
+    axis, order = checked_axis(a, axis), Order(bool(descending), begin_bit, end_bit)
+    indices = cupyprims.argsort(
+        no_rows(a, axis), -1, kind, stable=stable, index_dtype=index_dtype, **order._asdict()
+    )
+    return sorted_arrays(a, axis, order, with_indices=True, index_dtype=indices.dtype)[1]
+
+
+def sorted_arrays(
+    a: da.Array,
+    axis: int | None,
+    order: Order,
+    *,
+    with_indices: bool = False,
+    index_dtype: DType = INT64,
+    ties_show: bool = False,
+) -> list[da.Array]:
+    """The keys, and then their indices if asked."""
+    if axis is None:
+        a, axis = _flattened(a), 0
+    dtypes = [a.dtype, index_dtype] if with_indices else [a.dtype]
+    if not a.size:
+        return [_empty(a.shape, a.chunks, dtype) for dtype in dtypes]
+
+    rows = _rechunked(a, _chunking.for_rows(a, axis))
+    # Dealing mixes the runs, so only indices can then bring ties back into order.
+    with_indices |= ties_show and needs_dealing(rows.numblocks[axis])
+    graph = Graph("argsort" if with_indices else "sort", rows, axis, order, dtypes)
+    results: dict[tuple[int, ...], TaskRef] = {}
+    for index in numpy.ndindex(*rows.numblocks[:axis], 1, *rows.numblocks[axis + 1 :]):
+        along = [(*index[:axis], i, *index[axis + 1 :]) for i in range(rows.numblocks[axis])]
+        results |= dict(
+            zip(along, _sort_along(graph, along, axis, order, with_indices), strict=True)
+        )
+    in_order = [results[index] for index in sorted(results)]
+    arrays = [graph.array(in_order, i, rows.chunks, dtype) for i, dtype in enumerate(dtypes)]
+    return [_rechunked(x, a.chunks) for x in arrays] if a.ndim == 1 else arrays
+
+
+def _sort_along(
+    graph: Graph, chunks: list[tuple[int, ...]], axis: int, order: Order, with_indices: bool
+) -> list[TaskRef]:
+    """Sorts one chunk of whole rows, or the chunks of one row."""
+    starts = itertools.accumulate(graph.source.chunks[axis], initial=0)
+    spans = list(itertools.starmap(range, itertools.pairwise(starts)))
+    is_whole = len(spans) == 1
+    runs = []
+    for index, span in zip(chunks, spans, strict=True):
+        arguments = order, axis if is_whole else None, span.start if with_indices else None
+        task = graph.add(f"{graph.name}-chunk", sort_chunk, graph.chunk(index), *arguments)
+        runs.append(Run(task, len(span)))
+    return [runs[0].task] if is_whole else merge_runs(graph, order, runs, spans)
+
+
+def _rechunked(a: da.Array, chunks: tuple[tuple[int, ...], ...]) -> da.Array:
+    # The other method, which Dask prefers on a cluster, passes chunks through the host's disks.
+    return a.rechunk(chunks, method="tasks")
+
+
+def _flattened(a: da.Array) -> da.Array:
+    """`ravel`, which would choose its own method of rechunking, and let chunks grow."""
+    if a.ndim == 1:
+        return a
+    if not a.size:
+        return _empty((0,), ((0,),), a.dtype)
+    graph = Graph("flatten", _rechunked(a, _chunking.for_flattening(a)))
+    indices, shapes = (
+        numpy.ndindex(*graph.source.numblocks),
+        itertools.product(*graph.source.chunks),
+    )
+    results = [graph.add("flatten-chunk", _ravel, graph.chunk(index)) for index in indices]
+    return graph.array(results, 0, (tuple(map(math.prod, shapes)),), a.dtype)
+
+
+def _ravel(chunk: Array) -> Fields:
+    return (chunk.ravel(),)
+
+
+def _empty(shape: tuple[int, ...], chunks: tuple[tuple[int, ...], ...], dtype: DType) -> da.Array:
+    return da.from_array(cupy.empty(shape, dtype), chunks, name=False)
