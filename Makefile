@@ -14,7 +14,7 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo figures test sanitize memcheck racecheck bench lint format clean
+.PHONY: demo figures test sanitize memcheck racecheck bench bench-dask lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
@@ -33,6 +33,9 @@ memcheck racecheck: $(call needs,$(CUPY) test)
 
 bench: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m pytest benchmarks --benchmark-quiet $(ARGS)
+
+bench-dask: $(call needs,$(CUPY) bench)
+	$(PYTHON) -m benchmarks.chunked
 
 lint: $(call needs,lint)
 	$(PYTHON) -m ruff check .

@@ -17,13 +17,13 @@ def check_array(a: object) -> None:
             f"a must be a Dask array, not {_type_name(a)}; wrap a CuPy array with "
             "dask.array.from_array, or pass it to the same function in cupyprims"
         )
-    if not isinstance(a._meta, cupy.ndarray):
-        raise TypeError(
-            f"a must have CuPy chunks, not {_type_name(a._meta)}; move them to the GPU with "
-            'a.to_backend("cupy"), or if they are there, make a with meta=cupy.empty(0)'
-        )
     if any(math.isnan(extent) for extent in a.shape):
         raise ValueError("a has unknown chunk sizes; find them with a.compute_chunk_sizes()")
+    if not isinstance(a._meta, cupy.ndarray):
+        raise TypeError(
+            f"a must have CuPy chunks, and says that it has {_type_name(a._meta)}; "
+            "pass a.map_blocks(cupy.asarray), which copies only those that are on the host"
+        )
     format_of(a.dtype, "a")
 
 

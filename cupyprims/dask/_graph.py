@@ -8,7 +8,7 @@ import cupy
 import dask.array as da
 import numpy
 from dask.base import tokenize
-from dask.highlevelgraph import HighLevelGraph
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Task, TaskRef
 
 from cupyprims._core.arrays import Array
@@ -20,6 +20,22 @@ Chunks: TypeAlias = tuple[tuple[int, ...], ...]
 Fields: TypeAlias = tuple[Array, ...]
 
 
+class _UnfusedTask(Task):  # type: ignore[misc]
+    """Dask would fuse a task with the chunk that it reads, even if that is computed already, and
+    then takes about as long to unwrap the pair as the GPU takes to read 1 GB.
+    """
+
+    __slots__ = ()
+    block_fusion = True
+
+
+def _holds_its_chunks(a: da.Array) -> bool:
+    """As it does after `persist` without a cluster."""
+    layer = a.dask.layers.get(a.name)
+    first = (a.name, *[0] * a.ndim)
+    return isinstance(layer, MaterializedLayer) and isinstance(layer.get(first), cupy.ndarray)
+
+
 class Graph:
     """The tasks of one call. Equal calls give equal keys, so Dask runs them once."""
 
@@ -27,14 +43,15 @@ class Graph:
         self.name, self.source = name, source
         self._token = tokenize(name, source.name, *arguments)
         self._tasks: dict[Any, Task] = {}
+        self._task_type = _UnfusedTask if _holds_its_chunks(source) else Task
 
     def chunk(self, index: Sequence[int]) -> TaskRef:
         return TaskRef((self.source.name, *index))
 
-    def add(self, step: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> TaskRef:
+    def add(self, step: str, function: Callable[..., Any], *args: Any) -> TaskRef:
         """``step`` is the task's name on Dask's dashboard."""
         key = (f"{step}-{self._token}", len(self._tasks))
-        self._tasks[key] = Task(key, function, *args, **kwargs)
+        self._tasks[key] = self._task_type(key, function, *args)
         return TaskRef(key)
 
     def array(self, results: list[TaskRef], field: int, chunks: Chunks, dtype: DType) -> da.Array:

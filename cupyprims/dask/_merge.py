@@ -32,6 +32,7 @@ _PIECE_STEP = "split-stage"
 class Run(NamedTuple):
     task: TaskRef
     length: int
+    origin: int = 0  # of its indices
 
 
 def needs_dealing(runs: int) -> bool:
@@ -64,7 +65,7 @@ def _by_sampling(graph: Graph, order: Order, runs: list[Run], wanted: list[range
         for i, run in enumerate(runs)
     ]
     parts = [_part(ranks, skipped * stride) for ranks, skipped in zip(wanted, below, strict=True)]
-    return _exchange(graph, pieces, [functools.partial(_runs.merge, order, x) for x in parts])
+    return _exchange(graph, pieces, _merges(order, runs, parts))
 
 
 def _sample(run: Fields, part: slice) -> Fields:
@@ -122,7 +123,6 @@ def _by_dealing(graph: Graph, order: Order, runs: list[Run], wanted: list[range]
 def _deal(graph: Graph, order: Order, runs: list[Run], width: int) -> list[list[Run]]:
     """A column gets one run from each ``width`` of them. The turns go on from run to run."""
     starts = list(itertools.accumulate((run.length for run in runs), initial=0))
-    merges = [functools.partial(_runs.merge, order, slice(None))] * width
     columns: list[list[Run]] = [[] for _ in range(width)]
     for first in range(0, len(runs), width):
         group = range(first, min(first + width, len(runs)))
@@ -133,10 +133,16 @@ def _deal(graph: Graph, order: Order, runs: list[Run], width: int) -> list[list[
             ]
             for i in group
         ]
+        merges = _merges(order, runs[first : group.stop], [slice(None)] * width)
         for turn, task in enumerate(_exchange(graph, pieces, merges)):
             dealt = range(turn, starts[group.stop], width), range(turn, starts[first], width)
             columns[turn].append(Run(task, len(dealt[0]) - len(dealt[1])))
     return columns
+
+
+def _merges(order: Order, runs: list[Run], parts: list[slice]) -> list[Callable[..., Fields]]:
+    origins = [run.origin for run in runs]
+    return [functools.partial(_runs.merge, order, origins, part) for part in parts]
 
 
 def _part(ranks: range, origin: int) -> slice:

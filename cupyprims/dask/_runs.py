@@ -1,8 +1,10 @@
 """What a sort's tasks do on the GPU.
 
-A run is `Fields`: sorted keys, and then their indices in the whole row if those are needed. Every
-sort here is stable, so tasks that see the same ties put them in the same order. No task changes
-its input, which Dask may use again.
+A run is `Fields`: sorted keys, and then their indices if those are needed. A chunk's own indices
+stay narrow, and count from its origin, until they are merged.
+
+Every sort here is stable, so tasks that see the same ties put them in the same order. No task
+changes its input, which Dask may use again.
 """
 
 import itertools
@@ -13,6 +15,7 @@ import cupy
 
 import cupyprims
 from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import INT64, DType
 from cupyprims.dask._graph import Fields
 
 
@@ -24,14 +27,10 @@ class Order(NamedTuple):
     end_bit: int | None = None
 
 
-def sort_chunk(chunk: Array, order: Order, axis: int | None, origin: int | None) -> Fields:
-    """With indices that count from ``origin``, if there is one."""
-    if origin is None:
+def sort_chunk(chunk: Array, order: Order, axis: int | None, index_dtype: DType | None) -> Fields:
+    if index_dtype is None:
         return (cupyprims.sort(chunk, axis, stable=True, **order._asdict()),)
-    keys, indices = cupyprims.sort_with_indices(chunk, axis, **order._asdict())
-    if origin:
-        indices += origin
-    return keys, indices
+    return (*cupyprims.sort_with_indices(chunk, axis, index_dtype=index_dtype, **order._asdict()),)
 
 
 def piece(run: Fields, part: slice) -> Fields:
@@ -39,32 +38,34 @@ def piece(run: Fields, part: slice) -> Fields:
     return tuple(field[part].copy() for field in run)
 
 
-def merge(order: Order, part: slice, *pieces: Fields) -> Fields:
+def merge(order: Order, origins: Sequence[int], part: slice, *pieces: Fields) -> Fields:
     """A part of the pieces' sorted keys. Ties go to the earlier piece."""
-    return _sorted(_concatenated(pieces), order, part)
+    return _sorted(_concatenated(pieces, origins), order, part)
 
 
 def merge_columns(order: Order, part: slice, *pieces: Fields) -> Fields:
     """`merge`, for pieces that were dealt in turn, so that each holds a share of any tie."""
+    origins = [0] * len(pieces)
     if len(pieces[0]) == 1:  # back in turn, which every task that sees a tie agrees on
         turns = [slice(i, None, len(pieces)) for i in range(len(pieces))]
-        return _sorted(_assembled(pieces, turns), order, part)
-    by_index = cupyprims.sort_by_key(*reversed(_concatenated(pieces)))
+        return _sorted(_assembled(pieces, origins, turns), order, part)
+    by_index = cupyprims.sort_by_key(*reversed(_concatenated(pieces, origins)))
     return _sorted(by_index[::-1], order, part)
 
 
-def _concatenated(pieces: Sequence[Fields]) -> Fields:
+def _concatenated(pieces: Sequence[Fields], origins: Sequence[int]) -> Fields:
     starts = itertools.accumulate((keys.size for keys, *_ in pieces), initial=0)
-    return _assembled(pieces, list(itertools.starmap(slice, itertools.pairwise(starts))))
+    return _assembled(pieces, origins, [slice(*ends) for ends in itertools.pairwise(starts)])
 
 
-def _assembled(pieces: Sequence[Fields], slots: Sequence[slice]) -> Fields:
-    length = sum(keys.size for keys, *_ in pieces)
-    whole = tuple(cupy.empty(length, field.dtype) for field in pieces[0])
-    for fields, slot in zip(pieces, slots, strict=True):
-        for target, field in zip(whole, fields, strict=True):
-            cupy.copyto(target[slot], field)
-    return whole
+def _assembled(pieces: Sequence[Fields], origins: Sequence[int], slots: list[slice]) -> Fields:
+    length, has_indices = sum(keys.size for keys, *_ in pieces), len(pieces[0]) > 1
+    whole = cupy.empty(length, pieces[0][0].dtype), cupy.empty(length * has_indices, INT64)
+    for fields, origin, slot in zip(pieces, origins, slots, strict=True):
+        cupy.copyto(whole[0][slot], fields[0])
+        if has_indices:
+            cupy.add(fields[1], INT64.type(origin), out=whole[1][slot])
+    return whole if has_indices else whole[:1]
 
 
 def _sorted(own: Fields, order: Order, part: slice) -> Fields:

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 import cupyprims
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import INT64, DType
+from cupyprims._core.dtypes import INT32, INT64, DType
 from cupyprims._sort.api import Kind, is_stable
 from cupyprims.dask import _chunking
 from cupyprims.dask._arguments import check_array, checked_axis, no_rows
@@ -109,33 +109,37 @@ def sorted_arrays(
         return [_empty(a.shape, a.chunks, dtype) for dtype in dtypes]
 
     rows = _rechunked(a, _chunking.for_rows(a, axis))
+    starts = itertools.accumulate(rows.chunks[axis], initial=0)
+    spans = [range(*ends) for ends in itertools.pairwise(starts)]
     # Dealing mixes the runs, so only indices can then bring ties back into order.
-    with_indices |= ties_show and needs_dealing(rows.numblocks[axis])
+    with_indices |= ties_show and needs_dealing(len(spans))
     graph = Graph("argsort" if with_indices else "sort", rows, axis, order, dtypes)
+
     results: dict[tuple[int, ...], TaskRef] = {}
     for index in numpy.ndindex(*rows.numblocks[:axis], 1, *rows.numblocks[axis + 1 :]):
-        along = [(*index[:axis], i, *index[axis + 1 :]) for i in range(rows.numblocks[axis])]
-        results |= dict(
-            zip(along, _sort_along(graph, along, axis, order, with_indices), strict=True)
-        )
+        along = [(*index[:axis], i, *index[axis + 1 :]) for i in range(len(spans))]
+        chunks = [graph.chunk(index) for index in along]
+        if len(chunks) == 1:
+            wanted = index_dtype if with_indices else None
+            tasks = [graph.add(f"{graph.name}-chunk", sort_chunk, *chunks, order, axis, wanted)]
+        else:
+            tasks = _sort_row(graph, chunks, spans, order, with_indices)
+        results |= zip(along, tasks, strict=True)
     in_order = [results[index] for index in sorted(results)]
     arrays = [graph.array(in_order, i, rows.chunks, dtype) for i, dtype in enumerate(dtypes)]
     return [_rechunked(x, a.chunks) for x in arrays] if a.ndim == 1 else arrays
 
 
-def _sort_along(
-    graph: Graph, chunks: list[tuple[int, ...]], axis: int, order: Order, with_indices: bool
+def _sort_row(
+    graph: Graph, chunks: list[TaskRef], spans: list[range], order: Order, with_indices: bool
 ) -> list[TaskRef]:
-    """Sorts one chunk of whole rows, or the chunks of one row."""
-    starts = itertools.accumulate(graph.source.chunks[axis], initial=0)
-    spans = list(itertools.starmap(range, itertools.pairwise(starts)))
-    is_whole = len(spans) == 1
+    """Each chunk gets the ranks that are its own positions."""
     runs = []
-    for index, span in zip(chunks, spans, strict=True):
-        arguments = order, axis if is_whole else None, span.start if with_indices else None
-        task = graph.add(f"{graph.name}-chunk", sort_chunk, graph.chunk(index), *arguments)
-        runs.append(Run(task, len(span)))
-    return [runs[0].task] if is_whole else merge_runs(graph, order, runs, spans)
+    for chunk, span in zip(chunks, spans, strict=True):
+        index_dtype = (INT32 if len(span) < 2**31 else INT64) if with_indices else None
+        task = graph.add(f"{graph.name}-chunk", sort_chunk, chunk, order, None, index_dtype)
+        runs.append(Run(task, len(span), span.start))
+    return merge_runs(graph, order, runs, spans)
 
 
 def _rechunked(a: da.Array, chunks: tuple[tuple[int, ...], ...]) -> da.Array:

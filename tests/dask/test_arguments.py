@@ -23,14 +23,13 @@ def results(name, a, *arguments, **options):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_bad_array_is_refused_with_its_remedy(name):
-    with pytest.raises(TypeError, match=r'CuPy chunks, not numpy.ndarray.*to_backend\("cupy"\)'):
+    with pytest.raises(TypeError, match=r"CuPy chunks.*numpy.ndarray.*map_blocks.cupy.asarray"):
         call(name, da.ones(10, chunks=3))
     with pytest.raises(TypeError, match=r"Dask array, not cupy.*from_array"):
         call(name, cupy.empty(10))
     a = never_computed((10,), 5)
-    unknown = da.Array(a.dask, a.name, ((5, np.nan),), meta=a._meta)
     with pytest.raises(ValueError, match=r"unknown chunk sizes.*compute_chunk_sizes"):
-        call(name, unknown)
+        call(name, a[a < 1])
     with pytest.raises(np.exceptions.AxisError):
         call(name, a, axis=1)
     with pytest.raises(TypeError, match="axis must be an integer"):

@@ -30,6 +30,17 @@ def test_a_sort_is_exact_and_no_task_holds_four_chunks(gigabytes):
     large.assert_is_sort_of(ordered, (block.compute() for block in a.to_delayed()))
 
 
+def test_an_argsorts_indices_pass_32_bits(gigabytes):
+    """Bytes keep it small. Only the last chunk of the result is asked for."""
+    gigabytes(30)
+    zeros = da.map_blocks(
+        lambda: cupy.zeros(LENGTH, "u1"), chunks=((LENGTH,) * CHUNKS,), meta=cupy.empty(0, "u1")
+    )
+    a = da.concatenate([zeros, da.from_array(cupy.asarray([2, 0, 1], "u1"))])
+    last = cupyprims.dask.argsort(a)[-3:].compute()
+    assert (last - 2**32).tolist() == [1, 2, 0]
+
+
 def test_indices_pass_32_bits(gigabytes):
     gigabytes(8)
     end = da.from_array(cupy.asarray([0, -9, 9, 9], "f4"))

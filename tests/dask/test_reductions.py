@@ -92,6 +92,18 @@ def test_a_chunks_indices_move_past_32_bits():
     assert wide.in_array(cupy.asarray([2, 4])).tolist() == [(5 << 32) + 2, (7 << 32) + 1]
 
 
+def test_the_remedies_that_errors_name():
+    a = dask.array.from_array(np.arange(9, dtype="f4"), 4).map_blocks(cupy.asarray)
+    masked = a[a < 7].compute_chunk_sizes()  # Dask forgets here that the chunks are CuPy's
+    assert int(cupyprims.dask.argmax(masked.map_blocks(cupy.asarray)).compute()) == 6
+
+
+def test_a_persisted_array():
+    a = chunked(np.arange(9, dtype="f4"), 4).persist()
+    assert int(cupyprims.dask.argmax(a).compute()) == 8
+    assert cupyprims.dask.argsort(a, descending=True).compute().tolist() == list(range(9))[::-1]
+
+
 def test_a_narrow_index_dtype():
     found = cupyprims.dask.argmax(chunked(np.arange(60, dtype="f4"), 25), dtype="i1")
     assert_same(found.compute(), np.int8(59))

@@ -65,10 +65,6 @@ class ndarray(Methods):
     def __setitem__(self, key, value):
         _host_of(self)[key] = _host_of(value)
 
-    def __iadd__(self, other):
-        self[...] = self + other
-        return self
-
     def __reduce__(self):
         return asarray, (self.get(),)
 
@@ -132,6 +128,10 @@ def stack(arrays):
 
 def concatenate(arrays, axis=0):
     return asarray(numpy.concatenate([_host_of(array) for array in arrays], axis))
+
+
+def add(a, b, out):
+    out[...] = a + b
 
 
 def copyto(target, source):
