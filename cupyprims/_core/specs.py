@@ -11,6 +11,7 @@ COMPILE_OPTIONS = ("--std=c++17", "--device-int128")
 LANES = 32
 WORD_BYTES = 4
 PACK_BYTES = 16  # the widest load or store
+SECTOR_BYTES = 32  # the least that memory delivers
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the sources inside the package, a checkout beside it.
@@ -93,6 +94,10 @@ def assemble(kernel: KernelSpec) -> str:
 
 def ceil_div(numerator: int, denominator: int) -> int:
     return -(-numerator // denominator)
+
+
+def registers_for(size: int) -> int:
+    return ceil_div(size, WORD_BYTES)
 
 
 def bits_to_cover(count: int) -> int:

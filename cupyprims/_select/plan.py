@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import FORMATS, DType
-from cupyprims._core.layout import Axis, Shape
+from cupyprims._core.layout import Shape
 from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div
 from cupyprims._core.stages import Plan, Scratch, Stage
 from cupyprims._select import ranks
 from cupyprims._select import tuning as tuned
-from cupyprims._select.problem import INDICES, KEYS, VALUES, Goal, Pick, Request, rows_for
+from cupyprims._select.problem import ARRAYS, INDICES, KEYS, VALUES, Goal, Pick, Request, rows_for
 from cupyprims._select.regimes import block_rows, long_rows, short_rows
 from cupyprims._select.regimes.common import CALLERS_ARRAYS, Job, Means
 from cupyprims._sort import tuning as sort_tuned
@@ -96,10 +96,7 @@ def _plan_on_contiguous_rows(job: Job) -> Plan:
 
 def _with_packed(rows: Rows, arrays: list[int], sizes: Shape) -> Rows:
     packed = rows.packed(sizes)
-    strides = ((packed if i in arrays else rows).strides(i) for i in range(len(sizes)))
-    extents = (axis.extent for axis in (*rows.across, rows.along))
-    *across, along = map(Axis, extents, zip(*strides, strict=True))
-    return Rows(along, tuple(across))
+    return rows.with_strides((packed if i in arrays else rows).strides(i) for i in ARRAYS)
 
 
 def request_for(goal: Goal, dtype: DType, rank: int) -> Request:

@@ -1,6 +1,6 @@
 """A sort as plain values: what is asked, and how its rows lie in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -69,6 +69,10 @@ class Rows(NamedTuple):
         return self.along.extent
 
     @property
+    def extents(self) -> Shape:
+        return tuple(axis.extent for axis in (*self.across, self.along))
+
+    @property
     def total(self) -> int:
         return prod(axis.extent for axis in self.across)
 
@@ -87,9 +91,11 @@ class Rows(NamedTuple):
 
     def packed(self, sizes: Sequence[int]) -> "Rows":
         """The same rows, one after another without gaps, in arrays of these elements."""
-        extents = [axis.extent for axis in (*self.across, self.along)]
-        strides = zip(*(layout.c_strides(extents, size) for size in sizes), strict=True)
-        *across, along = map(Axis, extents, strides)
+        return self.with_strides(layout.c_strides(self.extents, size) for size in sizes)
+
+    def with_strides(self, by_array: Iterable[Shape]) -> "Rows":
+        """The same rows in other arrays, each of whose strides are in the order of `extents`."""
+        *across, along = map(Axis, self.extents, zip(*by_array, strict=True))
         return Rows(along, tuple(across))
 
     def strides(self, array: int) -> Shape:

@@ -1,6 +1,6 @@
 """Any layout."""
 
-from cupyprims._core.specs import Launch, bits_to_cover, ceil_div
+from cupyprims._core.specs import SECTOR_BYTES, Launch, bits_to_cover, ceil_div
 from cupyprims._reduce.problem import Problem
 from cupyprims._reduce.regimes.common import (
     LANE_BITS,
@@ -11,14 +11,12 @@ from cupyprims._reduce.regimes.common import (
     split_step,
 )
 
-_SECTOR = 32
-
 
 def step(problem: Problem, means: Means) -> Step:
     tuning, walk = means.tuning, problem.walk()
     thread_bits = bits_within(tuning.threads)
     low, team_bits = 0, min(bits_within(problem.length // tuning.strided_loads), thread_bits)
-    if problem.kept and 0 < problem.kept[-1].stride <= max(abs(walk[-1].stride), _SECTOR):
+    if problem.kept and 0 < problem.kept[-1].stride <= max(abs(walk[-1].stride), SECTOR_BYTES):
         # Neighbouring outputs lie closest, so a warp reads across them.
         low = max(min(bits_to_cover(problem.kept[-1].extent), LANE_BITS), thread_bits - team_bits)
         team_bits = thread_bits - low

@@ -1,6 +1,6 @@
 """Contiguous rows that a block holds in shared memory."""
 
-from cupyprims._core.specs import LANES, PACK_BYTES, Launch, ceil_div
+from cupyprims._core.specs import LANES, PACK_BYTES, Launch, ceil_div, registers_for
 from cupyprims._core.stages import Step
 from cupyprims._select.regimes.common import Job
 from cupyprims._sort.regimes.on_chip import resident_threads, threads_for
@@ -20,7 +20,7 @@ def room_beside(threads: int, job: Job) -> int:
 
 def step(job: Job) -> Step | None:
     request, rows, (device, tuning, _) = job
-    registers = ceil_div(request.key.size, 4)
+    registers = registers_for(request.key.size)
     warps = threads_for(ceil_div(rows.length * registers, LANES), tuning.block_thread_registers)
     threads = min(warps * LANES, tuning.most_block_threads)
     beside = device.shared_per_block - room_beside(tuning.most_paired_threads, job)

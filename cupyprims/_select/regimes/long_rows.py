@@ -3,7 +3,7 @@
 import math
 
 from cupyprims._core.layout import divisor_words
-from cupyprims._core.specs import LANES, PACK_BYTES, Launch, bits_to_cover, ceil_div
+from cupyprims._core.specs import LANES, PACK_BYTES, Launch, bits_to_cover, ceil_div, registers_for
 from cupyprims._core.stages import Pointer, Scratch, Stage, Step
 from cupyprims._select.regimes.block_rows import room_beside, staged_bytes
 from cupyprims._select.regimes.common import Job
@@ -87,7 +87,7 @@ def _sieve(job: Job, tasks: int) -> tuple[int, Launch]:
     device, tuning, _ = job.means
     threads = tuning.sieve_threads
     resident = min(tuning.sieve_blocks_per_sm, device.threads_per_sm // threads)
-    items = tuning.sieve_registers // ceil_div(job.request.key.size, 4)
+    items = tuning.sieve_registers // registers_for(job.request.key.size)
     kernel = job.kernel("sieve", kThreads=threads, kItems=items, kBlocksPerSm=resident)
     tiles = ceil_div(job.rows.length, threads * items)
     return tiles, Launch(kernel, tasks * tiles, threads)

@@ -1,17 +1,24 @@
 """Rows that a network holds in the registers of one thread, or of one warp."""
 
-from cupyprims._core.specs import LANES, Launch, bits_to_cover, ceil_div
+from cupyprims._core.specs import (
+    LANES,
+    SECTOR_BYTES,
+    Launch,
+    bits_to_cover,
+    ceil_div,
+    registers_for,
+)
 from cupyprims._core.stages import Stage
 from cupyprims._select.problem import KEYS, Goal
 from cupyprims._select.regimes.common import Job
-from cupyprims._sort.regimes.common import SECTOR, walk
+from cupyprims._sort.regimes.common import walk
 from cupyprims._sort.regimes.short_rows import Network, network_for, repays_a_walk_across
 
 
 def stages(job: Job) -> tuple[Stage, ...] | None:
     request, rows, (device, tuning, sort_tuning) = job
     size, stride = request.key.size, rows.along.strides[KEYS]
-    registers = ceil_div(size, 4)
+    registers = registers_for(size)
     if request.goal is Goal.TOP:
         most_items, kept = tuning.top_network_registers // registers, 1 << bits_to_cover(request.k)
         suits = kept <= tuning.most_kept and request.k <= max(
@@ -34,7 +41,7 @@ def stages(job: Job) -> tuple[Stage, ...] | None:
         rows.length,
         most_items,
         registers,
-        SECTOR // size if is_across else 1,
+        SECTOR_BYTES // size if is_across else 1,
         not is_across,
         lambda network: shared_bytes(network) <= device.shared_per_block,
         sort_tuning,

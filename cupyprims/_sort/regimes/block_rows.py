@@ -1,6 +1,6 @@
 """Rows that a block holds, alone or beside their neighbours."""
 
-from cupyprims._core.specs import LANES, ceil_div
+from cupyprims._core.specs import LANES, ceil_div, registers_for
 from cupyprims._core.stages import Step
 from cupyprims._sort.problem import Request, Rows
 from cupyprims._sort.regimes.common import DIGITS, Means
@@ -9,7 +9,7 @@ from cupyprims._sort.regimes.on_chip import capacity_for, resident_threads, thre
 
 def step(request: Request, rows: Rows, means: Means) -> Step | None:
     device, tuning = means
-    registers = ceil_div(request.key.size, 4) + (not request.is_bare)
+    registers = registers_for(request.key.size) + (not request.is_bare)
     capacity = capacity_for(ceil_div(rows.length, LANES))  # for each lane
     warps = threads_for(capacity, tuning.block_items[registers])
     threads, items = warps * LANES, ceil_div(capacity, warps)

@@ -9,7 +9,6 @@ from cupyprims._core.stages import Pointer, Words
 from cupyprims._sort.problem import ARRAYS, Rows
 from cupyprims._sort.tuning import Tuning
 
-SECTOR = 32
 DIGIT_BITS = 8
 DIGITS = 1 << DIGIT_BITS
 RESERVED_SHARED_BYTES = 1024  # what the driver keeps for each block

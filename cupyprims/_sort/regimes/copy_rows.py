@@ -34,9 +34,7 @@ class Packing(NamedTuple):
 
 def _step(source: Rows, target: Rows, array: int, size: int, tuning: Tuning) -> Step:
     """Copies one array, of elements of that size, between two layouts of the same rows."""
-    extents = [axis.extent for axis in (*source.across, source.along)]
-    strides = zip(source.strides(array), target.strides(array), strict=True)
-    *across, along = map(Axis, extents, strides)
+    along, across = source.with_strides((source.strides(array), target.strides(array)))
     piece = piece_size(size, most=16)
     rows = Rows(along, (*across, Axis(size // piece, (piece, piece))))
     rows = rows.numbered_as_in(_SOURCE if along.stride != size else _TARGET)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.specs import (
+    SECTOR_BYTES,
     DeviceFacts,
     KernelSpec,
     Launch,
@@ -14,7 +15,7 @@ from cupyprims._core.specs import (
 )
 from cupyprims._core.stages import Step
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request, Rows
-from cupyprims._sort.regimes.common import SECTOR, piece_size, rows_argument, walk
+from cupyprims._sort.regimes.common import piece_size, rows_argument, walk
 from cupyprims._sort.tuning import Tuning
 
 _REGISTERS_PER_SM = 1 << 16
@@ -61,7 +62,9 @@ class Tiling(NamedTuple):
         """Of the results if they are walked across, and otherwise of the input."""
         written = (SORTED_KEYS, PAYLOADS) if self.request.result in self.across else ()
         sizes = filter(None, (self.request.sizes[array] for array in written or self.across))
-        return SECTOR // min((piece_size(size, SECTOR) for size in sizes), default=SECTOR)
+        return SECTOR_BYTES // min(
+            (piece_size(size, SECTOR_BYTES) for size in sizes), default=SECTOR_BYTES
+        )
 
     def _walk(self, *arrays: int) -> str:
         """Of arrays that have one layout. Those that are absent have no strides, and no size."""

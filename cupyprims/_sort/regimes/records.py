@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.specs import ceil_div, parameters
+from cupyprims._core.specs import parameters, registers_for
 from cupyprims._sort.problem import Request
 from cupyprims._sort.tuning import Tuning
 
@@ -20,7 +20,7 @@ class Record(NamedTuple):
 
     @property
     def registers(self) -> int:
-        return ceil_div(self.key_size, 4) + ceil_div(self.payload_size, 4)
+        return registers_for(self.key_size) + registers_for(self.payload_size)
 
 
 def record_of(request: Request, length: int, tuning: Tuning) -> Record:

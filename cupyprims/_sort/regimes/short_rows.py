@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cupyprims._core.specs import DeviceFacts, ceil_div
+from cupyprims._core.specs import SECTOR_BYTES, DeviceFacts, registers_for
 from cupyprims._core.stages import Step
 from cupyprims._sort.problem import Request, Rows
-from cupyprims._sort.regimes.common import SECTOR, Means
+from cupyprims._sort.regimes.common import Means
 from cupyprims._sort.regimes.on_chip import capacity_for, resident_threads, threads_for, tiling_of
 from cupyprims._sort.tuning import Tuning
 
@@ -41,7 +41,7 @@ class Network(NamedTuple):
 
 def repays_a_walk_across(stride: int, length: int) -> bool:
     """A walk along the rows already touches few sectors if they are short, or nearly contiguous."""
-    return 2 * stride >= SECTOR and stride * length > _CACHE_LINE
+    return 2 * stride >= SECTOR_BYTES and stride * length > _CACHE_LINE
 
 
 def network_for(
@@ -70,7 +70,7 @@ def network_for(
 
 def step(request: Request, rows: Rows, means: Means) -> Step | None:
     device, tuning = means
-    registers = ceil_div(request.key.size + 2 * (not request.is_bare), 4)
+    registers = registers_for(request.key.size + 2 * (not request.is_bare))
     most_items, longest = tuning.networks[request.key.size, request.is_bare]
     if rows.length > longest:
         return None
