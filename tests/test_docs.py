@@ -1,10 +1,8 @@
 """The examples in docstrings and in the manual run as shown."""
 
-import doctest
 import inspect
 import re
 
-import cupy
 import numpy as np
 import pytest
 from skimage.io import imread
@@ -13,6 +11,7 @@ import cupyprims
 from cupyprims import accel, float4, intrinsics
 from tests import child
 from tests.child import ROOT
+from tests.doctests import run_examples
 
 DOCUMENTED = {
     f"{module.__name__}.{name}": value
@@ -31,14 +30,6 @@ PAGES = [
     "float4",
     "device-headers",
 ]
-
-
-def run_examples(text, name):
-    names = {"cupy": cupy, "cupyprims": cupyprims, "intrinsics": intrinsics, "float4": float4}
-    examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), names, name, name, 0)
-    failed, attempted = doctest.DocTestRunner().run(examples)
-    assert attempted
-    assert not failed
 
 
 @pytest.mark.parametrize("name", DOCUMENTED)

@@ -73,6 +73,10 @@ def _wrap_foreign(a: ArrayLike, name: str) -> Array:
         return cupy.from_dlpack(a)
     if hasattr(a, "__cuda_array_interface__"):
         return _wrap_cuda_array_interface(a, name)
+    if hasattr(a, "__dask_graph__"):
+        raise TypeError(
+            f"{name} is a Dask collection; pass it to a function in cupyprims.dask, or compute it"
+        )
     raise TypeError(
         f"{name} must be an array on the GPU, not {type(a).__module__}.{type(a).__qualname__}; "
         f"move it there with cupy.asarray({name})"

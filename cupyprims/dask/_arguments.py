@@ -17,6 +17,10 @@ def check_array(a: object) -> None:
             f"a must be a Dask array, not {_type_name(a)}; wrap a CuPy array with "
             "dask.array.from_array, or pass it to the same function in cupyprims"
         )
+    if da.array_expr_enabled():
+        raise RuntimeError(
+            "cupyprims.dask builds graphs, not expressions; turn Dask's array.query-planning off"
+        )
     if any(math.isnan(extent) for extent in a.shape):
         raise ValueError("a has unknown chunk sizes; find them with a.compute_chunk_sizes()")
     if not isinstance(a._meta, cupy.ndarray):

@@ -144,7 +144,8 @@ def _sort_row(
 
 def _rechunked(a: da.Array, chunks: tuple[tuple[int, ...], ...]) -> da.Array:
     # The other method, which Dask prefers on a cluster, passes chunks through the host's disks.
-    return a.rechunk(chunks, method="tasks")
+    # The limit keeps the chunks on the way no larger than those at either end.
+    return a.rechunk(chunks, block_size_limit=1, method="tasks")
 
 
 def _flattened(a: da.Array) -> da.Array:

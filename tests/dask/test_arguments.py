@@ -63,3 +63,15 @@ def test_a_call_is_lazy_and_its_keys_follow_its_arguments(name):
     assert all(isinstance(x, da.Array) for x in first)
     assert [x.name for x in first] == [x.name for x in again]
     assert len({x.name for x in first + other}) == 2 * len(first)
+
+
+def test_a_single_gpu_function_points_here():
+    with pytest.raises(TypeError, match=r"Dask collection.*cupyprims\.dask"):
+        cupyprims.sort(never_computed((10,), 5))
+
+
+def test_query_planning_is_refused(monkeypatch):
+    a = never_computed((10,), 5)
+    monkeypatch.setattr(da, "array_expr_enabled", lambda: True)
+    with pytest.raises(RuntimeError, match="query-planning off"):
+        cupyprims.dask.argmin(a)

@@ -112,6 +112,14 @@ def test_no_keys_pile_up(exchange, name):
     assert traffic.most_held <= 1.5 * host.nbytes
 
 
+def test_turning_a_matrix_never_gathers_it():
+    host = samples.tied("f4", (160, 80))
+    with Traffic() as traffic:
+        (found,) = computed(cupyprims.dask.sort(uploaded_by_chunk(host, (2, -1)), axis=0))
+    oracle.assert_sorted(found, host, axis=0)
+    assert traffic.most_in_a_task <= host.nbytes / 20
+
+
 @pytest.mark.parametrize(
     ("shape", "chunks"),
     [((1000 << 28,), 1 << 28), ((1000 << 10, 1 << 18), (1 << 10, -1)), ((100_000,), 100)],
