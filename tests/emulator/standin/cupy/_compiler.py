@@ -17,14 +17,21 @@ _COMMON = ("-std=c++17", "-fPIC", "-U_FORTIFY_SOURCE")  # a fortified longjmp re
 _SKIPPED_PASSES = (
     *("cprop-registers", "dse", "forward-propagate", "guess-branch-probability", "if-conversion"),
     *("if-conversion2", "move-loop-invariants", "thread-jumps", "tree-bit-ccp"),
-    *("tree-dominator-opts", "tree-loop-optimize", "tree-pta"),
+    *("tree-dominator-opts", "tree-loop-optimize", "tree-pta", "shrink-wrap", "compare-elim"),
+    *("split-wide-types", "combine-stack-adjustments"),
 )
+_SKIPPED_RTL_PASSES = ("combine", "cse1", "postreload")  # these have no -fno- switch
 _KERNEL = (
     *("-O1", "-fno-strict-aliasing", "-fno-gnu-unique", "-include", _NATIVE / "device.h"),
     *(f"-fno-{name}" for name in ("exceptions", "asynchronous-unwind-tables", *_SKIPPED_PASSES)),
+    *(f"-fdisable-rtl-{name}" for name in _SKIPPED_RTL_PASSES),
+    "-fira-region=one",
     *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1"),
     "--param=tsan-instrument-func-entry-exit=0",
 )
+
+# Growing its heap in large steps saves each short run of the compiler some page faults.
+_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.top_pad=0x4000000:glibc.malloc.hugetlb=1"}
 
 _DYNAMIC_SHARED = re.compile(r"extern __shared__ ([^;]+) (\w+)\[\];")
 _STATIC_SHARED = re.compile(r"__shared__ ([^;\[]+ (\w+)(?:\[[^;]+)?);")
@@ -38,7 +45,13 @@ class CompileException(Exception):
 def _gxx(*arguments, source=""):
     if not shutil.which("g++"):
         raise CompileException("without a GPU the emulator is used, and it needs g++")
-    done = subprocess.run(["g++", *arguments], input=source, capture_output=True, text=True)
+    done = subprocess.run(
+        ["g++", *arguments],
+        input=source,
+        capture_output=True,
+        text=True,
+        env=_ALLOCATOR | os.environ,
+    )
     if done.returncode:
         raise CompileException(done.stderr)
 
