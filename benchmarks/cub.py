@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import hashlib
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,7 +20,9 @@ def library():
     if not shutil.which("nvcc"):
         return None
     architecture = f"sm_{cupy.cuda.Device().compute_capability}"
-    digest = hashlib.sha256(_SOURCE.read_bytes()).hexdigest()[:12]
+    # The flags may name other headers, and so another version of CUB.
+    inputs = _SOURCE.read_bytes() + os.environ.get("NVCC_PREPEND_FLAGS", "").encode()
+    digest = hashlib.sha256(inputs).hexdigest()[:12]
     built = _SOURCE.parents[1] / "build" / "cub" / f"{architecture}-{digest}.so"
     if not built.exists():
         built.parent.mkdir(parents=True, exist_ok=True)
