@@ -7,6 +7,8 @@
 
 CUDA ?= 12
 CUPY := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),cuda$(CUDA))
+# The oldest and the newest release that pyproject.toml admits.
+CUPY_RELEASES := 14.2.0 14.3
 NATIVE := $(wildcard cuda/*/*.cu cuda/*/*.cuh benchmarks/*.cu tests/emulator/native/*)
 
 ifneq ($(origin PYTHON),command line)
@@ -14,7 +16,7 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo figures test sanitize memcheck racecheck bench bench-dask lint format clean
+.PHONY: demo figures test test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-dask lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
@@ -23,8 +25,22 @@ figures: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/borders.py docs/borders.png
 	$(PYTHON) benchmarks/chart.py docs/performance.md docs/speed-ups.svg
 
+PYTEST = $(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600
+
 test: $(call needs,$(CUPY) test nvrtc)
-	$(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600 $(ARGS)
+	$(PYTEST) $(ARGS)
+
+# Without conftest.py, which would put the stand-in in CuPy's place.
+test-cupy: $(call needs,test) $(addprefix .venv/cupy-,$(CUPY_RELEASES))
+	for release in $(CUPY_RELEASES); do \
+		RELEASE=$$release PYTHONPATH=.venv/cupy-$$release CUPYPRIMS_COMPILE=lazy \
+		$(PYTHON) -m pytest --noconftest tests/releases $(ARGS) || exit; done
+
+test-t4: $(call needs,$(CUPY) test)
+	CUPY_COMPILE_WITH_PTX=1 $(PYTEST) --as-t4 -m 'sanitize or every_kernel' $(ARGS)
+
+test-nvrtc12: $(call needs,$(CUPY) test nvrtc)
+	$(PYTEST) --nvrtc-12 -m every_kernel $(ARGS)
 
 sanitize: memcheck racecheck
 
@@ -64,3 +80,8 @@ clean:
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check --upgrade --target .venv/nvrtc \
 		'nvidia-cuda-nvrtc-cu12==12.9.*' 'nvidia-cuda-nvrtc==13.0.*'
 	@touch $@
+
+.venv/cupy-%: | $(call needs,test)
+	rm -rf $@.part
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --target $@.part 'cupy-cuda12x==$*.*'
+	mv $@.part $@

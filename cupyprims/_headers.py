@@ -1,6 +1,7 @@
 """The device headers that users' own kernels can include."""
 
 from cupyprims._core import specs
+from cupyprims._core.messages import brief
 
 _HEADERS = {
     "block_minmax": "reduce/block_minmax.cuh",
@@ -31,8 +32,12 @@ def device_source(*names: str) -> str:
     """
     for name in names:
         if not isinstance(name, str):
-            raise TypeError(f"names must be strings, each an argument of its own, not {name!r}")
+            raise TypeError(
+                f"names must be strings, each an argument of its own, not {brief(name)}"
+            )
         if name not in _HEADERS:
-            raise ValueError(f"names must be among {', '.join(map(repr, _HEADERS))}, not {name!r}")
+            raise ValueError(
+                f"names must be among {', '.join(map(repr, _HEADERS))}, not {brief(name)}"
+            )
     headers = "".join(specs.inline_headers(_HEADERS[name]) for name in dict.fromkeys(names))
     return headers + '#line 1 "your source"\n'  # the compiler's messages count from here

@@ -92,7 +92,7 @@ def unpack(v: _Operand) -> tuple[_Array, _Array, _Array, _Array]:
     >>> z.tolist()
     [3.0, 7.0]
     """
-    v, _ = _arrays.take_in(v, "v")
+    v = _arrays.take_in_to_view(v, "v")
     _vectors.check_float32("v", _Argument(v.dtype, v.shape, v.strides))
     if v.shape[-1:] != _vectors.VECTOR.shape:
         raise ValueError(

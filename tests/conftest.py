@@ -32,6 +32,9 @@ from cupyprims._sort import plan as sort_plan  # noqa: E402
 from cupyprims._sort import run as sort_run  # noqa: E402
 from cupyprims._sort import take  # noqa: E402
 from cupyprims._sort import tuning as sort_tuning  # noqa: E402
+from tests import other_cards  # noqa: E402
+
+collect_ignore = ["releases"]  # `make test-cupy` runs that, on the real CuPy
 
 settings.register_profile(
     "seeded",
@@ -47,11 +50,23 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     help_text = "give each array its own GPU allocation, so that memcheck knows its exact bounds"
     parser.addoption("--no-pool", action="store_true", help=help_text)
+    help_text = "plan within a T4's limits, and compile to PTX for compute_75"
+    parser.addoption("--as-t4", action="store_true", help=help_text)
+    help_text = "run the library's kernels as cubins from NVRTC 12, whichever NVRTC CuPy has"
+    parser.addoption("--nvrtc-12", action="store_true", help=help_text)
 
 
 def pytest_configure(config):
     if config.getoption("--no-pool") and not EMULATED:
         cupy.cuda.set_allocator(None)
+    for option, apply in (
+        ("--as-t4", other_cards.be_a_t4),
+        ("--nvrtc-12", other_cards.use_nvrtc_12),
+    ):
+        if config.getoption(option):
+            if EMULATED:
+                raise pytest.UsageError(f"{option} needs a GPU")
+            apply()
 
 
 def pytest_report_header():

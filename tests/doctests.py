@@ -9,9 +9,11 @@ from cupyprims import float4, intrinsics
 
 
 def run_examples(text, name, **more_names):
+    """Returns the names that they define."""
     names = {"cupy": cupy, "cupyprims": cupyprims, "intrinsics": intrinsics, "float4": float4}
     names |= more_names
     examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), names, name, name, 0)
-    failed, attempted = doctest.DocTestRunner().run(examples)
+    failed, attempted = doctest.DocTestRunner().run(examples, clear_globs=False)
     assert attempted
     assert not failed
+    return examples.globs

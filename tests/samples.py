@@ -18,9 +18,11 @@ FLOATS = [dtype for dtype in DTYPES if FORMATS[dtype].is_float]
 INTEGERS = [dtype for dtype in DTYPES if dtype.kind in "iu"]
 
 DEVICES = {
-    "sm_75": DeviceFacts(40, 1024, 64 << 10, 64 << 10),
-    "sm_90": DeviceFacts(132, 2048, 228 << 10, 227 << 10),
-    "sm_120": DeviceFacts(170, 1536, 100 << 10, 99 << 10),
+    "sm_75": DeviceFacts(40, 1024, 64 << 10, 64 << 10, 16),  # T4
+    "sm_80": DeviceFacts(108, 2048, 164 << 10, 163 << 10, 32),  # A100
+    "sm_89": DeviceFacts(128, 1536, 100 << 10, 99 << 10, 24),  # RTX 4090
+    "sm_90": DeviceFacts(132, 2048, 228 << 10, 227 << 10, 32),  # H100
+    "sm_120": DeviceFacts(170, 1536, 100 << 10, 99 << 10, 24),  # RTX 5090
 }
 
 

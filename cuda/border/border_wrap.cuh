@@ -24,7 +24,7 @@ class BorderWrap {
   template <class... Coordinates>
   __device__ __forceinline__ Value operator()(Coordinates... coordinates) const {
     const Offsets offsets = locate(coordinates...);
-    return offsets.is_outside ? value_at(offsets.value) : *element_at(offsets.element);
+    return offsets.is_outside ? value_at(offsets.value) : read(element_at(offsets.element));
   }
 
   template <class... Coordinates>
@@ -73,12 +73,22 @@ class BorderWrap {
     return offsets;
   }
 
+  template <class Element>
+  static __device__ __forceinline__ Element read(const Element* element) {
+    return *element;
+  }
+
+  // Any byte but zero is true, where C++'s own bool may hold only 0 or 1.
+  static __device__ __forceinline__ bool read(const bool* element) {
+    return *reinterpret_cast<const detail::u8*>(element) != 0;
+  }
+
   __device__ __forceinline__ T* element_at(i64 offset) const {
     return reinterpret_cast<T*>(elements_ + offset);
   }
 
   __device__ __forceinline__ Value value_at(i64 offset) const {
-    if (values_) return *reinterpret_cast<const T*>(values_ + offset);
+    if (values_) return read(reinterpret_cast<const T*>(values_ + offset));
     Value value;
     memcpy(&value, constant_, sizeof(T));
     return value;

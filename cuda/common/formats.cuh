@@ -18,6 +18,8 @@ struct FormatOf : Format<BitsOf<T>, (T(-1) < T(0)), 0> {
   static_assert(sizeof(T() % T(1)) > 0, "T is bool, an integer, or a real float of 16 to 64 bits");
 };
 template <>
+struct FormatOf<bool> : Bool {};
+template <>
 struct FormatOf<__nv_bfloat16> : Float<u16, 7> {};
 template <>
 struct FormatOf<__half> : Float<u16, 10> {};

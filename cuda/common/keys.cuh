@@ -23,6 +23,17 @@ using Signed = Format<Bits, true, 0>;
 template <class Bits, int kMantissaBits>
 using Float = Format<Bits, true, kMantissaBits>;
 
+// Any byte but zero is true: Pillow's one-bit images, for one, hold 255.
+struct Bool : Unsigned<u8> {};
+
+// An element as a result holds it: a true bool becomes 1, and all else keeps its bits.
+template <class Dtype, class Bits>
+__device__ __forceinline__ Bits canonical(Dtype, Bits bits) {
+  return bits;
+}
+
+__device__ __forceinline__ u8 canonical(Bool, u8 byte) { return byte != 0; }
+
 // A complex number's bits, or their keys: ordered by the real part, then by the imaginary one.
 template <class Part>
 struct Pair {
@@ -100,6 +111,19 @@ struct KeyMap : Dtype {
   static __device__ __forceinline__ Key sign_flip(Key bits) {
     return kIsFloat ? Key((Key(0) - (bits >> (Dtype::kBits - 1))) | kSignBit) : kSignBit;
   }
+};
+
+// True has the key of all ones, because kernels fill tiles with the element of the greatest key.
+template <Nans kNans>
+struct KeyMap<Bool, kNans> : KeyMap<Unsigned<u8>, kNans> {
+  static __device__ __forceinline__ u8 encode(u8 byte, u8 flip) { return byte ? u8(~flip) : flip; }
+
+  static __device__ __forceinline__ u32 line_up_word(u32 word, u8 flip) {
+    const u32 top_bits = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
+    return ((top_bits >> 7) * 0xff) ^ repeated(flip);
+  }
+
+  static __device__ __forceinline__ u8 decode(u8 key, u8 flip) { return (key ^ flip) & 1; }
 };
 
 }  // namespace cupyprims::detail

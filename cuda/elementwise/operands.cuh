@@ -12,6 +12,13 @@ struct Chunk {
   T items[kCount];
 };
 
+// A bool in memory, where any byte but zero is true. C++'s own may hold only 0 or 1.
+struct BoolByte {
+  u8 byte;
+
+  __device__ __forceinline__ operator bool() const { return byte != 0; }
+};
+
 // In bytes: from an element to the next, and from a float4's component to the next.
 struct Steps {
   i64 element, component;

@@ -96,7 +96,7 @@ __device__ __forceinline__ Extreme locate(const Search& search, Tiles tiles, u32
   const Key bits = tiles.elements[tiles.clamp(first + place)];
   best = warp_best({Map::merge_ties(Map::encode(bits, flip)), place});
   const bool only_nans = kNans == Nans::kLast && Map::is_nan(best.key());
-  return {Key(__shfl_sync(kAllLanes, +bits, best.place())),
+  return {canonical(Dtype(), Key(__shfl_sync(kAllLanes, +bits, best.place()))),
           search.index_of(tiles.clamp(first + best.place()), only_nans)};
 }
 

@@ -105,7 +105,7 @@ class Row {
 
   // Writes an element of the top k or of a partition.
   __device__ __forceinline__ void write(Position slot, Entry entry) const {
-    if constexpr (kGoal == Goal::kTop) value(slot) = keys[Position(entry)];
+    if constexpr (kGoal == Goal::kTop) value(slot) = canonical(Dtype(), keys[Position(entry)]);
     if constexpr (kGoal == Goal::kPartition) value(slot) = bits_of(key_in(entry));
     if constexpr (kHasIndices) index(slot) = Position(entry);
   }

@@ -50,7 +50,7 @@ class Lane {
     __syncwarp();
     for (u32 i = member(); exists_ && i < k; i += kTeam) {
       const u32 rank = rank_among(top, k, top[i]);
-      row_.value(rank) = bits_at(u32(top[i]));
+      row_.value(rank) = canonical(Dtype(), bits_at(u32(top[i])));
       row_.index(rank) = u32(top[i]);
     }
   }

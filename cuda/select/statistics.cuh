@@ -1,10 +1,10 @@
-// From the elements at one or two ranks to a median or a quantile, rounded as NumPy rounds.
+// From the elements at one or two ranks to a median or a quantile.
 //
-// The arithmetic is in double, rounded after each step: a sum or product of narrower floats is
-// exactly that, and CuPy's -ftz=true does not flush doubles.
+// Results have NumPy's bits, except where one of its steps would overflow, wrap, subtract an
+// infinity or round a 64-bit integer. The arithmetic is in double, rounded after each step: a sum
+// or product of narrower floats is exactly that, and CuPy's -ftz=true does not flush doubles.
 #pragma once
 
-#include "common/arithmetic.cuh"
 #include "common/convert.cuh"
 #include "select/job.cuh"
 
@@ -48,28 +48,78 @@ __device__ __forceinline__ auto converted(From from, To to, Bits bits) {
   return nearest(to, number_of(from, bits));
 }
 
-template <class From, class Bits, int kMantissaBits>
-__device__ __forceinline__ Bits mean(From from, Float<Bits, kMantissaBits> to, Key a, Key b) {
-  using Sum = Choose<kMantissaBits == 10, Float<u32, 23>, decltype(to)>;
-  return nearest(to, rounded(Sum(), number_of(from, a) + number_of(from, b)) * 0.5);
+__device__ __forceinline__ bool is_infinite(double number) {
+  return bit_cast<u64>(number) << 1 == 0x7ffull << 53;
 }
 
-// NumPy divides by 2 + 0j, so an infinite part makes the other one NaN.
+// A number with more digits than a double has: the nearest double, and what is left over.
+struct DoubleDouble {
+  double high, low;
+
+  // Knuth's two-sum, which loses nothing.
+  static __device__ __forceinline__ DoubleDouble sum(double a, double b) {
+    const double high = a + b, b_part = high - a;
+    return {high, (a - (high - b_part)) + (b - b_part)};
+  }
+
+  template <class Bits, bool kHasSign>
+  static __device__ __forceinline__ DoubleDouble of(Format<Bits, kHasSign, 0> format, u64 bits) {
+    return sum(number_of(format, bits >> 32 << 32), u32(bits));
+  }
+};
+
+// `start + gap * weight`, rounded only at the end.
+__device__ __forceinline__ double exact_step(DoubleDouble start, DoubleDouble gap, double weight) {
+  const double step = __dmul_rn(gap.high, weight);
+  const double rest_of_step = __fma_rn(gap.high, weight, -step) + gap.low * weight;
+  const auto total = DoubleDouble::sum(start.high, step);
+  return total.high + (total.low + start.low + rest_of_step);
+}
+
+// The same with NumPy's roundings to the result's dtype, but a weight does not underflow.
+template <class To>
+__device__ __forceinline__ double numpy_step(To to, double start, double gap, double weight) {
+  const double least_normal = number_of(to, typename To::Key(To::kNansPerSign + 1));
+  if (greater(weight, -weight) >= least_normal) weight = rounded(to, weight);
+  return start + rounded(to, __dmul_rn(gap, weight));  // never fused
+}
+
+// The point between two elements, `a <= b`, that a pick's weight names.
+template <class From, class To, class Bits>
+__device__ __forceinline__ double interpolated(From from, To to, Bits a, Bits b, double weight) {
+  const Bits nearer = weight < 0 ? b : a;
+  const double low = number_of(from, a), high = number_of(from, b), start = number_of(from, nearer);
+  if constexpr (From::kIsFloat) {
+    const double gap = rounded(from, high - low);
+    if (is_infinite(low) || is_infinite(high)) return low + high;
+    if (!is_infinite(gap)) return numpy_step(to, start, gap, weight);
+    return exact_step({start, 0}, DoubleDouble::sum(high / 2, -low / 2), 2 * weight);
+  } else if constexpr (sizeof(Bits) == 8) {
+    const auto whole = DoubleDouble::of(from, nearer),
+               gap = DoubleDouble::of(Unsigned<u64>(), b - a);
+    if (whole.low != 0 || gap.low != 0) return exact_step(whole, gap, weight);
+    return numpy_step(to, start, gap.high, weight);
+  } else {
+    return numpy_step(to, start, high - low, weight);
+  }
+}
+
+template <class From, class To, class Bits>
+__device__ __forceinline__ auto mean(From from, To to, Bits a, Bits b) {
+  if constexpr (From::kIsFloat) {
+    const double x = number_of(from, a), y = number_of(from, b);
+    return nearest(to, is_infinite(x + y) ? x / 2 + y / 2 : (x + y) / 2);
+  } else {
+    return nearest(to, interpolated(from, to, a, b, 0.5));
+  }
+}
+
 template <class Part, class Bits>
 __device__ __forceinline__ Bits mean(Complex<Part>, Complex<Part>, Bits a, Bits b) {
   using Parts = typename Complex<Part>::Key;
   const Parts x = bit_cast<Parts>(a), y = bit_cast<Parts>(b);
-  const double real = rounded(Part(), number_of(Part(), x.real) + number_of(Part(), y.real));
-  const double imag = rounded(Part(), number_of(Part(), x.imag) + number_of(Part(), y.imag));
   return bit_cast<Bits>(
-      Parts{nearest(Part(), (real + imag * 0) * 0.5), nearest(Part(), (imag - real * 0) * 0.5)});
-}
-
-// As in NumPy, the gap has the input's dtype, where it may wrap or overflow.
-template <class From, class To>
-__device__ __forceinline__ Result interpolated(From from, To to, Key a, Key b, double weight) {
-  const double step = __dmul_rn(number_of(from, subtract(from, b, a)), weight);  // never fused
-  return nearest(to, number_of(from, weight < 0 ? b : a) + rounded(to, step));
+      Parts{mean(Part(), Part(), x.real, y.real), mean(Part(), Part(), x.imag, y.imag)});
 }
 
 // Takes the bits of the elements at the pick's rank and, if it needs that, at the next.
@@ -78,7 +128,7 @@ __device__ __forceinline__ Result statistic(Pick pick, Key at_rank, Key next) {
   if constexpr (KeyMap<To, Nans::kLast>::kIsFloat) {
     if (pick.needs_next()) {
       if constexpr (kGoal == Goal::kQuantiles) {
-        return interpolated(Dtype(), To(), at_rank, next, pick.weight);
+        return nearest(To(), interpolated(Dtype(), To(), at_rank, next, pick.weight));
       } else {
         return mean(Dtype(), To(), at_rank, next);
       }

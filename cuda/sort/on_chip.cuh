@@ -86,7 +86,8 @@ class StagedRows {
           read();
           __syncthreads();
         }
-        store(kSortedKeys, [&](Cell cell) { return staging_.keys[slot_of_origin(cell)]; });
+        store(kSortedKeys,
+              [&](Cell cell) { return canonical(Dtype(), staging_.keys[slot_of_origin(cell)]); });
       }
       if (memory_.arrays[kPayloads]) write_payloads<Piece>();
     }

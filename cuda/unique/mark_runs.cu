@@ -19,7 +19,7 @@ struct Job {
 };
 
 __device__ __forceinline__ bool differ(Key a, Key b, NanRuns nans) {
-  if constexpr (!Map::kIsFloat) return a != b;
+  if constexpr (!Map::kIsFloat) return a != b;  // the sort has made every true bool 1
   a = Map::encode(a, 0), b = Map::encode(b, 0);
   if (Map::is_nan(a) && nans != NanRuns::kIfTied) return nans == NanRuns::kNever;  // so is `b`
   return Map::merge_ties(a) != Map::merge_ties(b);

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from cupyprims._border.window import Widths
 from cupyprims._core import arrays
-from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
+from cupyprims._core.messages import brief, shortened
 from cupyprims._core.runtime import Struct
 from cupyprims._core.specs import PACK_BYTES
 
@@ -56,7 +56,7 @@ def hashable_widths(pad_width: Any, ndim: int) -> Any:
         by_axis = [(0, 0)] * ndim
         for axis, width in pad_width.items():
             if not isinstance(axis, numbers.Integral):
-                raise TypeError(f"pad_width must have integers for keys, not {axis!r}")
+                raise TypeError(f"pad_width must have integers for keys, not {brief(axis)}")
             number = normalize_axis_index(int(axis), ndim, "pad_width")
             (by_axis[number],) = widths_of(width, 1)
         return tuple(by_axis) or 0
@@ -67,10 +67,14 @@ def widths_of(pad_width: Any, ndim: int) -> Widths:
     widths = arrays.on_host(pad_width, "pad_width")
     if widths.dtype.kind != "i":
         if any(type(width) is int and abs(width) >> 63 for width in widths.ravel().tolist()):
-            raise ValueError(f"pad_width {pad_width!r} is too large to address; ask for less")
-        raise TypeError(f"pad_width must hold signed integers, not {widths.dtype}: {pad_width!r}")
+            raise ValueError(f"pad_width {brief(pad_width)} is too large to address; ask for less")
+        raise TypeError(
+            f"pad_width must hold signed integers, not {widths.dtype}: {brief(pad_width)}"
+        )
     if (widths < 0).any():
-        raise ValueError(f"pad_width must not be negative, as in {pad_width!r}; crop with a slice")
+        raise ValueError(
+            f"pad_width must not be negative, as in {brief(pad_width)}; crop with a slice"
+        )
     return tuple((int(before), int(after)) for before, after in as_pairs(widths, ndim, "pad_width"))
 
 
@@ -80,7 +84,8 @@ def assign(target: NDArray[Any], value: Any, name: str) -> None:
         target[:] = value
     except (OverflowError, TypeError, ValueError) as error:
         raise type(error)(
-            f"{name} must be something that {target.dtype} holds, not {value!r}: {error}"
+            f"{name} must be something that {target.dtype} holds, not {brief(value)}: "
+            + shortened(str(error))
         ) from None
 
 
@@ -92,8 +97,3 @@ def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> Struct:
         assign(pack, value, name)
         packs += pack.tobytes()
     return Struct(packs)
-
-
-def readable_as(a: Array, dtype: DType) -> Array:
-    """A device array as the kernels read it. It is copied only if it has to be."""
-    return arrays.aligned(a).astype(dtype, copy=False)

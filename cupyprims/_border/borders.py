@@ -29,6 +29,11 @@ class Border(enum.IntEnum):
     REFLECT101 = 4
 
 
+def cuda_name(border: Border) -> str:
+    """In cuda/border/index.cuh."""
+    return f"Border::k{border.name.title()}"
+
+
 NUMPY_MODES = {
     "constant": Border.CONSTANT,
     "edge": Border.REPLICATE,

@@ -2,7 +2,8 @@
 
 Each starts from the array padded with zeros, and extends one axis after another, so that a corner
 is computed from the borders before it. The steps and their precision are NumPy's, because its
-roundings are part of its answers.
+roundings are part of its answers. They are taken in float64, where CuPy keeps subnormals: a sum,
+product or quotient of narrower floats is exactly its float64 one, rounded.
 """
 
 import functools
@@ -13,13 +14,15 @@ import cupy
 import numpy
 
 from cupyprims._border import arguments
-from cupyprims._border.floats import narrowed, rounded, widened
 from cupyprims._border.window import Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
+from cupyprims._core.casts import narrowed, widened
 from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.messages import brief
+from cupyprims._core.specs import bits_to_cover
 from cupyprims._reduce import api as extremes
-from cupyprims._sort.api import sort
+from cupyprims._select.statistics import median
 
 #: Fills that many elements at the start and at the end of an array's first axis.
 Extender: TypeAlias = Callable[[Array, int, int], None]
@@ -55,19 +58,24 @@ def _assign(target: Array, source: Array) -> None:
     arrays.copy_bits(target, cupy.broadcast_to(source, target.shape))
 
 
+def _rounded(wide: Array, dtype: DType) -> Array:
+    """Still wide, but no more precise than a float dtype."""
+    return widened(narrowed(wide, dtype))
+
+
 def _divided(wide: Array, count: int, dtype: DType) -> Array:
     """By a count, in a float dtype. NumPy multiplies a complex number by the reciprocal."""
     if dtype.kind == "c":
         real = numpy.finfo(dtype).dtype.type
-        return rounded(wide * float(real(1) / real(count)), dtype)
-    return rounded(wide / float(dtype.type(count)), dtype)
+        return _rounded(wide * float(real(1) / real(count)), dtype)
+    return _rounded(wide / float(dtype.type(count)), dtype)
 
 
 def _end_values(option: Any, array: Array) -> tuple[tuple[Any, Any], ...]:
     values = arrays.on_host(0 if option is None else option, "end_values")
     kind = values.dtype.kind
     if values.dtype not in FORMATS or (kind == "c" and array.dtype.kind != "c"):
-        raise TypeError(f"end_values must be numbers that suit {array.dtype}, not {option!r}")
+        raise TypeError(f"end_values must be numbers that suit {array.dtype}, not {brief(option)}")
     return arguments.as_pairs(
         values.astype("f4") if kind == "V" else values, array.ndim, "end_values"
     )
@@ -85,31 +93,36 @@ def _ramp(end: Any, edge: Array, width: int) -> Array:
     dtype = numpy.result_type(numpy.float32 if edge.dtype.kind == "V" else edge.dtype, end)
     dtype = dtype if dtype.kind in "fc" else numpy.dtype(numpy.float64)
     start = (complex if dtype.kind == "c" else float)(dtype.type(end))
-    rise = rounded(widened(edge) - start, dtype)
+    rise = _rounded(widened(edge) - start, dtype)
     step = _divided(rise, width, dtype)
     counts = cupy.arange(width, dtype=numpy.float64).reshape((width,) + (1,) * (edge.ndim - 1))
-    counts = rounded(counts, dtype)
+    counts = _rounded(counts, dtype)
     # One step of zero, which may have underflowed, changes the order of operations for all.
     risen = cupy.where((step == 0).any(), _divided(counts, width, dtype) * rise, counts * step)
-    ramp = rounded(rounded(risen, dtype) + start, dtype)
+    ramp = _rounded(_rounded(risen, dtype) + start, dtype)
     return narrowed(cupy.floor(ramp) if edge.dtype.kind in "iu" else ramp, edge.dtype)
 
 
 def _mean(lines: Array) -> Array:
     dtype = lines.dtype
     sum_dtype = numpy.result_type(dtype, "f4" if FORMATS[dtype].is_float else "f8")
-    total = rounded(widened(lines).sum(0, keepdims=True), sum_dtype)
-    mean = _divided(total, lines.shape[0], sum_dtype)
-    return narrowed(cupy.rint(mean) if dtype.kind in "iu" else mean, dtype)
+    wide, count = widened(lines), lines.shape[0]
+    total = _rounded(wide.sum(0, keepdims=True), sum_dtype)
+    mean = _divided(total, count, sum_dtype)
+    if FORMATS[dtype].is_float and count:  # a sum may overflow, and a mean cannot
+        scale = 0.5 ** bits_to_cover(count)
+        of_scaled = (wide * scale).sum(0, keepdims=True) / (count * scale)
+        mean = cupy.where(cupy.isfinite(total), mean, of_scaled)
+    return _as_elements(mean, dtype)
 
 
 def _median(lines: Array) -> Array:
-    ordered, length = sort(lines, 0), lines.shape[0]
-    middle = _mean(ordered[(length - 1) // 2 : length // 2 + 1])
-    if not (length and FORMATS[lines.dtype].is_float):
-        return middle
-    last = widened(ordered[-1:])
-    return narrowed(cupy.where(cupy.isnan(last), last, widened(middle)), lines.dtype)
+    middle = median(lines, 0)
+    return middle if middle.dtype == lines.dtype else _as_elements(middle, lines.dtype)
+
+
+def _as_elements(wide: Array, dtype: DType) -> Array:
+    return narrowed(cupy.rint(wide) if dtype.kind in "iu" else wide, dtype)
 
 
 STATISTICS: dict[str, Callable[[Array], Array]] = {
@@ -125,12 +138,13 @@ def _stat_lengths(option: Any, mode: str, array: Array) -> list[tuple[int, int]]
         return [(length, length) for length in array.shape]
     lengths = arrays.on_host(option, "stat_length")
     if lengths.dtype.kind not in "iuf":
-        raise TypeError(f"stat_length must hold numbers, not {option!r}")
+        raise TypeError(f"stat_length must hold numbers, not {brief(option)}")
     lengths = lengths.round()
     least = 0 if mode in ("mean", "median") and FORMATS[array.dtype].is_float else 1
     if not (lengths >= least).all():
         raise ValueError(
-            f"stat_length must be at least {least} for the {mode} of {array.dtype}, not {option!r}"
+            f"stat_length must be at least {least} for the {mode} of {array.dtype}, "
+            f"not {brief(option)}"
         )
     pairs = zip(arguments.as_pairs(lengths, array.ndim, "stat_length"), array.shape, strict=True)
     return [(int(min(float(a), length)), int(min(float(b), length))) for (a, b), length in pairs]
@@ -177,4 +191,4 @@ def _opposite(values: Array, centre: Array) -> Array:
         return centre | values
     if dtype.kind in "iu":
         return centre + centre - values
-    return narrowed(rounded(widened(centre) * 2.0, dtype) - widened(values), dtype)
+    return narrowed(_rounded(widened(centre) * 2.0, dtype) - widened(values), dtype)

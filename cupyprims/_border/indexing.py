@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import cupy
 import numpy
 
-from cupyprims._border.arguments import readable_as
+from cupyprims._border.borders import Border, period_of
 from cupyprims._border.window import Lookup, Span
-from cupyprims._core import arrays
+from cupyprims._core import arrays, casts, layout
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import INT64
+from cupyprims._core.dtypes import INT64, check_byte_order
 from cupyprims._core.layout import Shape
+from cupyprims._core.messages import brief
 from cupyprims._core.specs import ceil_div
 
 
@@ -21,7 +22,7 @@ class Selection(NamedTuple):
     lookups: tuple[Lookup, ...] = ()
 
 
-def select(key: Any, shape: Shape, active: Shape) -> tuple[Selection, list[Array]]:
+def select(key: Any, shape: Shape, active: Shape, border: Border) -> tuple[Selection, list[Array]]:
     """The selection, and its arrays of coordinates, which share a dtype."""
     shown: list[Span] = []
     dropped: list[Span] = []  # by an integer
@@ -35,7 +36,7 @@ def select(key: Any, shape: Shape, active: Shape) -> tuple[Selection, list[Array
         else:
             advanced[place] = len(shown)
             if (index := _as_integer(item)) is None:
-                gathered[axis] = _as_coordinates(item)
+                gathered[axis] = _within_int64(_as_coordinates(item), shape[axis], border)
             else:
                 dropped.append(_point(index, axis, shape[axis], axis in active))
     if not gathered:
@@ -116,16 +117,36 @@ def _as_coordinates(item: Any) -> Any:
     if isinstance(item, numpy.ndarray):
         array = item
     elif isinstance(item, list | tuple | range):
-        array = numpy.asarray(item, None if numpy.size(item) else INT64)
+        array = arrays.on_host(item, "index")
+        if array.dtype.kind in "fO":  # as NumPy has an empty list, and integers that fit no dtype
+            exact = numpy.asarray(item, object)
+            if all(type(x) is int for x in exact.ravel()):
+                return exact
     elif arrays.is_on_gpu(item):
         array = arrays.take_in(item, "index")[0]
+        check_byte_order(array.dtype, "index")
     else:
         raise IndexError(
-            f"an index must be an integer, a slice, an ellipsis, None or an integer array: {item!r}"
+            "an index must be an integer, a slice, an ellipsis, None or an integer array, "
+            f"not {brief(item)}"
         )
     if array.dtype.kind not in "iu":
         raise IndexError(f"an array of coordinates must hold integers, not {array.dtype}")
     return array
+
+
+def _within_int64(coordinates: Any, length: int, border: Border) -> Any:
+    """Coordinates that read the same elements, and that the kernel can take as signed."""
+    if coordinates.dtype.kind == "i" or coordinates.itemsize < 8:
+        return coordinates
+    period = period_of(border, length)
+    if isinstance(coordinates, cupy.ndarray):
+        coordinates = arrays.aligned(coordinates)
+        near = coordinates % period if period else cupy.minimum(coordinates, length)
+        return near.view(INT64)
+    if period:
+        return (coordinates % period).astype(INT64)
+    return coordinates.clip(-1 if coordinates.dtype.kind == "O" else 0, length).astype(INT64)
 
 
 def _are_adjacent(numbers: list[int]) -> bool:
@@ -140,17 +161,15 @@ def _broadcast(gathered: dict[int, Any], active: Shape) -> tuple[Shape, list[Arr
             f"the border is on {active}"
         )
     shapes = [array.shape for array in gathered.values()]
-    try:
-        common = numpy.broadcast_shapes(*shapes)
-    except ValueError:
-        raise IndexError(f"the arrays of coordinates do not broadcast together: {shapes}") from None
+    if (common := layout.broadcast_shapes(shapes)) is None:
+        raise IndexError(f"the arrays of coordinates do not broadcast together: {shapes}")
 
     dtypes = {array.dtype.newbyteorder("=") for array in gathered.values()}
     dtype = dtypes.pop() if len(dtypes) == 1 else INT64
     on_device = (
         cupy.asarray(array.astype(dtype))
         if isinstance(array, numpy.ndarray)
-        else readable_as(array, dtype)
+        else casts.cast(array, dtype)
         for array in gathered.values()
     )
     return common, [cupy.broadcast_to(array, common) for array in on_device]

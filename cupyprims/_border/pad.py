@@ -18,10 +18,12 @@ from cupyprims._border.arguments import ZEROS
 from cupyprims._border.borders import NUMPY_MODES, Border
 from cupyprims._border.run import Copy
 from cupyprims._border.window import Widths, Window, padding
-from cupyprims._core import arrays, layout
+from cupyprims._core import arrays, casts, layout
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import DType, format_of
+from cupyprims._core.graphs import capturable
 from cupyprims._core.layout import Placement, Shape
+from cupyprims._core.messages import brief, shortened
 from cupyprims._core.runtime import Struct, current_device
 
 Mode: TypeAlias = str | Border | Callable[[Array, tuple[int, int], int, dict[str, Any]], object]
@@ -37,6 +39,7 @@ _KEYWORDS = {
 }
 
 
+@capturable
 def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any) -> Array:
     """Return the array with a border around it, as `numpy.pad` does.
 
@@ -150,14 +153,19 @@ def _checked_name(mode: Any, keywords: dict[str, Any]) -> str:
     name = _MODE_OF_BORDER[mode] if isinstance(mode, Border) else mode
     if not (isinstance(name, str) and name in _KEYWORDS):
         names = ", ".join(map(repr, _KEYWORDS))
-        raise ValueError(f"mode {mode!r} is not supported; use a Border, a callable, or {names}")
+        raise ValueError(
+            f"mode {brief(mode)} is not supported; use a Border, a callable, or {names}"
+        )
     if unknown := keywords.keys() - {_KEYWORDS[name]}:
         raise ValueError(
-            f"unsupported keyword arguments for mode {name!r}: {', '.join(sorted(unknown))}; "
+            f"unsupported keyword arguments for mode {name!r}: "
+            f"{shortened(', '.join(sorted(unknown)))}; "
             f"it takes {_KEYWORDS[name] or 'none'}"
         )
     if keywords.get("reflect_type", "even") not in ("even", "odd"):
-        raise ValueError(f"reflect_type must be 'even' or 'odd', not {keywords['reflect_type']!r}")
+        raise ValueError(
+            f"reflect_type must be 'even' or 'odd', not {brief(keywords['reflect_type'])}"
+        )
     return name
 
 
@@ -169,8 +177,11 @@ def _constants(array: Array, values: Any) -> tuple[Any, FillKind]:
         return _number(dtype, values, not values and math.copysign(1, values) < 0), None
     if arrays.is_on_gpu(values):
         values, _ = arrays.take_in(values, name)
-        if values.size == 1:
-            return arguments.readable_as(values, dtype), "device"
+        format_of(values.dtype, name)
+        if values.size == 1 and not casts.may_not_fit(values.dtype, dtype):
+            return casts.cast(values, dtype), "device"
+        if values.size == 1:  # it is checked as one number on the host is
+            values = values.reshape(())
     host = arrays.on_host(values, name)
     pairs = arguments.as_pairs(host, array.ndim, name)
     if host.ndim == 0 or not pairs:
@@ -198,5 +209,7 @@ def _pad_by_computing(array: Array, pad_width: Any, mode: str, option: Any) -> A
     _check_edges(array.shape, widths)
     extenders = computed.extenders(mode, option, array) if array.size else []
     padded = pad(array, pad_width)
+    if padded.dtype.kind == "b":
+        arrays.copy_bits(padded, casts.canonical(padded))
     computed.extend(padded, widths, extenders)
     return padded

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cupyprims._border import regimes
 from cupyprims._border import tuning as tuned
-from cupyprims._border.borders import Border
+from cupyprims._border.borders import Border, cuda_name
 from cupyprims._border.tuning import Tuning
 from cupyprims._border.window import Lookup, Span, Window, padding, walk_of
 from cupyprims._core.dtypes import DType, integer, unsigned
@@ -33,7 +33,7 @@ def plan_window(window: Window, tuning: Tuning) -> Plan:
         types,
         kAligned=walk.is_aligned,
         kRank=len(walk.courses),
-        kBorder=f"Border::k{window.border.name.title()}",
+        kBorder=cuda_name(window.border),
         kConstants=has_constants * (2 * len(window.shape) if window.has_sides else 1),
         kThreads=tiling.threads,
         **tiling.constants,

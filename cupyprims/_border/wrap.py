@@ -10,14 +10,27 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._border import arguments, indexing
-from cupyprims._border.borders import NUMPY_MODES, Border
+from cupyprims._border.borders import NUMPY_MODES, Border, cuda_name
 from cupyprims._border.run import Copy
 from cupyprims._border.window import Window
-from cupyprims._core import arrays, runtime
+from cupyprims._core import arrays, casts, graphs, runtime
 from cupyprims._core.arrays import Array, ArrayLike
-from cupyprims._core.axes import as_axes
-from cupyprims._core.dtypes import INT64, DType, format_of
+from cupyprims._core.axes import Axes, as_axes
+from cupyprims._core.dtypes import INT64, DType, format_of, integer
+from cupyprims._core.graphs import capturable
 from cupyprims._core.layout import Placement, Shape
+from cupyprims._core.loans import Loan
+from cupyprims._core.messages import brief
+
+_CUDA_TYPES = {
+    "bool": "bool",
+    "float16": "__half",
+    "bfloat16": "__nv_bfloat16",
+    "float32": "float",
+    "float64": "double",
+    "complex64": "complex<float>",
+    "complex128": "complex<double>",
+}
 
 
 class BorderWrap:
@@ -50,18 +63,19 @@ class BorderWrap:
 
     __iter__ = None  # otherwise Python would iterate by index, for ever
 
+    @capturable
     def __init__(
         self,
         array: ArrayLike,
         border: Border | int | str = Border.CONSTANT,
         *,
         value: Any = 0,
-        axes: int | tuple[int, ...] | list[int] | None = None,
+        axes: Axes = None,
     ) -> None:
-        array, _ = arrays.take_in(array, "array")
+        array = arrays.take_in_to_view(array, "array")
         format_of(array.dtype, "array")
         self._array, self._border = array, _as_border(border)
-        listed = as_axes(tuple(axes) if isinstance(axes, list | range) else axes)
+        listed = as_axes(axes)
         every = range(array.ndim)
         self._axes = tuple(
             sorted(normalize_axis_tuple(every if listed is None else listed, array.ndim, "axes"))
@@ -78,10 +92,12 @@ class BorderWrap:
         if isinstance(self._value, numpy.generic):
             self._constant = arguments.packed_constants((self._value,), array.dtype, "value")
         else:
-            values = self._value if arrays.is_on_gpu(value) else cupy.asarray(self._value)
+            values = cupy.asarray(self._value)
             strides = iter(cupy.broadcast_to(values, tuple(inactive.values())).strides)
             spread = tuple(next(strides) if axis in inactive else 0 for axis in every)
             self._values = arrays.view_of(values, array.shape, array.dtype, spread)
+        self._arrays = [x for x in (array, self._values) if x is not None]
+        self._is_borrowed = any(type(x.data.mem) is cupy.cuda.UnownedMemory for x in self._arrays)
 
     @property
     def array(self) -> Array:
@@ -103,13 +119,29 @@ class BorderWrap:
         """The active axes, in rising order from 0."""
         return self._axes
 
+    @property
+    def cuda_type(self) -> str:
+        """The C++ type of `kernel_arg`, to declare in a kernel's source.
+
+        Examples
+        --------
+        >>> cupyprims.BorderWrap(cupy.empty((4, 3), "float32"), "wrap", axes=0).cuda_type
+        'cupyprims::BorderWrap<float, cupyprims::Border::kWrap, true, false>'
+        """
+        dtype = self._array.dtype
+        element = integer(dtype) if dtype.kind in "iu" else _CUDA_TYPES[dtype.name]
+        flags = (str(axis in self._axes).lower() for axis in range(self._array.ndim))
+        arguments = ", ".join((element, f"cupyprims::{cuda_name(self._border)}", *flags))
+        return f"cupyprims::BorderWrap<{arguments}>"
+
     def __repr__(self) -> str:
         array = f"<{self._array.dtype} array of shape {self._array.shape}>"
         return f"BorderWrap({array}, Border.{self._border.name}, axes={self._axes})"
 
+    @capturable
     def __getitem__(self, key: Any) -> Array:
         array, device = arrays.take_in(self._array, "array")
-        selection, coordinates = indexing.select(key, array.shape, self._axes)
+        selection, coordinates = indexing.select(key, array.shape, self._axes, self._border)
         selection, shape, corner = indexing.cropped(selection, array.shape)
         elements, placement = _from_corner(array, corner)
         fill, values = self._constant, None
@@ -129,18 +161,28 @@ class BorderWrap:
         result = arrays.allocate(copy.shape, array.dtype)
         pointers = (runtime.Struct([a.data.ptr for a in coordinates]),) if coordinates else ()
         copy.launch((elements, result, copy.job, fill) + pointers)
+        self._loan()  # dropped at once, and so for the work that was just queued
         return result
 
     def kernel_arg(self) -> object:
         """Return the by-value argument for a ``cupyprims::BorderWrap`` in your own kernel.
 
-        It is valid while this object lives. The type is in ``device_source("border_wrap")``.
+        It keeps the array and the value alive. Its type is `cuda_type`, which is defined in
+        ``device_source("border_wrap")``.
         """
         arrays.take_in(self._array, "array")
-        return self._kernel_arg
+        argument = runtime.Struct(self._words)
+        argument.owners = self._arrays, self._loan()
+        return argument
+
+    def _loan(self) -> Loan | None:
+        """For a use that the order of CuPy's pool does not protect."""
+        if self._is_borrowed or graphs.is_capturing(cupy.cuda.get_current_stream()):
+            return Loan(self._arrays, self._array.data.ptr, self._array.nbytes)
+        return None
 
     @functools.cached_property
-    def _kernel_arg(self) -> runtime.Struct:
+    def _words(self) -> bytes:
         """``BorderWrap`` in cuda/border/border_wrap.cuh."""
         array, values = self._array, self._values
         if not arrays.is_aligned(array):
@@ -149,7 +191,7 @@ class BorderWrap:
         value_strides = (0,) * array.ndim if values is None else values.strides
         for dimension in zip(array.shape, array.strides, value_strides, strict=True):
             words += dimension
-        return runtime.signed_struct(words)
+        return runtime.signed_struct(words).words.tobytes()
 
 
 @functools.lru_cache(maxsize=1024)
@@ -186,7 +228,7 @@ def _as_border(border: Any) -> Border:
     ):
         return Border(int(border))
     names = ", ".join(map(repr, NUMPY_MODES))
-    raise ValueError(f"border must be a Border, its number, or one of {names}, not {border!r}")
+    raise ValueError(f"border must be a Border, its number, or one of {names}, not {brief(border)}")
 
 
 def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
@@ -200,7 +242,10 @@ def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
             "for a colour, leave the channels out of `axes`"
         )
     if is_on_device:
-        return arguments.readable_as(given, dtype)
+        format_of(given.dtype, "value")
+        if casts.may_not_fit(given.dtype, dtype):
+            return cupy.asarray(_as_value(arrays.on_host(given, "value"), dtype, inactive_shape))
+        return casts.cast(given, dtype)
     # A scalar is cast as in `pad`, and so is a sequence: as Python's numbers.
     cast = numpy.empty(given.size, dtype)
     arguments.assign(cast, given.ravel().tolist() if given.ndim else given[()], "value")

@@ -1,25 +1,26 @@
-"""Taking arrays in and handing results out."""
+"""Taking arrays in, and allocating, viewing and copying them."""
 
 import functools
+import itertools
 import math
 import operator
-from types import SimpleNamespace
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import cupy
 import numpy
 from numpy.typing import NDArray
 
-from cupyprims._core import layout, runtime
-from cupyprims._core.dtypes import DType, format_of
+from cupyprims._core import foreign, layout, runtime
+from cupyprims._core.dtypes import DType
+from cupyprims._core.messages import brief
 
 Array: TypeAlias = cupy.ndarray
 #: A CuPy array, or a GPU array with DLPack or ``__cuda_array_interface__``.
 ArrayLike: TypeAlias = Any
 
 _ADDRESSABLE_BYTES = 1 << 62
-_DLPACK_GPU_TYPES = (2, 13)  # kDLCUDA, kDLCUDAManaged
-_OVERLAP_WORK = 1000  # candidate solutions that NumPy may try
+_MOST_AXES = 64
 _new_array = super(cupy.ndarray, cupy.ndarray).__new__
 
 
@@ -46,7 +47,7 @@ def check_addressable(shape: tuple[int, ...], itemsize: int) -> None:
 def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
     """Argument ``name`` as a CuPy array, without a copy, and the current device that holds it."""
     if not isinstance(a, cupy.ndarray):
-        a = _wrap_foreign(a, name)
+        a = foreign.borrow(a, name)
     device = runtime.current_device()
     if a.data.device_id != device and a.size:
         raise ValueError(
@@ -56,88 +57,42 @@ def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
     return a, device
 
 
-def is_on_gpu(a: Any) -> bool:
-    """Whether it is an array that `take_in` takes."""
-    return (
-        isinstance(a, cupy.ndarray) or _has_gpu_dlpack(a) or hasattr(a, "__cuda_array_interface__")
-    )
-
-
-def _has_gpu_dlpack(a: Any) -> bool:
-    return hasattr(a, "__dlpack_device__") and a.__dlpack_device__()[0] in _DLPACK_GPU_TYPES
-
-
-def _wrap_foreign(a: ArrayLike, name: str) -> Array:
-    runtime.require_gpu()
-    if _has_gpu_dlpack(a):
-        return cupy.from_dlpack(a)
-    if hasattr(a, "__cuda_array_interface__"):
-        return _wrap_cuda_array_interface(a, name)
-    if hasattr(a, "__dask_graph__"):
-        raise TypeError(
-            f"{name} is a Dask collection; pass it to a function in cupyprims.dask, or compute it"
+def take_in_to_view(a: ArrayLike, name: str) -> Array:
+    """`take_in`, where the caller gets a view of the array, so that a copy will not do."""
+    if foreign.is_lazy(a):
+        raise ValueError(
+            f"{name} is a lazily negated or conjugated tensor, whose memory holds other values; "
+            f"pass {name}.resolve_conj().resolve_neg()"
         )
-    raise TypeError(
-        f"{name} must be an array on the GPU, not {type(a).__module__}.{type(a).__qualname__}; "
-        f"move it there with cupy.asarray({name})"
-    )
+    return take_in(a, name)[0]
 
 
-def _wrap_cuda_array_interface(a: ArrayLike, name: str) -> Array:
-    # cupy.asarray would block the host until the producer's stream is idle.
-    interface = a.__cuda_array_interface__
-    if interface.get("mask") is not None:
-        raise TypeError(f"{name} is a masked array; fill it or select its valid elements first")
-    address = interface["data"][0]
-    device = -1 if address else runtime.current_device()  # -1 looks the address up
-    memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, 0, a, device), 0)
-    if interface.get("stream") is not None and memory.device_id == runtime.current_device():
-        produced = cupy.cuda.Event(disable_timing=True)
-        cupy.cuda.runtime.eventRecord(produced.ptr, interface["stream"])
-        cupy.cuda.get_current_stream().wait_event(produced)
-    dtype = numpy.dtype(interface["typestr"])
-    return cupy.ndarray(interface["shape"], dtype, memory, interface.get("strides"))
+def is_on_gpu(a: Any) -> bool:
+    """Whether it is an array for `take_in`."""
+    return isinstance(a, cupy.ndarray) or foreign.is_gpu_array(a)
 
 
 def on_host(value: Any, name: str) -> NDArray[Any]:
-    """An argument as a NumPy array. Device arrays in it are waited for."""
+    """An argument as a NumPy array in native byte order. Device arrays in it are waited for."""
     fetched = _fetched(value, name)
     try:
-        return numpy.asarray(fetched)
+        host = numpy.asarray(fetched)
     except ValueError:
-        raise ValueError(f"{name} must not be ragged, as {value!r} is") from None
+        raise ValueError(f"{name} must not be ragged, as {brief(value)} is") from None
+    return host if host.dtype.isnative else host.astype(host.dtype.newbyteorder("="))
 
 
 def _fetched(value: Any, name: str) -> Any:
+    if type(value) in (int, float):
+        return value
     if isinstance(value, (tuple, list)):
         return [_fetched(item, name) for item in value]
-    return aligned(take_in(value, name)[0]).get() if is_on_gpu(value) else value
-
-
-def check_out(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
-    """Checks an output argument; a ``dtype`` of None admits any that a result can be cast to."""
-    take_out(out, name)
-    check_fit(out, shape, dtype, name)
-    if dtype is None:
-        format_of(out.dtype, name)
-
-
-def take_out(out: Any, name: str = "out") -> None:
-    if not isinstance(out, cupy.ndarray):
-        raise TypeError(f"{name} must be a cupy.ndarray; make one with cupy.empty or cupy.asarray")
-    take_in(out, name)
-
-
-def check_fit(out: Any, shape: tuple[int, ...], dtype: DType | None, name: str = "out") -> None:
-    """The checks of `check_out` that a plan can cache: ``out`` has a shape, a dtype and strides."""
-    if out.shape != shape:
-        raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
-    if dtype is not None and out.dtype != dtype:
-        raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
-    if 0 in out.strides and 0 not in shape:
-        axes = zip(out.strides, shape, strict=True)
-        if any(stride == 0 and extent > 1 for stride, extent in axes):
-            raise ValueError(f"{name} is a broadcast view, whose elements overlap; pass a copy")
+    if not is_on_gpu(value):
+        return value
+    a, _ = take_in(value, name)
+    if not a.dtype.isnative:  # CuPy copies no such array
+        return _fetched(a.view(a.dtype.newbyteorder("=")), name).view(a.dtype)
+    return (a if a._c_contiguous else copy_of(a)).get()
 
 
 def is_aligned(a: Array) -> bool:
@@ -183,10 +138,12 @@ def overlap(a: Array, b: Array) -> bool:
         return False
     if a._c_contiguous and b._c_contiguous:
         return True
-    try:
-        return numpy.shares_memory(_addresses(a), _addresses(b), max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
-    except numpy.exceptions.TooHardError:
-        return True
+    return layout.share_bytes(*((x.data.ptr, x.shape, x.strides, x.itemsize) for x in (a, b)))
+
+
+def lie_apart(several: Sequence[Array]) -> bool:
+    """Whether each ends before the next begins: a quick proof that no two `overlap`."""
+    return all(a[1] <= b[0] for a, b in itertools.pairwise(sorted(map(_bounds, several))))
 
 
 def _bounds(a: Array) -> tuple[int, int]:
@@ -197,19 +154,12 @@ def _bounds(a: Array) -> tuple[int, int]:
     return address + low, address + high
 
 
-def _addresses(a: Array) -> Any:
-    """A NumPy array at the same addresses, which must never be read."""
-    interface = {
-        "shape": a.shape,
-        "strides": a.strides,
-        "typestr": f"V{a.itemsize}",
-        "data": (a.data.ptr, True),
-    }
-    return numpy.asarray(SimpleNamespace(__array_interface__=interface))
-
-
 def copy_bits(target: Array, source: Array) -> None:
     """Copies between separate arrays of one shape and dtype, at any strides and alignment."""
+    if not target.size:
+        return
+    if target.ndim == _MOST_AXES:  # the views below take one more
+        target, source = target.squeeze(), source.squeeze()
     placement = [x for a in (target, source) for x in (a.data.ptr, *a.strides)]
     unit = layout.alignment(8, source.itemsize, *placement)
     dtype = numpy.dtype(f"u{unit}")
@@ -218,11 +168,3 @@ def copy_bits(target: Array, source: Array) -> None:
         return view_of(a, (*a.shape, a.itemsize // unit), dtype, (*a.strides, unit))
 
     as_units(target)[...] = as_units(source)  # `cupy.copyto` spends far longer on its checks
-
-
-def cast_into(target: Array, source: Array) -> None:
-    """`copy_bits`, from an aligned array of any dtype."""
-    if is_aligned(target):
-        target[...] = source
-    elif target.size:
-        copy_bits(target, source.astype(target.dtype, copy=False))

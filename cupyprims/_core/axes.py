@@ -1,20 +1,22 @@
 """Axis arguments, and other integers."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core.layout import Shape
+from cupyprims._core.messages import brief
 
-Axes: TypeAlias = int | tuple[int, ...] | None
+Axes: TypeAlias = int | Sequence[int] | None
 
 
 def as_integer(value: Any, name: str, expected: str = "an integer") -> int:
     try:
         return operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} must be {expected}, not {value!r}") from None
+        raise TypeError(f"{name} must be {expected}, not {brief(value)}") from None
 
 
 def as_axis(axis: Any, expected: str = "an integer or None") -> int:
@@ -22,11 +24,13 @@ def as_axis(axis: Any, expected: str = "an integer or None") -> int:
 
 
 def as_axes(axes: Any) -> tuple[int, ...] | None:
-    """An integer or a tuple of them as plain integers, fit for a cache key. None stays None."""
+    """An integer, or a sequence or array of them, as plain integers, fit for a cache key."""
     if axes is None:
         return None
-    listed = axes if isinstance(axes, tuple) else (axes,)
-    return tuple(as_axis(axis, "an integer, a tuple of integers or None") for axis in listed)
+    if hasattr(axes, "tolist"):
+        axes = axes.tolist()
+    listed = axes if isinstance(axes, tuple | list | range) else (axes,)
+    return tuple(as_axis(axis, "an integer, a sequence of integers or None") for axis in listed)
 
 
 def reduced_axes(shape: Shape, axis: Axes) -> tuple[int, ...]:

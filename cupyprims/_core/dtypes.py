@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import DTypeLike
 
+from cupyprims._core.messages import shortened
+
 DType = numpy.dtype[Any]
 
 INT32: DType = numpy.dtype(numpy.int32)
@@ -13,12 +15,13 @@ INT64: DType = numpy.dtype(numpy.int64)
 
 
 class Format(NamedTuple):
-    """A dtype as bits; ``Format`` or ``Complex`` in cuda/common/keys.cuh."""
+    """A dtype as bits; ``Format``, ``Bool`` or ``Complex`` in cuda/common/keys.cuh."""
 
     size: int
     signed: bool
     mantissa_bits: int = 0
     is_complex: bool = False
+    is_bool: bool = False
 
     @property
     def is_float(self) -> bool:
@@ -30,6 +33,8 @@ class Format(NamedTuple):
 
     @property
     def cuda(self) -> str:
+        if self.is_bool:
+            return "Bool"
         if self.is_float:
             real = f"Float<{unsigned(self.alignment)}, {self.mantissa_bits}>"
             return f"Complex<{real}>" if self.is_complex else real
@@ -48,7 +53,7 @@ def integer(dtype: DType) -> str:
 
 
 FORMATS: dict[DType, Format] = {
-    numpy.dtype(bool): Format(1, signed=False),
+    numpy.dtype(bool): Format(1, signed=False, is_bool=True),
     **{numpy.dtype(f"u{size}"): Format(size, signed=False) for size in (1, 2, 4, 8)},
     **{numpy.dtype(f"i{size}"): Format(size, signed=True) for size in (1, 2, 4, 8)},
     numpy.dtype(numpy.float16): Format(2, signed=True, mantissa_bits=10),
@@ -67,9 +72,28 @@ def format_of(dtype: DType, name: str) -> Format:
     """The format of argument ``name``, or the error that says why it has none."""
     if dtype in FORMATS:
         return FORMATS[dtype]
+    check_byte_order(dtype, name)
     raise TypeError(
-        f"{name} has the unsupported dtype {dtype}; "
+        f"{name} has the unsupported dtype {shortened(str(dtype))}; "
         "convert it to a bool, integer, float or complex dtype"
+    )
+
+
+def check_byte_order(dtype: DType, name: str) -> None:
+    if dtype.byteorder == ">":
+        raise TypeError(
+            f"{name} has a dtype in big-endian byte order, which a GPU cannot read; "
+            "swap its bytes on the host, with astype(dtype.newbyteorder('='))"
+        )
+
+
+def whole_numbers_in(dtype: DType) -> range:
+    """The run of integers around zero that a dtype holds exactly."""
+    element = FORMATS[dtype]
+    if element.is_float:
+        return range(-2 << element.mantissa_bits, (2 << element.mantissa_bits) + 1)
+    return (
+        range(2) if element.is_bool else range(numpy.iinfo(dtype).min, numpy.iinfo(dtype).max + 1)
     )
 
 

@@ -1,12 +1,20 @@
 """Strided layouts as plain values, and as the kernels take them (cuda/common/axes.cuh)."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from types import SimpleNamespace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy
 
 from cupyprims._core.specs import bits_to_cover
 
 Shape: TypeAlias = tuple[int, ...]
+#: An address, a shape, strides and an element's size.
+Region: TypeAlias = tuple[int, Shape, Shape, int]
+
+_OVERLAP_WORK = 1000  # candidate solutions that NumPy may try
 
 
 class Axis(NamedTuple):
@@ -74,6 +82,51 @@ def reach(axes: Iterable[Axis], itemsize: int) -> tuple[int, int]:
     """The bytes that the elements span, as a half-open range around the first element."""
     spans = [(axis.extent - 1) * axis.stride for axis in axes]
     return sum(s for s in spans if s < 0), sum(s for s in spans if s > 0) + itemsize
+
+
+def share_bytes(a: Region, b: Region) -> bool:
+    """If that is too hard to tell, it says that they do."""
+    try:
+        return numpy.shares_memory(_addresses(*a), _addresses(*b), max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
+    except numpy.exceptions.TooHardError:
+        return True
+
+
+def _addresses(address: int, shape: Shape, strides: Shape, itemsize: int) -> Any:
+    """A NumPy array at those addresses, which must never be read."""
+    interface = {
+        "shape": shape,
+        "strides": strides,
+        "typestr": f"V{itemsize}",
+        "data": (address, True),
+    }
+    return numpy.asarray(SimpleNamespace(__array_interface__=interface))
+
+
+def overlaps_itself(shape: Shape, strides: Shape, itemsize: int) -> bool:
+    """Whether two elements share bytes."""
+    if 0 in shape:
+        return False
+    # From the smallest stride up, each axis must keep its copies of the axes before it apart.
+    inner: list[Axis] = []
+    for step, extent in sorted((abs(x), n) for x, n in zip(strides, shape, strict=True) if n > 1):
+        if step < reach(inner, itemsize)[1]:
+            extents, steps = tuple(x.extent for x in inner), tuple(x.stride for x in inner)
+            first = itemsize, extents, steps, itemsize  # any address but null will do
+            others = itemsize + step, (extent - 1, *extents), (step, *steps), itemsize
+            if share_bytes(first, others):
+                return True
+        inner.append(Axis(extent, (step,)))
+    return False
+
+
+def broadcast_shapes(shapes: Iterable[Shape]) -> Shape | None:
+    """None if they do not broadcast. `numpy.broadcast_shapes` stops at 32 axes."""
+    lined_up = itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)
+    extents = [set(axis) - {1} or {1} for axis in lined_up]
+    if any(len(choices) > 1 for choices in extents):
+        return None
+    return tuple(choices.pop() for choices in reversed(extents))
 
 
 def alignment(*numbers: int) -> int:

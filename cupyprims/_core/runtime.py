@@ -25,6 +25,8 @@ _functions: dict[tuple[int, KernelSpec], Callable[..., None]] = {}
 class Struct(CPointer):  # type: ignore[misc]
     """A by-value kernel argument made of 64-bit words, or of their bytes."""
 
+    owners: object = None  # of the memory that the words point to, for an argument that users get
+
     def __init__(self, words: Iterable[int]) -> None:
         self.words = array("Q", words)
         super().__init__(self.words.buffer_info()[0])
@@ -59,6 +61,7 @@ def device_facts(device: int) -> DeviceFacts:
         threads_per_sm=attributes["MaxThreadsPerMultiProcessor"],
         shared_per_sm=attributes["MaxSharedMemoryPerMultiprocessor"],
         shared_per_block=attributes["MaxSharedMemoryPerBlockOptin"],
+        blocks_per_sm=attributes["MaxBlocksPerMultiprocessor"],
     )
 
 

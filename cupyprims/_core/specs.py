@@ -25,6 +25,7 @@ class DeviceFacts(NamedTuple):
     threads_per_sm: int
     shared_per_sm: int
     shared_per_block: int
+    blocks_per_sm: int
 
 
 class KernelSpec(NamedTuple):

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy
 
 from cupyprims._core import specs
-from cupyprims._core.dtypes import FORMATS, DType, integer
+from cupyprims._core.dtypes import FORMATS, DType, check_byte_order, integer
 from cupyprims._elementwise.function import Argument, Element, Function, Overload
 
 _DEFINITION = re.compile(r"^__device__ (\w+) (\w+)\((.*?)\)", re.MULTILINE)
+
+BOOL = Element("BoolByte", numpy.dtype(numpy.uint8))
 
 
 class Prototype(NamedTuple):
@@ -75,8 +77,11 @@ def _dtypes(operands: Sequence[Argument]) -> list[DType]:
 
 def _element(function: str, name: str, parameter: DType, operand: Argument) -> Element:
     dtype = parameter if operand.dtype is None else operand.dtype
+    check_byte_order(dtype, name)
     if dtype not in FORMATS or dtype.kind not in "biu" or dtype.itemsize > parameter.itemsize:
         raise TypeError(_refusal(function, name, parameter, dtype))
+    if dtype.kind == "b" and operand.strides is not None:
+        return BOOL
     # Only a signed array that must widen needs its sign. All else shares the unsigned kernels.
     size = parameter.itemsize if operand.strides is None else dtype.itemsize
     stored = dtype if dtype.kind == "i" and size < parameter.itemsize else numpy.dtype(f"u{size}")

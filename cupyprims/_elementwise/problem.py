@@ -1,11 +1,10 @@
 """Broadcasts a call's arguments, and boils their layouts down to the fewest axes."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cupyprims._core import arrays, layout
+from cupyprims._core import arrays, layout, outputs
 from cupyprims._core.layout import Axis, Shape
 from cupyprims._elementwise.function import Argument, Element, Function, Overload
 
@@ -60,7 +59,7 @@ def problem_of(function: Function, operands: Sequence[Argument], out: Argument |
     arrays.check_addressable(shape, result.dtype.itemsize)
     if out is None:
         out = Argument.contiguous(result.dtype, shape)
-    arrays.check_fit(out, shape, result.dtype)
+    outputs.check_fit(out, shape, result.dtype)
 
     arguments = list(zip((out, *operands), (result, *overload.operands), strict=True))
     maps = [_strides_along(common, *argument) for argument in arguments]
@@ -82,16 +81,14 @@ def _leading(per_axis: Shape, element: Element) -> Shape:
 def _broadcast(
     function: Function, operands: Sequence[Argument], elements: Sequence[Element]
 ) -> Shape:
-    """`numpy.broadcast_shapes` stops at 32 axes."""
-    shapes = (_leading(x.shape, e)[::-1] for x, e in zip(operands, elements, strict=True))
-    extents = [set(axis) - {1} or {1} for axis in itertools.zip_longest(*shapes, fillvalue=1)]
-    if any(len(choices) > 1 for choices in extents):
+    shapes = (_leading(x.shape, e) for x, e in zip(operands, elements, strict=True))
+    if (common := layout.broadcast_shapes(shapes)) is None:
         listed = zip(function.operand_names, operands, strict=True)
         raise ValueError(
             f"the shapes {', '.join(f'{x.shape} of {name}' for name, x in listed)} do not "
             "broadcast together; lined up from the last axis, lengths must be equal or 1"
         )
-    return tuple(choices.pop() for choices in reversed(extents))
+    return common
 
 
 def _strides_along(common: Shape, argument: Argument, element: Element) -> Shape:

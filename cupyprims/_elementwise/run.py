@@ -11,9 +11,11 @@ from typing import Any, TypeAlias
 import numpy
 from cupy import ndarray
 
-from cupyprims._core import arrays, layout, runtime
+from cupyprims._core import arrays, layout, outputs, runtime
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.dtypes import DType
+from cupyprims._core.graphs import capturable
+from cupyprims._core.messages import brief
 from cupyprims._core.runtime import current_device
 from cupyprims._elementwise import plan, strided
 from cupyprims._elementwise.function import Argument, Function
@@ -25,12 +27,9 @@ Operand: TypeAlias = Any
 _NUMBERS = (int, float, complex, numpy.generic)
 
 
+@capturable
 def apply(function: Function, operands: Sequence[Operand], out: Array | None) -> Array:
-    try:
-        device = current_device()
-    except RuntimeError:
-        runtime.require_gpu()
-        raise
+    device = current_device()
     described: list[Any] = []
     for x in operands:
         if isinstance(x, ndarray) and ((data := x.data).device_id == device or not x.size):
@@ -42,7 +41,7 @@ def apply(function: Function, operands: Sequence[Operand], out: Array | None) ->
     if out is None:
         call = prepare(device, function, None, *described)
     else:
-        arrays.take_out(out)
+        outputs.take_out(out)
         target = (out.dtype, out.shape, out.strides, out.data.ptr & 15)
         call = prepare(device, function, target, *described)
 
@@ -172,7 +171,7 @@ def _converter(name: str, dtype: DType) -> Callable[[Any], Any]:
     def wrapped(number: Any) -> Any:
         if not lowest <= (value := int(number)) < modulus:
             raise OverflowError(
-                f"{name} must fit {bits} bits, signed or unsigned, and {value} does not"
+                f"{name} must fit {bits} bits, signed or unsigned, and {brief(value)} does not"
             )
         return scalar(value % modulus)
 

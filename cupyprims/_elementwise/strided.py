@@ -10,7 +10,7 @@ import numpy
 from cupyprims._core import arrays, specs
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
-from cupyprims._elementwise import plan, vectors
+from cupyprims._elementwise import integers, plan, vectors
 from cupyprims._elementwise.function import Argument, Element, Overload
 from cupyprims._elementwise.problem import Problem
 from cupyprims._elementwise.tuning import THREADS
@@ -26,10 +26,12 @@ def _carrier(element: Element) -> DType:
 @functools.cache
 def _kernel(name: str, overload: Overload, dtypes: tuple[DType, ...]) -> Any:
     operands = {f"x{i}": dtype for i, dtype in enumerate(dtypes)}
+    pairs = zip(operands, overload.operands, strict=True)
+    values = (f"{x} != 0" if element == integers.BOOL else x for x, element in pairs)
     return cupy.ElementwiseKernel(
         ", ".join(f"{dtype.name} {operand}" for operand, dtype in operands.items()),
         f"{_carrier(overload.result).name} result",
-        f"cupyprims::detail::evaluate(result, {', '.join(operands)})",
+        f"cupyprims::detail::evaluate(result, {', '.join(values)})",
         f"cupyprims_{name}",
         preamble=specs.inline_headers("elementwise/function.cuh", plan.declare(overload, {})),
     )
@@ -43,7 +45,8 @@ def bind(
     carriers = tuple(map(_carrier, overload.operands))
 
     # A view costs the host a microsecond, so integers that are in order go as they are.
-    if overload.result != vectors.VECTOR and not problem.is_reordered:
+    has_carriers = overload.result == vectors.VECTOR or integers.BOOL in overload.operands
+    if not (has_carriers or problem.is_reordered):
         pairs = zip(arguments, carriers, strict=True)
         dtypes = tuple(carrier if x.strides is None else x.dtype for x, carrier in pairs)
         kernel = _kernel(name, overload, dtypes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy
 
-from cupyprims._core.dtypes import FORMATS
+from cupyprims._core.dtypes import FORMATS, check_byte_order
 from cupyprims._elementwise.function import Argument, Element, Function, Overload
 
 FLOAT32 = numpy.dtype(numpy.float32)
@@ -16,7 +16,8 @@ SCALAR = Element("float", FLOAT32)
 def check_float32(name: str, operand: Argument) -> None:
     """A real number on the host will be rounded to float32, and an array must be that already."""
     dtype = operand.dtype
-    if operand.strides is not None:
+    if dtype is not None and operand.strides is not None:
+        check_byte_order(dtype, name)
         if dtype != FLOAT32:
             raise TypeError(f"{name} must be float32, not {dtype}; use {name}.astype('float32')")
     elif dtype is not None and (dtype not in FORMATS or dtype.kind == "c"):

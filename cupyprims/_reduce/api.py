@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import format_of
+from cupyprims._core.messages import brief
 from cupyprims._reduce import destinations
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP
 from cupyprims._reduce.run import find, find_range
@@ -28,12 +29,12 @@ def argmin(
     ----------
     a : array on the GPU
         Any view of a bool, integer, float or complex dtype.
-    axis : int or tuple of ints, optional
+    axis : int or sequence of ints, optional
         The axes to reduce, by default all. None of them may be empty.
     dtype : dtype, optional
         A signed integer dtype that holds the length; int64 by default.
     out : cupy.ndarray, optional
-        Receives the result, cast to its dtype.
+        Receives the result, cast to its dtype, which must hold it.
     keepdims : bool, optional
         Keep the reduced axes, with length 1.
 
@@ -204,7 +205,7 @@ def minmax(
     ignore_nan : bool, optional
         Skip NaNs. If there is nothing else, values are NaN and indices are -1.
     out : tuple of cupy.ndarray, optional
-        An array for each result, of the result's shape and dtype.
+        An array for each result, of the result's shape and dtype. No two may overlap.
     buffer : cupy.ndarray, optional
         Scratch memory: contiguous uint8 with any contents, of at least `minmax_buffer_size` bytes.
         With both `buffer` and an `out` that does not overlap `a`, the call allocates nothing.
@@ -301,8 +302,10 @@ def minmax_buffer_size(shape: int | Iterable[int], dtype: DTypeLike, axis: Axes 
     try:
         extents = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
     except TypeError:
-        raise TypeError(f"shape must be an integer or a sequence of them, not {shape!r}") from None
+        raise TypeError(
+            f"shape must be an integer or a sequence of them, not {brief(shape)}"
+        ) from None
     if any(extent < 0 for extent in extents):
-        raise ValueError(f"shape must have no negative extent, not {extents}")
+        raise ValueError(f"shape must have no negative extent, not {brief(extents)}")
     format_of(numpy.dtype(dtype), "dtype")
     return destinations.buffer_size(numpy.dtype(dtype), extents, as_axes(axis))

@@ -1,14 +1,16 @@
 """The caller's own memory in a search for extremes: ``out`` and ``buffer``."""
 
 import functools
+import itertools
+import math
 from typing import Any, NamedTuple
 
 import cupy
 
-from cupyprims._core import arrays
+from cupyprims._core import arrays, outputs
 from cupyprims._core.arrays import Array
-from cupyprims._core.axes import Axes
-from cupyprims._core.dtypes import DType
+from cupyprims._core.axes import Axes, reduced_axes
+from cupyprims._core.dtypes import FORMATS, DType, whole_numbers_in
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._reduce import plan, tuning
 from cupyprims._reduce.problem import Results, Search, results_of
@@ -32,14 +34,19 @@ def buffer_size(dtype: DType, shape: Shape, axis: Axes) -> int:
 def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
     """Checks ``out`` and ``buffer``, either of which may be None."""
     expected = results_of(a.dtype, a.shape, search)
-    if out is not None:
-        out = checked_out(out, expected)
-    scratch = None if buffer is None else _scratch_in(buffer, a, search.axis, out or ())
     if out is None:
-        return Destinations(None, (), None, scratch)
+        return Destinations(None, (), None, _scratch_in(buffer, a, search.axis, [a]))
+    out = checked_out(out, a, search, expected)
+    # Arrays nearly always lie apart, and then no pair needs a closer look.
+    given = [a, *out, buffer] if isinstance(buffer, cupy.ndarray) else [a, *out]
+    suspects = [] if arrays.lie_apart(given) else [a, *out]
+    scratch = None if buffer is None else _scratch_in(buffer, a, search.axis, suspects)
+    for (i, first), (j, second) in itertools.combinations(enumerate(suspects[1:]), 2):
+        if arrays.overlap(first, second):
+            raise ValueError(f"out[{i}] and out[{j}] share memory; pass an array for each result")
     results = tuple(
         array
-        if array.dtype == dtype and not arrays.overlap(array, a)
+        if array.dtype == dtype and not (suspects and arrays.overlap(array, a))
         else arrays.allocate(array.shape, dtype)
         for array, dtype in zip(out, expected.dtypes, strict=True)
     )
@@ -47,29 +54,37 @@ def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
     return Destinations(out, results, targets, scratch)
 
 
-def deliver(results: tuple[Array, ...], out: tuple[Array, ...]) -> tuple[Array, ...]:
-    for array, result in zip(out, results, strict=True):
-        if array is not result:
-            arrays.cast_into(array, result)
-    return out
-
-
-def checked_out(out: Any, expected: Results) -> tuple[Array, ...]:
+def checked_out(out: Any, a: Array, search: Search, expected: Results) -> tuple[Array, ...]:
     count = len(expected.dtypes)
     if count == 1:  # one of CuPy's functions, which cast
-        arrays.check_out(out, expected.shape, None)
+        outputs.check_out(out, expected.shape, None)
+        if out.dtype != expected.dtypes[0]:
+            if search.finds_indices:
+                _check_holds_indices(out.dtype, a, search)
+            else:
+                outputs.check_cast(a.dtype, out.dtype)
         return (out,)
     if not isinstance(out, tuple):
         raise TypeError(f"out must be a tuple of {count} arrays, one for each result")
     if len(out) != count:
         raise ValueError(f"out must hold {count} arrays, one for each result, not {len(out)}")
     for position, (array, dtype) in enumerate(zip(out, expected.dtypes, strict=True)):
-        arrays.check_out(array, expected.shape, dtype, f"out[{position}]")
+        outputs.check_out(array, expected.shape, dtype, f"out[{position}]")
     return out
 
 
+def _check_holds_indices(dtype: DType, a: Array, search: Search) -> None:
+    first = -1 if search.ignore_nan and FORMATS[a.dtype].is_float else 0
+    last = math.prod(a.shape[i] for i in reduced_axes(a.shape, search.axis)) - 1
+    if not (first in whole_numbers_in(dtype) and last in whole_numbers_in(dtype)):
+        raise ValueError(
+            f"out must have a dtype that holds every index from {first} to {last}, "
+            f"such as int64, not {dtype}"
+        )
+
+
 def _scratch_in(
-    buffer: Any, a: Array, axis: Axes, out: tuple[Array, ...]
+    buffer: Any, a: Array, axis: Axes, suspects: list[Array]
 ) -> cupy.cuda.MemoryPointer:
     size = buffer_size(a.dtype, a.shape, axis)
     remedy = f"make one with cupy.empty({size}, 'uint8'), the size from minmax_buffer_size"
@@ -80,6 +95,6 @@ def _scratch_in(
         raise ValueError(f"buffer must be C-contiguous; {remedy}")
     if buffer.size < size:
         raise ValueError(f"buffer holds only {buffer.size} bytes; {remedy}")
-    if any(arrays.overlap(buffer, array) for array in (a, *out)):
+    if any(arrays.overlap(buffer, array) for array in suspects):
         raise ValueError(f"buffer must share no memory with a or out; {remedy}")
     return buffer.data + -buffer.data.ptr % _SCRATCH_ALIGNMENT if size else None

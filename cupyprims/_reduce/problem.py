@@ -26,6 +26,10 @@ class Search(NamedTuple):
     ignore_nan: bool = False
     index_dtype: Any = None  # as the caller spelled it
 
+    @property
+    def finds_indices(self) -> bool:
+        return ARGMIN in self.outputs or ARGMAX in self.outputs
+
 
 class Results(NamedTuple):
     shape: Shape
@@ -176,7 +180,7 @@ def pose(
     result_shape, result_dtypes = results_of(dtype, shape, search)
     axes = reduced_axes(shape, search.axis)
     strides = placement.strides_of(shape, element.size)
-    tracks_places = element.is_complex or ARGMIN in search.outputs or ARGMAX in search.outputs
+    tracks_places = element.is_complex or search.finds_indices
 
     # A broadcast axis repeats one element, whose first copy wins.
     steps = layout.c_strides([shape[i] for i in axes], 1)

@@ -8,13 +8,14 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy
-from cupy import ndarray, subtract
+from cupy import ndarray
 from cupy.cuda import alloc
 
-from cupyprims._core import arrays, runtime
+from cupyprims._core import arrays, casts, runtime
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import Axes, as_axes
-from cupyprims._core.dtypes import DType
+from cupyprims._core.dtypes import DType, whole_numbers_in
+from cupyprims._core.graphs import capturable
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.runtime import NULL, current_device, signed_struct
 from cupyprims._reduce import destinations, plan, tuning
@@ -63,6 +64,7 @@ def prepare(
     return _Prepared(launches, signed_struct(problem), *scratch, *results, unused)
 
 
+@capturable
 def find(
     a: ArrayLike,
     outputs: tuple[int, ...],
@@ -78,6 +80,8 @@ def find(
         a, device = arrays.take_in(a, "a")
     if axis is not None and type(axis) is not int:
         axis = as_axes(axis)
+    if keepdims is not False or ignore_nan is not False:  # they may be arrays, which have no hash
+        keepdims, ignore_nan = bool(keepdims), bool(ignore_nan)
     targets = scratch = None
     if out is not None or buffer is not None:
         search = Search(outputs, axis, keepdims, ignore_nan, index_dtype)
@@ -111,17 +115,42 @@ def find(
         scratch = NULL
     for launch, tiling in launches:
         launch((a, problem, tiling, scratch) + results + unused_results)
-    return results if out is None else destinations.deliver(results, out)
+    if out is None:
+        return results
+    for array, result in zip(out, results, strict=True):
+        if array is not result:
+            # That `out` holds any index is known already.
+            deliver(array, result, array.dtype if search.finds_indices else a.dtype)
+    return tuple(out)
 
 
+def deliver(out: Array, result: Array, within: DType) -> None:
+    """Casts into ``out`` a result that lies in the range of the dtype ``within``.
+
+    If ``out`` has a smaller range, this waits for the device to see whether the result fits.
+    """
+    if result.size and casts.may_not_fit(within, out.dtype):
+        held = whole_numbers_in(out.dtype)
+        for extreme in find(result, (MIN, MAX), None, False, False, None, None):
+            if not held.start - 1 < (value := extreme.get().item()) < held.stop:
+                raise ValueError(f"out has dtype {out.dtype}, which cannot hold the result {value}")
+    casts.cast_into(out, result)
+
+
+@capturable
 def find_range(a: ArrayLike, axis: Axes, keepdims: bool, out: Any) -> Array:
-    """`ptp` into ``out``. As in CuPy, a maximum is cast first, so a wider ``out`` does not wrap."""
+    """`ptp` into ``out``. As in CuPy, a wider ``out`` keeps the difference from wrapping."""
     a, _ = arrays.take_in(a, "a")
     if isinstance(out, ndarray) and out.dtype == a.dtype:
         return find(a, (PTP,), axis, keepdims, False, None, out)[0]
-    search = Search((PTP,), as_axes(axis), keepdims)
-    destinations.checked_out(out, results_of(a.dtype, a.shape, search))
-    if not numpy.can_cast(numpy.result_type(out.dtype, a.dtype), out.dtype, "same_kind"):
+    search = Search((PTP,), as_axes(axis), bool(keepdims))
+    destinations.checked_out(out, a, search, results_of(a.dtype, a.shape, search))
+    common = numpy.result_type(out.dtype, a.dtype)
+    if not numpy.can_cast(common, out.dtype, "same_kind"):
         raise TypeError(f"out has dtype {out.dtype}, which cannot hold a difference of {a.dtype}")
-    low, high = find(a, (MIN, MAX), axis, keepdims, False, None, None)
-    return destinations.deliver((subtract(high.astype(out.dtype), low),), (out,))[0]
+    extremes = allocate((2, out.size), a.dtype)
+    halves = tuple(half.reshape(out.shape) for half in (extremes[0], extremes[1]))
+    find(a, (MIN, MAX), axis, keepdims, False, None, halves)
+    (difference,) = find(casts.cast(extremes, common), (PTP,), 0, False, False, None, None)
+    deliver(out, difference.reshape(out.shape), common)
+    return out

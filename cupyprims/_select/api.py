@@ -6,6 +6,8 @@ from cupyprims._core import arrays
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_integer
 from cupyprims._core.dtypes import INT64
+from cupyprims._core.graphs import capturable
+from cupyprims._core.messages import brief
 from cupyprims._results import ValuesIndices
 from cupyprims._select.problem import Goal, Pick, with_extent
 from cupyprims._select.run import Prepared, prepare
@@ -16,6 +18,7 @@ Mode: TypeAlias = Literal["largest", "smallest"]
 _MODES = get_args(Mode)
 
 
+@capturable
 def top_k(
     a: ArrayLike, k: int, /, *, axis: int | None = -1, mode: Mode = "largest", sorted: bool = True
 ) -> ValuesIndices:
@@ -42,7 +45,7 @@ def top_k(
     [[8, 5], [1, 0]]
     """
     if not isinstance(mode, str) or mode not in _MODES:
-        raise ValueError(f"mode must be one of {_MODES}, not {mode!r}")
+        raise ValueError(f"mode must be one of {_MODES}, not {brief(mode)}")
     sorting = Sorting(a, "a", axis, descending=mode == "largest")
     k = _checked_k(k, sorting.shape[sorting.axis])
     shape, dtype = with_extent(sorting.shape, sorting.axis, k), sorting.keys.dtype
@@ -57,6 +60,7 @@ def top_k(
     return _put_in_order(top, sorting) if selection.leaves_unordered else top
 
 
+@capturable
 def partition(a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool = False) -> Array:
     """Return a copy with each ``kth`` where a sort would put it, and the rest on its sides.
 
@@ -88,6 +92,7 @@ def partition(a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool
     return result
 
 
+@capturable
 def argpartition(
     a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool = False
 ) -> Array:
@@ -146,7 +151,7 @@ def _listed(kth: Any) -> list[int]:
         return [kth]
     ranks = arrays.on_host(kth, "kth")
     if ranks.dtype.kind not in "iu":
-        raise TypeError(f"kth must be an integer or a sequence of integers, not {kth!r}")
+        raise TypeError(f"kth must be an integer or a sequence of integers, not {brief(kth)}")
     if ranks.ndim > 1:
         raise ValueError(f"kth must have at most one dimension, not {ranks.ndim}; flatten it")
     return list(ranks.reshape(-1).tolist())

@@ -1,7 +1,8 @@
 """Where in a sorted row a median or a quantile lies, and what dtype NumPy gives it.
 
-The formulas are Hyndman and Fan's. They are evaluated in the order and the dtype that NumPy uses,
-because a rounding can decide which element is taken.
+The formulas are Hyndman and Fan's. They are evaluated in NumPy's order, because a rounding can
+decide which element is taken. But they are evaluated in float64 even for a narrower ``q``, with
+which NumPy's ranks can be off by many elements.
 """
 
 import functools
@@ -34,7 +35,6 @@ Numbers: TypeAlias = NDArray[Any]
 Formula: TypeAlias = Callable[[int, Numbers], Numbers]
 
 _FLOAT64: DType = numpy.dtype(numpy.float64)
-_FLOAT16_MAX = 65504
 _HALF = int(numpy.float64(0.5).view(numpy.int64))
 
 
@@ -81,13 +81,16 @@ def of_median(length: int, dtype: DType) -> Picks:
     return Picks((Pick((length - 1) // 2, 0 if length % 2 else _HALF),), mean_dtype(dtype))
 
 
-def of_quantiles(length: int, dtype: DType, q: Numbers, method: Method, is_weak: bool) -> Picks:
-    """``q`` is flat. It is weak if it was a Python number, which then leaves the dtype alone."""
-    q_dtype = q.dtype
-    if q.dtype.kind != "f":
-        q = q.astype(numpy.int64)
-    elif q.itemsize == 2 and 2 * length > _FLOAT16_MAX:  # the sum of two ranks would overflow
-        q = q.astype(_FLOAT64)
+def of_quantiles(
+    length: int, dtype: DType, q: Numbers, whole: int, method: Method, is_weak: bool
+) -> Picks:
+    """``q`` is flat, from 0 to ``whole``. A weak one was a Python number, and sets no dtype."""
+    float_q_dtype = q.dtype if q.dtype.kind == "f" else None
+    q = (
+        q.astype(numpy.int64)
+        if float_q_dtype is None and whole == 1
+        else q.astype(_FLOAT64) / whole
+    )
 
     ranks = (_DISCRETE.get(method) or _INTERPOLATING[method])(length, q)
     floors = numpy.floor(ranks).astype(numpy.int64)
@@ -104,11 +107,13 @@ def of_quantiles(length: int, dtype: DType, q: Numbers, method: Method, is_weak:
         shares = numpy.where(shares == 0, 0.5, 1).astype(ranks.dtype)
     shares[(ranks < 0) | (ranks >= length - 1)] = 0
     floors[ranks >= length - 1] = length - 1
-    factor = 0.5 if is_weak else numpy.zeros(1, q_dtype if q_dtype.kind == "f" else ranks.dtype)
+    factor = (
+        0.5 if is_weak else numpy.zeros(1, ranks.dtype if float_q_dtype is None else float_q_dtype)
+    )
     dtype = (numpy.zeros(1, dtype) * factor).dtype
 
     # From the nearer of the two elements, as NumPy goes.
     is_nearer_next = shares >= 0.5
-    weights = numpy.where(is_nearer_next, shares - 1, shares).astype(dtype).astype(_FLOAT64)
+    weights = numpy.where(is_nearer_next, shares - 1, shares).astype(_FLOAT64)
     floors = floors.clip(0, length - 1) + (is_nearer_next & (weights == 0))
     return Picks(tuple(map(Pick, floors.tolist(), weights.view(numpy.int64).tolist())), dtype)

@@ -31,11 +31,12 @@ def slices_of(shape: Shape, strides: Shape, axis: int | Shape | None, keepdims: 
     reduced = normalize_axis_tuple(tuple(numbers) if axis is None else axis, len(shape), "axis")
     axes = layout.axes_of(shape, strides)
     kept = [axes[i] for i in numbers if i not in reduced]
+    kept_shape = tuple(axis.extent for axis in kept)
+    kept = [axis for axis in kept if axis.extent != 1]  # which leaves room for one more axis
     along = layout.merged(layout.in_memory_order(axes[i] for i in reduced))
     viewed = kept + (along or [layout.Axis(1, (0,))])
-    kept_shape = tuple(axis.extent for axis in kept)
     return Slices(
-        (*kept_shape, math.prod(shape[i] for i in reduced)),
+        (*(axis.extent for axis in kept), math.prod(shape[i] for i in reduced)),
         tuple(1 if i in reduced else shape[i] for i in numbers) if keepdims else kept_shape,
         tuple(axis.extent for axis in viewed),
         tuple(axis.stride for axis in viewed),

@@ -5,11 +5,14 @@ from typing import Any, get_args
 
 import numpy
 
-from cupyprims._core import arrays, dtypes
+from cupyprims._core import arrays, dtypes, outputs
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.graphs import capturable
 from cupyprims._core.layout import Shape
+from cupyprims._core.messages import brief
+from cupyprims._reduce.run import deliver
 from cupyprims._select import ranks
 from cupyprims._select.problem import Goal
 from cupyprims._select.ranks import Method, Picks
@@ -20,6 +23,7 @@ from cupyprims._sort.api import sort
 _METHODS = get_args(Method)
 
 
+@capturable
 def median(
     a: ArrayLike,
     axis: Axes = None,
@@ -33,10 +37,10 @@ def median(
     ----------
     a : array on the GPU
         Of any layout, and a bool, integer, float or complex dtype.
-    axis : int, tuple of ints or None, optional
+    axis : int, sequence of ints or None, optional
         The axes to reduce; by default, all.
     out : cupy.ndarray, optional
-        Any view of the result's shape. The result is cast to its dtype.
+        Any view of the result's shape. The result is cast to its dtype, which must hold it.
     overwrite_input : bool, optional
         Has no effect: the input is never changed.
     keepdims : bool, optional
@@ -56,6 +60,7 @@ def median(
     return reduction.run(Goal.MEDIAN, ranks.of_median(reduction.length, reduction.dtype), (), out)
 
 
+@capturable
 def nanmedian(
     a: ArrayLike,
     axis: Axes = None,
@@ -77,6 +82,7 @@ def nanmedian(
     return reduction.run(goal, ranks.of_median(reduction.length, reduction.dtype), (), out)
 
 
+@capturable
 def quantile(
     a: ArrayLike,
     q: Any,
@@ -112,6 +118,7 @@ def quantile(
     return _quantiles(_Reduction(a, axis, keepdims), q, 1, method, out)
 
 
+@capturable
 def percentile(
     a: ArrayLike,
     q: Any,
@@ -141,7 +148,7 @@ class _Reduction:
         self.dtype = self.array.dtype
         self.format = dtypes.format_of(self.dtype, "a")
         if axis is not None and type(axis) is not int:
-            axis = as_axes(tuple(axis) if isinstance(axis, list) else axis)
+            axis = as_axes(axis)
         self.slices = slices_of(self.array.shape, self.array.strides, axis, bool(keepdims))
         self.length = self.slices.shape[-1]
 
@@ -149,8 +156,10 @@ class _Reduction:
         shape = q_shape + self.slices.result_shape
         # Only whole numbers as `q` can ask for other integers than the input's.
         dtype = picks.dtype if FORMATS[picks.dtype].is_float else self.dtype
+        within = self.dtype if self.length else dtype  # the median of nothing is NaN
         if out is not None:
-            arrays.check_out(out, shape, None)
+            outputs.check_out(out, shape, None)
+            outputs.check_cast(within, out.dtype)
         result = self._destination(out, shape, dtype)
         if self.length and 0 not in shape:
             self._select(result, goal, self.format, FORMATS[dtype], picks.picks)
@@ -160,7 +169,7 @@ class _Reduction:
         if out is None:
             return result if dtype == picks.dtype else result.astype(picks.dtype)
         if result is not out:
-            arrays.cast_into(out, result)
+            deliver(out, result, within)
         return out
 
     def _destination(self, out: Array | None, shape: Shape, dtype: DType) -> Array:
@@ -185,10 +194,12 @@ def _quantiles(
     if reduction.format.is_complex:
         raise TypeError("a must be real to have quantiles; pass its real part or its magnitude")
     if not isinstance(method, str) or method not in _METHODS:
-        raise ValueError(f"method must be one of {_METHODS}, not {method!r}")
+        raise ValueError(f"method must be one of {_METHODS}, not {brief(method)}")
     given = arrays.on_host(q, "q")
+    if given.dtype.kind == "V" and given.dtype in FORMATS:  # bfloat16
+        given = given.astype(numpy.float32)
     if given.dtype.kind not in "biuf" or given.itemsize > 8:
-        raise TypeError(f"q must be a real number or an array of them, not {q!r}")
+        raise TypeError(f"q must be a real number or an array of them, not {brief(q)}")
     if given.ndim > 2:
         raise ValueError(f"q must have at most two dimensions, not {given.ndim}; flatten it")
     if not reduction.length:
@@ -208,6 +219,4 @@ def _picks(
     given = numpy.frombuffer(q, q_dtype)
     if (outside := given[~((given >= 0) & (given <= whole))]).size:
         raise ValueError(f"q must lie from 0 to {whole}, not {outside[0]}")
-    return ranks.of_quantiles(
-        length, dtype, given if whole == 1 else given / whole, method, is_weak
-    )
+    return ranks.of_quantiles(length, dtype, given, whole, method, is_weak)

@@ -4,14 +4,17 @@ from typing import Literal, TypeAlias, get_args
 
 from numpy.typing import DTypeLike
 
-from cupyprims._core import arrays
+from cupyprims._core import arrays, dtypes, outputs
 from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.graphs import capturable
+from cupyprims._core.messages import brief
 from cupyprims._results import KeysValues, ValuesIndices
 from cupyprims._sort.run import Sorting
 
 Kind: TypeAlias = Literal["quicksort", "heapsort", "mergesort", "stable"]
 
 
+@capturable
 def sort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -59,8 +62,8 @@ def sort(
     dtype = sorting.keys.dtype
     if out is not None:
         if out is not sorting.keys:
-            arrays.take_out(out)
-        arrays.check_fit(out, sorting.shape, dtype)
+            outputs.take_out(out)
+        outputs.check_fit(out, sorting.shape, dtype)
         if arrays.is_aligned(out):
             sorting.run(out, stable=stable, may_overlap=True)
             return out
@@ -72,6 +75,7 @@ def sort(
     return out
 
 
+@capturable
 def argsort(
     a: ArrayLike,
     axis: int | None = -1,
@@ -107,6 +111,7 @@ def argsort(
     return indices
 
 
+@capturable
 def sort_with_indices(
     a: ArrayLike,
     axis: int | None = -1,
@@ -132,6 +137,7 @@ def sort_with_indices(
     return ValuesIndices(values, indices)
 
 
+@capturable
 def sort_by_key(
     keys: ArrayLike,
     values: ArrayLike,
@@ -158,6 +164,7 @@ def sort_by_key(
     """
     sorting = Sorting(keys, "keys", axis, descending, begin_bit, end_bit)
     values, _ = arrays.take_in(values, "values")
+    dtypes.check_byte_order(values.dtype, "values")
     if values.shape != sorting.keys.shape:
         raise ValueError(
             f"values must have the shape of keys, {sorting.keys.shape}, not {values.shape}"
@@ -171,7 +178,7 @@ def is_stable(kind: Kind | None, stable: bool | None) -> bool:
     if kind is None:
         return bool(stable)
     if kind not in get_args(Kind):
-        raise ValueError(f"kind must be one of {get_args(Kind)} or None, not {kind!r}")
+        raise ValueError(f"kind must be one of {get_args(Kind)} or None, not {brief(kind)}")
     if stable is not None:
         raise ValueError("kind and stable cannot both be given; pass only one")
     return kind in ("mergesort", "stable")

@@ -6,10 +6,12 @@ from cupyprims._core import arrays, dtypes
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
 from cupyprims._core.dtypes import INT64
+from cupyprims._core.graphs import capturable
 from cupyprims._sort.run import Sorting
 from cupyprims._sort.take import take_along_axis
 
 
+@capturable
 def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: int = -1) -> Array:
     """Return the indices that sort by the last key, breaking ties by the ones before it.
 

@@ -11,6 +11,7 @@ from cupyprims._core import arrays, dtypes, runtime
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
 from cupyprims._core.layout import Shape
+from cupyprims._core.messages import brief
 from cupyprims._core.runtime import current_device
 from cupyprims._core.specs import PACK_BYTES
 from cupyprims._sort import plan, tuning
@@ -123,7 +124,7 @@ def _bit_range(dtype: dtypes.DType, begin_bit: int, end_bit: int | None) -> tupl
         end = width if end_bit is None else operator.index(end_bit)
     except TypeError:
         raise TypeError(
-            f"begin_bit and end_bit must be integers, not {begin_bit!r} and {end_bit!r}"
+            f"begin_bit and end_bit must be integers, not {brief(begin_bit)} and {brief(end_bit)}"
         ) from None
     if (begin, end) != (0, width) and dtype.kind not in "iu":
         raise TypeError(f"begin_bit and end_bit need integer keys; view the {dtype} as integers")

@@ -6,7 +6,7 @@ import math
 import cupy
 from numpy.lib.array_utils import normalize_axis_index
 
-from cupyprims._core import arrays, dtypes
+from cupyprims._core import arrays, casts, dtypes
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
 from cupyprims._sort.take import take_along_axis
@@ -60,7 +60,7 @@ def unique(
     if axis is None or ar.ndim == 1:
         _, found = find_runs(ar, NanRuns.ALWAYS if equal_nan else NanRuns.NEVER, wanted)
     else:
-        found = _distinct_slices(ar, axis, wanted)
+        found = _distinct_slices(casts.canonical(ar), axis, wanted)
     results = tuple(found[output] for output in wanted)
     return results if len(results) > 1 else results[0]
 

@@ -8,6 +8,7 @@ import pkgutil
 import runpy
 import sys
 import types
+from collections.abc import Callable
 
 from cupyprims import accel
 
@@ -33,19 +34,36 @@ def _parse() -> argparse.Namespace:
     return options
 
 
-def _run_script(path: str) -> None:
-    is_source = pkgutil.get_importer(path) is None  # and not a folder or a zip file
-    if not sys.flags.safe_path:  # the working directory is there because of our own -m
-        sys.path[:1] = [os.path.dirname(os.path.realpath(path))] if is_source else []
-    if not is_source:
-        runpy.run_path(path, run_name="__main__")
-        return
-    # runpy could not give a script an absolute __file__ and leave sys.argv[0] as it was typed.
+# What `python` itself calls for -m. runpy's public functions put the old `__main__` back when the
+# program's body ends, and then its exit hooks and threads cannot pickle its classes.
+_run_module_as_main: Callable[..., object] = vars(runpy)["_run_module_as_main"]
+
+
+def _new_main() -> types.ModuleType:
     main = sys.modules["__main__"] = types.ModuleType("__main__")
-    main.__file__ = os.path.abspath(path)
-    with open(path, "rb") as file:
-        code = compile(file.read(), main.__file__, "exec")
     vars(main)["__builtins__"] = builtins  # the module, as a script has; exec would give a dict
+    return main
+
+
+def _run_module(name: str) -> None:
+    _new_main()
+    sys.argv[0] = "-m"  # until the module is found
+    _run_module_as_main(name)
+
+
+def _run_script(path: str) -> None:
+    main, absolute_path = _new_main(), os.path.abspath(path)
+    if not sys.flags.safe_path:
+        del sys.path[0]  # the working directory is there because of our own -m
+    if pkgutil.get_importer(path) is not None:  # a folder or a zip file
+        sys.path.insert(0, absolute_path)
+        _run_module_as_main("__main__", alter_argv=False)
+        return
+    if not sys.flags.safe_path:
+        sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    main.__file__ = absolute_path
+    with open(path, "rb") as file:
+        code = compile(file.read(), absolute_path, "exec")
     exec(code, vars(main))
 
 
@@ -56,7 +74,7 @@ def _main() -> None:
         atexit.register(lambda: print(accel.stats(), file=sys.stderr))
     accel.install()
     if options.is_module:
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        _run_module(sys.argv[0])
     else:
         _run_script(sys.argv[0])
 

@@ -11,13 +11,10 @@ from typing import Any
 import cupy
 from cupy import ndarray
 
-from cupyprims.accel._routes import ROUTES, Reason, Route
+from cupyprims.accel._routes import CUPY_RELEASES, ROUTES, Reason, Route, release_of
 from cupyprims.accel._stats import TALLIES
 
-#: The releases whose own tests have run under the patch on a GPU.
-TESTED_CUPY = ("14.2",)
-
-# What the library raises before any launch. CuPy may get by with less memory.
+# What the library raises before it changes any array. CuPy may get by with less memory.
 _REFUSALS = (TypeError, ValueError, IndexError, OverflowError, MemoryError)
 
 _lock = threading.RLock()
@@ -89,10 +86,11 @@ def _hold(holder: object) -> None:
 
 def _warn_if_untested() -> None:
     global _has_warned
-    if not _has_warned and ".".join(cupy.__version__.split(".")[:2]) not in TESTED_CUPY:
+    if not _has_warned and release_of(cupy.__version__) not in CUPY_RELEASES:
         _has_warned = True
+        checked = " and ".join("{}.{}".format(*release) for release in CUPY_RELEASES)
         warnings.warn(
-            f"cupyprims.accel is tested with CuPy {', '.join(TESTED_CUPY)}, and this is "
+            f"cupyprims.accel is tested with CuPy {checked}, and this is "
             f"{cupy.__version__}; compare your results with and without it",
             stacklevel=4,
         )

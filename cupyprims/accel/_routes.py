@@ -1,8 +1,8 @@
 """Which of CuPy's functions and methods are replaced, and what serves each.
 
 A server has the signature of what it replaces. It returns CuPy's result, or a `Reason` to leave the
-call to CuPy. It may also raise one of the library's errors, which come before any launch: CuPy then
-gets the call too, and so has the last word on what is an error, and of which type.
+call to CuPy. It may also raise one of the library's errors, which leave every array as it was: CuPy
+then gets the call too, and so has the last word on what is an error, and of which type.
 """
 
 import enum
@@ -16,6 +16,17 @@ import cupy
 import cupyprims
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
+from cupyprims._core.graphs import capturable
+
+#: The releases that tests/releases checks the routes against, and that the extras install.
+CUPY_RELEASES = ((14, 2), (14, 3))
+
+
+def release_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))
+
+
+_HAS_14_3_FEATURES = release_of(cupy.__version__) >= (14, 3)
 
 
 class Reason(enum.StrEnum):
@@ -23,7 +34,8 @@ class Reason(enum.StrEnum):
     SUBCLASS = "an array subclass"
     NO_WORK = "nothing to compute"
     CUPY_REFUSES = "arguments that CuPy refuses"
-    OWN_QUANTILE = "a quantile whose shape, dtype or range is not NumPy's"
+    DEPRECATED = "an argument that CuPy warns of"
+    OWN_QUANTILE = "a quantile whose shape or dtype is not NumPy's"
     # CuPy is often faster at these.
     COMPLEX = "complex numbers"
     SHORT_KEYS = "short keys"
@@ -65,25 +77,42 @@ def _warning_of_nans(function: Callable[..., Array]) -> Server:
 _KINDS = (None, "stable")
 
 
-def _sort(a: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
+def _sort(a: Array, axis: Any = -1, kind: Any = None, *, descending: Any = False) -> Array | Reason:
     if kind not in _KINDS:
         return Reason.CUPY_REFUSES
-    if axis is None:  # CuPy flattens a small view sooner than we do
-        a, axis = a.ravel(), 0
-    return cupyprims.sort(a, axis, stable=True)
+    if axis is None:
+        return _sort_flattened(a, descending)
+    return cupyprims.sort(a, axis, stable=True, descending=descending)
 
 
-def _argsort(self: Array, axis: Any = -1, kind: Any = None) -> Array | Reason:
-    return cupyprims.argsort(self, axis) if kind in _KINDS else Reason.CUPY_REFUSES
+@capturable
+def _sort_flattened(a: Array, descending: Any) -> Array:
+    """CuPy flattens a small view sooner than we do."""
+    return cupyprims.sort(a.ravel(), stable=True, descending=descending)
 
 
-def _sort_in_place(self: Array, axis: Any = -1, kind: Any = None) -> Reason | None:
+def _argsort(
+    self: Array, axis: Any = -1, kind: Any = None, *, descending: Any = False
+) -> Array | Reason:
+    if kind not in _KINDS:
+        return Reason.CUPY_REFUSES
+    return cupyprims.argsort(self, axis, descending=descending)
+
+
+def _sort_in_place(
+    self: Array, axis: Any = -1, kind: Any = None, *, descending: Any = False
+) -> Reason | None:
     if kind not in _KINDS or axis is None or not self._c_contiguous:
         return Reason.CUPY_REFUSES
     if self.shape[axis] == 1:
         return Reason.NO_WORK
-    cupyprims.sort(self, axis, stable=True, out=self)
+    cupyprims.sort(self, axis, stable=True, descending=descending, out=self)
     return None
+
+
+def _as_in_this_release(sort: Server) -> Server:
+    """Before 14.3, CuPy's sorts have no ``descending``."""
+    return sort if _HAS_14_3_FEATURES else lambda a, axis=-1, kind=None: sort(a, axis, kind)
 
 
 def _partition(a: Array, kth: Any, axis: Any = -1) -> Array:
@@ -118,8 +147,9 @@ def _lexsort(keys: Array) -> Array | Reason:
     return Reason.SHORT_KEYS if is_short else cupyprims.lexsort(keys)
 
 
-_INTERPOLATING_METHODS = ("linear", "midpoint")
-_METHODS = (*_INTERPOLATING_METHODS, "lower", "higher", "nearest")
+_METHODS: tuple[str, ...] = ("linear", "lower", "higher", "midpoint", "nearest")
+if _HAS_14_3_FEATURES:
+    _METHODS += ("inverted_cdf", "hazen", "weibull", "median_unbiased", "normal_unbiased")
 
 
 def _quantiles(function: Callable[..., Array]) -> Server:
@@ -131,15 +161,17 @@ def _quantiles(function: Callable[..., Array]) -> Server:
         overwrite_input: Any = False,
         method: Any = "linear",
         keepdims: Any = False,
+        *,
+        interpolation: Any = None,
     ) -> Array | Reason:
+        if interpolation is not None:
+            return Reason.DEPRECATED
         given = arrays.on_host(q, "q")
         if method not in _METHODS or given.ndim > 1:
             return Reason.CUPY_REFUSES
         loses_its_axis = keepdims and given.shape == (1,)
         sets_the_dtype = function is cupyprims.quantile and given.dtype.kind != "f"
-        # NumPy's gap between two of these can wrap. CuPy's is taken in 32 bits, and cannot.
-        is_narrow = a.dtype.kind == "i" and a.itemsize < 4 and method in _INTERPOLATING_METHODS
-        if loses_its_axis or sets_the_dtype or is_narrow:
+        if loses_its_axis or sets_the_dtype:
             return Reason.OWN_QUANTILE
         q = q if type(q) in (int, float) else given
         return function(a, q, axis, out, overwrite_input, method, keepdims)
@@ -173,16 +205,17 @@ ROUTES = (
     Route(cupy.ndarray, "min", cupyprims.min, takes_complex=False),
     Route(cupy.ndarray, "max", cupyprims.max, takes_complex=False),
     Route(cupy.ndarray, "ptp", cupyprims.ptp),
-    Route(cupy.ndarray, "sort", _sort_in_place, takes_complex=False),
-    Route(cupy.ndarray, "argsort", _argsort, takes_complex=False),
+    Route(cupy.ndarray, "sort", _as_in_this_release(_sort_in_place), takes_complex=False),
+    Route(cupy.ndarray, "argsort", _as_in_this_release(_argsort), takes_complex=False),
     Route(cupy.ndarray, "partition", _partition_in_place, takes_complex=False),
     Route(cupy.ndarray, "argpartition", _argpartition, takes_complex=False),
     Route(cupy, "nanargmin", cupyprims.nanargmin),
     Route(cupy, "nanargmax", cupyprims.nanargmax),
     Route(cupy, "nanmin", _warning_of_nans(cupyprims.nanmin)),
     Route(cupy, "nanmax", _warning_of_nans(cupyprims.nanmax)),
-    Route(cupy, "sort", _sort, takes_complex=False),  # CuPy's would copy, and then sort in place
-    Route(cupy, "partition", _partition, takes_complex=False),  # likewise
+    # CuPy's own would copy, and then call the method.
+    Route(cupy, "sort", _as_in_this_release(_sort), takes_complex=False),
+    Route(cupy, "partition", _partition, takes_complex=False),
     Route(cupy, "lexsort", _lexsort, takes_complex=False),
     Route(cupy, "unique", cupyprims.unique, takes_complex=False),
     Route(cupy, "median", cupyprims.median, takes_complex=False),

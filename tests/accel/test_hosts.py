@@ -41,6 +41,31 @@ def test_a_program_sees_what_python_would_show_it(run, program):
     assert (done.returncode, done.stdout, done.stderr) == (0, expected.stdout, "")
 
 
+SAVES_LATE = """if True:
+    import atexit, pickle, sys, threading
+    class Mine: pass
+    def save(when):
+        print(when, len(pickle.dumps(Mine())) > 0, sys.argv, sys.path)
+    def after_the_body():
+        threading.main_thread().join()
+        save("thread")
+    atexit.register(save, "exit")
+    threading.Thread(target=after_the_body).start()"""
+
+
+@pytest.mark.parametrize("program", ["top.py", "-m top", "-m app", "app", "app.zip"])
+def test_a_program_stays_the_main_module_after_its_body(run, tmp_path, program):
+    with zipfile.ZipFile(tmp_path / "app.zip", "w") as archive:
+        archive.writestr("__main__.py", SAVES_LATE)
+    expected = run(*program.split(), files=dict.fromkeys(("top.py", "app/__main__.py"), SAVES_LATE))
+    assert [line.split()[:2] for line in expected.stdout.splitlines()] == [
+        ["thread", "True"],
+        ["exit", "True"],
+    ]
+    done = run(*ACCEL, *program.split())
+    assert (done.returncode, done.stdout, done.stderr) == (0, expected.stdout, "")
+
+
 def test_a_script_has_the_builtins_module(run):
     assert run(*ACCEL, "job.py", files={"job.py": "__builtins__.print(1)"}).stdout == "1\n"
 

@@ -94,7 +94,10 @@ def test_a_function_keeps_its_looks_and_pickles(name):
         assert pickle.loads(pickle.dumps(function)) is function
 
 
-@pytest.mark.parametrize(("version", "count"), [("14.2.7", 0), ("14.20.0", 1), ("15.0.0a1", 1)])
+@pytest.mark.parametrize(
+    ("version", "count"),
+    [("14.2.7", 0), ("14.3.0", 0), ("14.4.0", 1), ("14.20.0", 1), ("15.0.0a1", 1)],
+)
 def test_an_untested_cupy_gets_one_warning(monkeypatch, version, count):
     monkeypatch.setattr(cupy, "__version__", version)
     monkeypatch.setattr(_patch, "_has_warned", False)

@@ -64,7 +64,12 @@ TAKEN = {
         "a.view(type=Tagged).argmax(0)",
     ],
     "ndarray.argmin": ["a.argmin(axis=0, out=indices)", "cupy.ndarray.argmin(a.T)"],
-    "ndarray.min": ["a.min()", "cupy.min(a, (0, 1))", "cupy.amin(a, np.int32(1), None, True)"],
+    "ndarray.min": [
+        "a.min()",
+        "cupy.min(a, (0, 1))",
+        "cupy.amin(a, np.int32(1), None, True)",
+        "a.min([0])",
+    ],
     "ndarray.max": ["a.max(0, out)", "cupy.amax(a, 0, indices)", "a.view(type=Tagged).max()"],
     "ndarray.ptp": ["a.ptp(1)", "cupy.ptp(a, axis=0, keepdims=True)", "np.ptp(a)"],
     "ndarray.sort": [
@@ -99,6 +104,7 @@ TAKEN = {
         "cupy.quantile(a, np.float64(0.75), 0)",
         "cupy.quantile(a, cupy.asarray([0.5], 'f4'), method='midpoint')",
         "cupy.quantile(a.astype('i1'), 0.3, method='nearest')",
+        "cupy.quantile(a.astype('i1'), 0.25, interpolation=None)",
     ],
     "cupy.percentile": [
         "cupy.percentile(a, [50], 0, out[None])",
@@ -120,6 +126,30 @@ TAKEN = {
 @pytest.mark.parametrize(("name", "call"), [(name, c) for name in TAKEN for c in TAKEN[name]])
 def test_a_call_is_taken(name, call):
     assert is_as_on_cupy_alone(call) == {name: (1, {})}
+
+
+SINCE_14_3 = [
+    ("ndarray.sort", "a.sort(0, descending=True)"),
+    ("ndarray.argsort", "cupy.argsort(a, descending=True)"),
+    ("cupy.sort", "cupy.sort(a.T, None, descending=True)"),
+    ("cupy.sort", "cupy.sort(a, descending=False)"),
+    *(
+        ("cupy.quantile", f"cupy.quantile(a, [0, 0.5, 1], 1, method={method!r})")
+        for method in ("inverted_cdf", "hazen", "weibull", "median_unbiased", "normal_unbiased")
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "call"), SINCE_14_3)
+def test_a_newer_call_is_taken_or_refused_as_this_release_does(name, call):
+    has_it = not cupy.__version__.startswith("14.2.")
+    assert is_as_on_cupy_alone(call)[name].taken == has_it
+
+
+@pytest.mark.usefixtures("patched")
+def test_a_quantile_of_narrow_integers_is_taken_and_does_not_wrap():
+    assert float(cupy.percentile(cupy.asarray([-32768, 100], "i2"), 50)) == -16334
+    assert accel.stats() == {"cupy.percentile": (1, {})}
 
 
 HANDED_BACK = {
@@ -153,7 +183,7 @@ HANDED_BACK = {
     "not a cupy.ndarray": ["cupy.sort(a.get())", "cupy.nanmax([1, 2])", "cupy.sort()"],
     "an array subclass": ["cupy.pad(a.view(type=Tagged), 1)"],
     "AxisError": ["a.argmin(2)", "cupy.sort(a, -3)", "cupy.nanmin(a, 5)"],
-    "TypeError": ["a.max([0])", "a.max(dtype=int)", "a.argsort(stable=True)", "a.max(0, [])"],
+    "TypeError": ["a.max([0.5])", "a.max(dtype=int)", "a.argsort(stable=True)", "a.max(0, [])"],
     "ValueError": [
         "a.max(1, out)",
         "cupy.pad(a, -1)",
@@ -174,11 +204,11 @@ def test_a_call_is_handed_back(reason, call):
 @pytest.mark.parametrize(
     ("reason", "call"),
     [
-        ("arguments that CuPy refuses", "cupy.quantile(a, 0.5, method='hazen')"),
+        ("arguments that CuPy refuses", "cupy.quantile(a, 0.5, method='closest_observation')"),
         ("arguments that CuPy refuses", "cupy.quantile(a, [[0.5]])"),
         ("a quantile whose shape", "cupy.quantile(a, [0.5], 0, keepdims=True)"),
         ("a quantile whose shape", "cupy.quantile(a.astype('i4'), [0, 1])"),
-        ("a quantile whose shape", "cupy.quantile((a * 28 - 128).astype('i1'), 0.3, 0)"),
+        ("an argument that CuPy warns of", "cupy.quantile(a, 0.3, interpolation='lower')"),
     ],
 )
 def test_a_quantile_is_handed_back(reason, call):

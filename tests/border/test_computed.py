@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cupyprims
-from cupyprims._border import floats
+from cupyprims._core import casts
 from cupyprims._core.dtypes import FORMATS
 from tests import samples
 from tests.oracle import assert_equal, assert_same, to_host
@@ -83,8 +83,18 @@ def test_wide_odd_reflections_round_as_numpy_does(length, before, after, skips_e
 @pytest.mark.parametrize("length", [None, ((1, 2), (9, 2), (3, 4))])
 def test_order_statistics(dtype, mode, length):
     check(numbers(dtype), WIDTHS, mode, stat_length=length)
-    if FORMATS[dtype].is_float or mode != "median":  # the greatest integers overflow as floats
+    if mode != "median":
         check(hard(dtype), WIDTHS, mode, stat_length=length)
+    elif FORMATS[dtype].is_float:  # the greatest integers overflow as floats
+        with np.errstate(all="ignore"):
+            check(hard(dtype) / 2, WIDTHS, mode, stat_length=length)  # or NumPy's sums would too
+
+
+@over(["f2", "f4", "f8", "c8"])
+@pytest.mark.parametrize("mode", ["mean", "median"])
+def test_a_sum_does_not_overflow(dtype, mode):
+    host = np.full(4, np.finfo(dtype).max, dtype)
+    assert_same(cupyprims.pad(cupy.asarray(host), 1, mode), np.pad(host, 1, "edge"))
 
 
 @over(NATIVE)
@@ -170,8 +180,8 @@ def test_conversions_are_exact(dtype):
     narrow = samples.hard(dtype, 3000)
     with np.errstate(all="ignore"):
         wide = narrow.astype("f8")
-        assert_equal(floats.widened(cupy.asarray(narrow)), wide)
+        assert_equal(casts.widened(cupy.asarray(narrow)), wide)
         bits = narrow.view(f"u{dtype.itemsize}")
         halfway = wide / 2 + (bits + 1).view(dtype).astype("f8") / 2
         values = np.concatenate([wide, halfway, halfway * 1.0001, halfway * 0.9999, wide * 1e200])
-        assert_equal(floats.narrowed(cupy.asarray(values), dtype), values.astype(dtype))
+        assert_equal(casts.narrowed(cupy.asarray(values), dtype), values.astype(dtype))

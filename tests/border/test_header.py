@@ -114,3 +114,24 @@ def test_the_index_function_in_an_elementwise_kernel(border, dtype):
 
 def test_the_source_needs_no_other_file():
     assert "#include" not in cupyprims.device_source("border_wrap")
+
+
+READER = """
+extern "C" __global__ void run(Image image, Element* pixels) {
+  if (threadIdx.x < 6) pixels[threadIdx.x] = image(int(threadIdx.x) / 3 - 1, threadIdx.x % 3);
+}
+"""
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_the_argument_keeps_its_arrays_and_has_the_named_type(dtype):
+    def wrapped():
+        return BorderWrap(cupy.asarray([[1, 0, 1]], dtype), value=(0, 1, 1), axes=0)
+
+    declared = f"using Image = {wrapped().cuda_type}; using Element = {TYPES[dtype]};"
+    kernel = cupy.RawKernel(cupyprims.device_source("border_wrap") + declared + READER, "run")
+    argument, pixels = wrapped().kernel_arg(), cupy.empty(6, dtype)
+    bystanders = [cupy.asarray([7, 7, 7], dtype) for _ in range(4)]
+    kernel((1,), (32,), (argument, pixels))
+    assert pixels.tolist() == [0, 1, 1, 1, 0, 1]
+    assert all(x.tolist() == np.full(3, 7, dtype).tolist() for x in bystanders)

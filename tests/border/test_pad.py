@@ -10,7 +10,7 @@ import cupyprims
 from cupyprims import Border
 from cupyprims._border.borders import NUMPY_MODES
 from tests import samples
-from tests.oracle import assert_same
+from tests.oracle import assert_equal, assert_same
 from tests.samples import COMPLEX, DTYPES, every_border, on_device, over
 
 every_mode = pytest.mark.parametrize("mode", NUMPY_MODES)
@@ -180,6 +180,28 @@ def test_constants_are_cast_or_refused_as_in_numpy(dtype):
                 assert actual is expected, value
             else:
                 assert_same(actual, expected)
+
+
+@over(["i1", "u1", "i8", "f4", "c8"])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_constant_on_the_device_is_cast_or_refused_as_one_on_the_host(dtype):
+    array = cupy.asarray([1], dtype)
+
+    def wrap(array, width, constant_values):
+        return cupyprims.BorderWrap(array, value=constant_values)[-width:]
+
+    for scalar in (300, -1, 2**63, -1.5, 1e-40, np.nan, np.float32(1e-40), 1 + 2j):
+        for pad in (cupyprims.pad, wrap):
+            actual = outcome(pad, array, cupy.asarray(scalar))
+            if isinstance(expected := outcome(pad, array, np.asarray(scalar)), type):
+                assert actual is expected, scalar
+            else:
+                assert_equal(actual, expected.get())
+
+
+def test_a_constant_on_the_device_does_not_wrap():
+    with pytest.raises(OverflowError, match=r"constant_values.*int8"):
+        cupyprims.pad(cupy.asarray([1], "i1"), 1, constant_values=cupy.asarray(300))
 
 
 @pytest.mark.usefixtures("border_regime")

@@ -172,12 +172,29 @@ def test_gathers(key, border):
 
 @over(["i1", "u1", "i2", "i4", "u4", "u8"])
 def test_coordinates_of_any_integer_dtype(dtype):
-    points = np.array([np.iinfo(dtype).min, 1, min(np.iinfo(dtype).max, INT64.max)], dtype)
+    points = np.array([np.iinfo(dtype).min, 1, np.iinfo(dtype).max], dtype)
     wrapped = BorderWrap(cupy.asarray(np.arange(7)), Border.WRAP)
     for given_points in (points, points.byteswap().view(dtype.newbyteorder())):
         assert wrapped[given_points].tolist() == [int(point) % 7 for point in points]
     assert wrapped[on_device(points, offset=1)].tolist() == [int(point) % 7 for point in points]
     assert_same(wrapped[cupy.asarray(points)[1]], 1)
+
+
+@every_border
+def test_coordinates_beyond_int64(border):
+    host = np.arange(1, 8)
+    rows = BorderWrap(cupy.asarray(host[None]), border)
+
+    def expected(points):
+        indices = source_indices(np.array(points, object), 7, border).astype(int)
+        return np.where(indices < 0, 0, host[indices])
+
+    unsigned = [2**63, 2**64 - 1, 3]
+    for points in (unsigned, np.array(unsigned, "u8"), cupy.asarray(np.array(unsigned, "u8"))):
+        assert_same(rows[0, points], expected(unsigned))
+        assert_same(rows[cupy.asarray([0], "i4"), points], expected(unsigned))
+    for points in ([-1, 2**63], [10**30, -(10**30), 2]):
+        assert_same(rows[0, points], expected(points))
 
 
 @pytest.mark.sanitize

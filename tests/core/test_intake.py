@@ -55,7 +55,7 @@ def test_host_data_is_refused(forbid_launches, function, host):
 @FUNCTIONS
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"typestr": ">i4"}, "dtype"), ({"typestr": "|S4"}, "dtype"), ({"mask": HOST}, "masked")],
+    [({"typestr": ">i4"}, "byte order"), ({"typestr": "|S4"}, "dtype"), ({"mask": HOST}, "masked")],
 )
 def test_unsupported_foreign_arrays_are_refused(forbid_launches, function, changes, message):
     with pytest.raises(TypeError, match=message):
@@ -80,3 +80,65 @@ def test_each_device_loads_its_own_kernel():
     with cupy.cuda.Device(1):
         assert int(cupyprims.argmin(cupy.asarray(HOST))) == 1
     assert runtime.loaded_count() == before + 1
+
+
+def big_endian(values):
+    host = np.array(values, ">i4")
+    return Exporter(cupy.asarray(host.view("<i4")), typestr=">i4", descr=[("", ">i4")])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a, other: cupyprims.sort(other),
+        lambda a, other: cupyprims.sort_by_key(a, other),
+        lambda a, other: cupyprims.pad(a, 1, constant_values=other),
+        lambda a, other: cupyprims.BorderWrap(a, value=other, axes=()),
+        lambda a, other: cupyprims.BorderWrap(a)[other],
+        lambda a, other: cupyprims.intrinsics.hadd(a, other),
+        lambda a, other: cupyprims.float4.add(other, 1),
+    ],
+)
+def test_every_array_is_checked_for_its_byte_order(forbid_launches, call):
+    with pytest.raises(TypeError, match="big-endian byte order"):
+        call(cupy.asarray([5], "i4"), big_endian([1]))
+
+
+def test_what_the_host_reads_may_have_either_byte_order():
+    array, swapped = cupy.asarray([0.0, 4]), np.array([2, 8], ">f4")
+    for ends in (swapped, big_endian([2, 8])):
+        assert cupyprims.pad(array, 1, "linear_ramp", end_values=ends).tolist() == [2, 0, 4, 8]
+    assert cupyprims.percentile(array, swapped).tolist() == pytest.approx([0.08, 0.32])
+    assert cupyprims.pad(array, big_endian([1, 0])).tolist() == [0, 0, 4]
+
+
+@pytest.mark.parametrize("align", [False, True])
+def test_the_fields_of_foreign_records_are_kept(align):
+    dtype = np.dtype([("tag", "u1"), ("point", "f4", (2,))], align=align)
+    host = np.array([(1, [2, 3]), (4, [5, 6])], dtype)
+    raw = cupy.asarray(host.view("u1"))
+    records = Exporter(raw, shape=(2,), typestr=dtype.str, descr=dtype.descr)
+    values = cupyprims.sort_by_key(cupy.asarray([1, 0]), records).values
+    assert values.dtype == dtype
+    assert values.get()["point"].tolist() == [[5, 6], [2, 3]]
+
+
+class Negated(Exporter):
+    """As PyTorch's lazy views are."""
+
+    def is_neg(self):
+        return True
+
+    def resolve_conj(self):
+        return self
+
+    def resolve_neg(self):
+        return Exporter(-self.array)
+
+
+def test_a_lazily_negated_array_is_read_with_its_sign():
+    negated = Negated(cupy.asarray([1, 2, 3, 4], "f4"))
+    assert cupyprims.sort(negated).tolist() == [-4, -3, -2, -1]
+    for makes_a_view in (cupyprims.BorderWrap, cupyprims.float4.unpack):
+        with pytest.raises(ValueError, match="resolve_neg"):
+            makes_a_view(negated)

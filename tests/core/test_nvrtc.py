@@ -54,7 +54,7 @@ def assert_no_spills(kernels, major):
         assert re.findall(r"(\d+) bytes (?:stack frame|spill)", log) == ["0"] * 3, kernel
 
 
-@over([dtype for dtype in DTYPES if dtype.kind != "b"])  # bool shares uint8's kernels
+@over(DTYPES)
 @pytest.mark.parametrize("major", [12, 13])
 def test_hot_sorts_do_not_spill_on_sm_90(dtype, major):
     assert_no_spills(sort_kernels(dtype, "sm_90") + sort_kernels(dtype, "sm_90", **ARGSORT), major)
@@ -93,7 +93,7 @@ def test_selections_do_not_spill_on_sm_90(goal, major, dtype):
         assert_no_spills(select_plan.kernels_of(request, (2, length), DEVICES["sm_90"]), major)
 
 
-@over(["u1", "f2", "f4", "f8"])
+@over(["?", "u1", "f2", "f4", "f8"])
 @pytest.mark.parametrize(
     ("major", "outputs"), [(12, (ARGMIN,)), (13, (ARGMAX,)), (13, (MIN, MAX)), (13, EVERYTHING)]
 )

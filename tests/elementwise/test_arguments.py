@@ -47,7 +47,8 @@ def test_without_a_64_bit_form_the_error_says_to_convert():
 
 @over(["f2", "f8", "c8", ">i4", "m8[s]"])
 def test_bitwise_count_takes_only_integers(dtype):
-    with pytest.raises(TypeError, match="x must be an integer of at most 64 bits"):
+    cause = "must be an integer of at most 64 bits" if dtype.isnative else "has .* byte order"
+    with pytest.raises(TypeError, match=f"x {cause}"):
         bitwise_count(cupy.ndarray((1,), dtype, zeros(2).data))
 
 

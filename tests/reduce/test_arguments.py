@@ -121,7 +121,7 @@ def scalar(dtype="f4"):
         (lambda a: cupyprims.argmin(a, 2), AxisError, "axis 2"),
         (lambda a: cupyprims.min(a, (0, 0)), ValueError, "repeated axis"),
         (lambda a: cupyprims.min(a, 0.0), TypeError, "axis must be an integer"),
-        (lambda a: cupyprims.min(a, [0, 1]), TypeError, "axis must be an integer"),
+        (lambda a: cupyprims.min(a, [0, 1.0]), TypeError, "axis must be an integer"),
         (lambda a: cupyprims.argmin(a, dtype="u8"), ValueError, "dtype must be a signed"),
         (lambda a: cupyprims.argmin(a, dtype="f8"), ValueError, "dtype must be a signed"),
         (lambda a: cupyprims.argmin(cupy.empty(128), dtype="i1"), ValueError, "length 128"),

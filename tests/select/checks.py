@@ -1,6 +1,8 @@
 """NumPy's answers to each selection."""
 
+import math
 import warnings
+from fractions import Fraction
 
 import cupy
 import numpy as np
@@ -63,11 +65,29 @@ def is_nan(host):
     return np.isnan(oracle.ordered(host))
 
 
+def number(element):
+    """As Python's int or float."""
+    return oracle.ordered(np.asarray(element)).item()
+
+
+def between(low, high, share):
+    """In exact arithmetic, and then as a float. An infinity draws the result to itself."""
+    if math.isinf(low) or math.isinf(high):
+        return low + high
+    return float(Fraction(low) + Fraction(share) * (Fraction(high) - Fraction(low)))
+
+
 def median_of(row):
+    """The mean of the middle two, rounded once. So is NumPy's, unless a step of it overflows."""
     if is_nan(row[-1:])[0]:
         return row[-1]
-    # A complex mean of one element would turn a part NaN beside an infinity.
-    return row[len(row) // 2] if len(row) % 2 and row.dtype.kind == "c" else np.median(row)
+    dtype = row.dtype if row.dtype.kind in "fcV" else np.dtype("f8")
+    low, high = number(row[(len(row) - 1) // 2]), number(row[len(row) // 2])
+    if dtype.kind == "c":
+        return dtype.type(
+            complex(between(low.real, high.real, 0.5), between(low.imag, high.imag, 0.5))
+        )
+    return dtype.type(between(low, high, 0.5))
 
 
 def nanmedian_of(row):
@@ -75,17 +95,31 @@ def nanmedian_of(row):
     return median_of(numbers if numbers.size else row)
 
 
+def quantile_at(row, position, numpys):
+    """NumPy's answer, unless the position is an element's or one of NumPy's steps goes wrong."""
+    share = position % 1
+    if not share:
+        return row[int(position)]
+    pair = row[int(position) :][:2]
+    low, high = map(number, pair)
+    if row.dtype.kind not in "iu":
+        return numpys if math.isfinite(number(np.diff(pair)[0])) else between(low, high, share)
+    if any(float(x) != x for x in (high if share >= 0.5 else low, high - low)):
+        return between(low, high, share)
+    gap = float(high - low)  # NumPy's may wrap
+    return high - gap * (1 - share) if share >= 0.5 else low + gap * share
+
+
 def quantiles_of(row, q, method="linear"):
-    """NumPy's, except that one which falls on an element is that element."""
     found = np.asarray(np.quantile(np.where(is_nan(row), row[0], row), q, method=method))
     if is_nan(row[-1:])[0]:
         return np.full_like(found, np.nan)
     if found.dtype.kind not in "fV":
         return found
-    # Among the positions themselves, a quantile that falls on one is a whole number.
     positions = np.quantile(np.arange(len(row), dtype="f8"), q, method=method)
-    on_element = row[np.asarray(positions, int)].astype(found.dtype)
-    return np.where(positions % 1 == 0, on_element, found)
+    for index, position in np.ndenumerate(positions):
+        found[index] = quantile_at(row, float(position), found[index])
+    return found
 
 
 def check_medians(host, axis=None, array=None):

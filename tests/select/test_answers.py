@@ -169,4 +169,4 @@ def test_the_mean_of_any_two_floats_rounds_as_numpys(dtype):
 
 def test_the_mean_of_integers_does_not_wrap():
     host = np.array([[2**63 - 1, 2**63 - 3], [-(2**63), 2**63 - 1]])
-    assert_equal(cupyprims.median(cupy.asarray(host), 1), np.array([2.0**63, 0]))
+    assert_equal(cupyprims.median(cupy.asarray(host), 1), np.array([2.0**63, -0.5]))

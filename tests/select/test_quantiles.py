@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import cupyprims
+from cupyprims._select import ranks
 from cupyprims._select.ranks import Method
 from tests import samples
 from tests.oracle import assert_equal, assert_same
@@ -39,7 +40,7 @@ def test_longer_rows(method, length):
     check(np.random.default_rng(0).standard_normal(length), [0, 0.1, 0.5, 0.999], method=method)
 
 
-Q_FORMS = [0, 1, 0.3, 0.7, np.float32(0.3), np.float64(0.7), [0, 1], np.array([0.3, 0.7], "f2")]
+Q_FORMS = [0, 1, 0.3, 0.7, np.float64(0.7), [0, 1], [0.3, 0.7]]
 
 
 @every_method
@@ -48,14 +49,38 @@ def test_the_form_of_q_sets_the_dtype_and_the_rounding(dtype, method):
     host = np.random.default_rng(0).normal(0, 20, (20, 11)).astype(dtype)
     for q in Q_FORMS:
         check(host, q, 1, method=method)
-    for q in (30, 72.5, [10, 90], np.float32(33)):
+    for q in (30, 72.5, [10, 90]):
         check(host, q, 1, "percentile", method=method)
+
+
+@every_method
+@over(["i1", "i8", "f2", "f4"])
+def test_a_narrow_q_sets_the_dtype_and_counts_at_its_exact_value(dtype, method):
+    host = np.random.default_rng(0).normal(0, 20, (20, 11)).astype(dtype)
+    for name, q in [
+        ("quantile", np.float32(0.3)),
+        ("quantile", np.array([0.3, 0.7], "f2")),
+        ("percentile", np.float32(33)),
+    ]:
+        found = getattr(cupyprims, name)(cupy.asarray(host), q, 1, method=method).get()
+        assert found.dtype == getattr(np, name)(host, q, 1, method=method).dtype
+        expected = getattr(np, name)(host, q.astype("f8"), 1, method=method)
+        if found.dtype == expected.dtype:
+            np.testing.assert_array_equal(found, expected)
+        else:  # three roundings to that dtype, of numbers below 64
+            np.testing.assert_allclose(found, expected, atol=64 * np.finfo(found.dtype).eps)
+
+
+@over(["f2", "f4"])
+def test_a_narrow_q_keeps_numpys_bits_where_the_rank_is_exact(dtype):
+    host = np.random.default_rng(0).normal(0, 20, (200, 12)).astype(dtype)
+    check(host, np.array([0.25, 0.625], dtype), 1)
 
 
 @over([dtype for dtype in DTYPES if dtype.kind != "b"])
 @pytest.mark.parametrize("q", [0.3, 0.8, [0.5, 0.9]], ids=str)
 def test_between_any_two_elements(dtype, q):
-    """Subnormals are kept, and a gap overflows or wraps as NumPy's does."""
+    """Subnormals are kept, and no gap overflows or wraps."""
     checks.check_quantiles(samples.hard(dtype, 400).reshape(-1, 2), q, 1)
 
 
@@ -84,6 +109,61 @@ def test_q_on_the_device():
     assert_same(cupyprims.quantile(cupy.asarray(host), cupy.asarray(q)), np.quantile(host, q))
 
 
-def test_a_float16_q_does_not_overflow_in_a_long_row():
-    array = cupy.asarray(np.arange(70_001.0))
-    assert cupyprims.quantile(array, np.array([0, 0.5], "f2")).tolist() == [0, 35_000]
+@every_method
+@pytest.mark.parametrize("length", [1000, 4100, 70_001])
+def test_the_ranks_of_a_float16_q_are_not_rounded(length, method):
+    host, q = np.arange(float(length)), np.array([0, 0.5, 0.75, 1], "f2")
+    for name, scale in (("quantile", 1), ("percentile", 100)):
+        found = getattr(cupyprims, name)(cupy.asarray(host), q * scale, method=method)
+        assert_equal(found, np.quantile(host, q.astype("f8"), method=method))
+
+
+def test_the_ranks_of_a_float32_q_are_not_rounded():
+    q = np.array([0.5, 1], "f4")
+    picks = ranks.of_quantiles(2**25 + 3, np.dtype("f4"), q, 1, "lower", False).picks
+    assert [pick.rank for pick in picks] == [2**24 + 1, 2**25 + 2]
+
+
+MOST = {code: float(np.finfo(code).max) for code in ("f2", "f4", "f8")}
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("padding", [0, 100, 1200], ids=["network", "block", "sieve"])
+@pytest.mark.parametrize(
+    ("dtype", "low", "high", "middle"),
+    [
+        ("i1", -128, 127, -0.5),
+        ("i2", -32768, 100, -16334),
+        ("i4", -(2**31), 2**31 - 1, -0.5),
+        ("i8", -(2**63) + 2, 2**63 - 1, 0.5),
+        ("i8", 2**53 + 1, 2**53 + 3, 2**53 + 2),
+        ("u8", 2**64 - 3, 2**64 - 1, 2**64),
+        ("f2", -65504, 64, -32720),
+        *((code, -most, most, 0) for code, most in MOST.items()),
+        *((code, most, most, most) for code, most in MOST.items()),
+        *((code, 1, INF, INF) for code in MOST),
+        ("f4", INF, INF, INF),
+        ("f4", -INF, 1, -INF),
+        ("f4", -INF, INF, np.nan),
+    ],
+)
+def test_no_step_overflows(dtype, low, high, middle, padding):
+    a = cupy.asarray(np.array([high, low] * (padding + 1), dtype))
+    for found in (
+        cupyprims.median(a),
+        cupyprims.nanmedian(a),
+        cupyprims.quantile(a, 0.5),
+        cupyprims.percentile(a, [50], method="midpoint")[0],
+        cupyprims.quantile(a, [0.5] * 9)[0],  # through the sort
+    ):
+        np.testing.assert_equal(float(found), float(middle))
+
+
+def test_a_weight_does_not_underflow():
+    assert float(cupyprims.quantile(cupy.asarray([1, INF], "f2"), 1e-10)) == INF
+    assert_same(cupyprims.quantile(cupy.asarray([0, 60_000], "f2"), 1e-8), np.float16(6e-4))
+
+
+def test_each_part_of_a_complex_median_is_a_mean_of_its_own():
+    a = cupy.asarray([complex(3e38, 1), complex(3e38, INF)], "c8")
+    assert_same(cupyprims.median(a), np.complex64(complex(3e38, INF)))

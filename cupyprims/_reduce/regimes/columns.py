@@ -56,10 +56,13 @@ def step(problem: Problem, means: Means) -> Step | None:
     is_short = size <= 2 and ceil_div(steps, splits) <= tuning.short_place_limit
     step_size = 2 if is_short else problem.count_size
     positions = tuning.threads * PACK_BYTES // size
+    shared_bytes = (positions + positions // LANES) * problem.found_bytes(step_size)
+    if shared_bytes > means.device.shared_per_block:
+        return None
     kernel = problem.kernel(
         "columns",
         {"Step": unsigned(step_size)},
-        shared_bytes=(positions + positions // LANES) * problem.found_bytes(step_size),
+        shared_bytes=shared_bytes,
         kAlignedPacks=aligned_packs,
         kPacks=tuning.packs,
         kThreads=tuning.threads,

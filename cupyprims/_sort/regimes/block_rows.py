@@ -47,5 +47,5 @@ def step(request: Request, rows: Rows, means: Means) -> Step | None:
         kGroups=groups,
         kGroupThreads=threads,
         kItems=items,
-        kBlocksPerSm=threads_per_sm // (groups * threads),
+        kBlocksPerSm=min(threads_per_sm // (groups * threads), device.blocks_per_sm),
     )

@@ -29,6 +29,8 @@ inline double __dmul_rn(double x, double y) {
   return product;
 }
 
+inline double __fma_rn(double x, double y, double z) { return __builtin_fma(x, y, z); }
+
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(emulator::Word x) { return __builtin_popcountll(x); }
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }

@@ -14,7 +14,7 @@ from cupy._stock import *  # noqa: F403
 from cupy._stock import Methods
 
 __all__ = ["ElementwiseKernel", "KernelFault", "RawKernel", "RawModule", "cuda", "emulated"]
-__version__ = "14.2.0+emulated"
+__version__ = "14.3.0+emulated"
 
 
 class ndarray(Methods):
@@ -55,6 +55,17 @@ class ndarray(Methods):
     @property
     def T(self):
         return self._view(self._host.T)
+
+    @property
+    def real(self):
+        return self._view(self._host.real)
+
+    @property
+    def imag(self):
+        return self._view(self._host.imag)
+
+    def squeeze(self):
+        return self._view(self._host.squeeze())
 
     def __getitem__(self, key):
         if isinstance(key, ndarray):
@@ -108,6 +119,8 @@ def empty(shape, dtype=float):
 
 
 def asarray(host, dtype=None):
+    if type(host) is ndarray and dtype in (None, host.dtype):
+        return host
     host = numpy.asarray(_host_of(host), dtype)
     array = ndarray(host.shape, host.dtype)
     array._host[...] = host
@@ -171,6 +184,7 @@ arange, floor, isnan, rint, subtract, where = map(
 sqrt, take, take_along_axis, tensordot = map(
     _on_device, (numpy.sqrt, numpy.take, numpy.take_along_axis, numpy.tensordot)
 )
+isfinite, minimum = map(_on_device, (numpy.isfinite, numpy.minimum))
 dtype = numpy.dtype
 random = SimpleNamespace(
     default_rng=lambda seed: SimpleNamespace(
@@ -179,5 +193,5 @@ random = SimpleNamespace(
 )
 ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
 ndarray.__radd__, ndarray.__rsub__ = _on_device(operator.add), _on_device(lambda a, b: b - a)
-for _name in ("add", "eq", "floordiv", "lt", "matmul", "mod", "mul", "neg", "or", "sub", "truediv"):
+for _name in "add eq floordiv lt matmul mod mul ne neg or sub truediv".split():  # noqa: SIM905
     setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))

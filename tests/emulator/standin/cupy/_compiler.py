@@ -72,7 +72,13 @@ def _cached(source, build):
 
 
 def build_emulator():
-    flags = ("-O2", "-shared", "-fno-semantic-interposition", "-fno-plt")
+    flags = (
+        "-O2",
+        "-shared",
+        "-fno-semantic-interposition",
+        "-fno-plt",
+        "-Wl,-soname,libcuda.so.1",
+    )
     return _cached("", lambda out: _gxx(*_COMMON, *flags, *_NATIVE.glob("*.cpp"), "-o", out))
 
 

@@ -21,6 +21,7 @@ ATTRIBUTES = {
     "MaxThreadsPerMultiProcessor": 2048,
     "MaxSharedMemoryPerMultiprocessor": 228 << 10,
     "MaxSharedMemoryPerBlockOptin": 227 << 10,
+    "MaxBlocksPerMultiprocessor": 32,
 }
 
 

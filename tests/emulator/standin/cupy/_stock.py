@@ -1,9 +1,10 @@
-"""What `cupyprims.accel` replaces: NumPy's routines, with CuPy's signatures and refusals.
+"""What `cupyprims.accel` replaces: NumPy's routines, with CuPy 14.3's signatures and refusals.
 
 As in CuPy, the methods are inherited, and most functions call them.
 """
 
 import functools
+import operator
 import warnings
 
 import cupy
@@ -30,6 +31,12 @@ def _check_kind(kind):
         raise ValueError("kind can only be None or 'stable'")
 
 
+def _order(host, axis, descending):
+    if descending:  # negating keeps the NaNs, and the ties, where they are
+        host = -host if host.dtype.kind in "fc" else ~host
+    return host.argsort(axis, stable=True)
+
+
 class Methods:
     def argmin(self, axis=None, out=None, dtype=None, keepdims=False):
         return _reduced(numpy.argmin, self, axis, out, keepdims, dtype)
@@ -46,15 +53,16 @@ class Methods:
     def ptp(self, axis=None, out=None, keepdims=False):
         return _reduced(numpy.ptp, self, axis, out, keepdims)
 
-    def sort(self, axis=-1, kind=None):
+    def sort(self, axis=-1, kind=None, *, descending=False):
         _check_kind(kind)
         if not self._c_contiguous:
             raise NotImplementedError("Sorting non-contiguous array is not supported.")
-        self._host.sort(axis, stable=True)
+        order = _order(self._host, operator.index(axis), descending)
+        self._host[...] = numpy.take_along_axis(self._host, order, axis)
 
-    def argsort(self, axis=-1, kind=None):
+    def argsort(self, axis=-1, kind=None, *, descending=False):
         _check_kind(kind)
-        return cupy.asarray(self.get().argsort(axis, stable=True))
+        return cupy.asarray(_order(self.get(), axis, descending))
 
     def partition(self, kth, axis=-1):
         if not self._c_contiguous:
@@ -103,14 +111,14 @@ def nanmax(a, axis=None, out=None, keepdims=False):
     return _nan_extreme(numpy.fmax, a, axis, out, keepdims)
 
 
-def sort(a, axis=-1, kind=None):
+def sort(a, axis=-1, kind=None, *, descending=False):
     result = a.copy().ravel() if axis is None else a.copy()
-    result.sort(axis=-1 if axis is None else axis, kind=kind)
+    result.sort(axis=-1 if axis is None else axis, kind=kind, descending=descending)
     return result
 
 
-def argsort(a, axis=-1, kind=None):
-    return a.argsort(axis=axis, kind=kind)
+def argsort(a, axis=-1, kind=None, *, descending=False):
+    return a.argsort(axis=axis, kind=kind, descending=descending)
 
 
 def partition(a, kth, axis=-1):
@@ -142,10 +150,22 @@ def _median_function(function):
 
 def _quantile_function(function):
     def quantiles(
-        a, q, axis=None, out=None, overwrite_input=False, method="linear", keepdims=False
+        a,
+        q,
+        axis=None,
+        out=None,
+        overwrite_input=False,
+        method="linear",
+        keepdims=False,
+        *,
+        interpolation=None,
     ):
+        if interpolation is not None:
+            warnings.warn("interpolation= was renamed to method=", DeprecationWarning, stacklevel=2)
+            method = interpolation
         q = q.get() if isinstance(q, cupy.ndarray) else q
-        if method not in ("linear", "lower", "higher", "midpoint", "nearest") or numpy.ndim(q) > 1:
+        lacking = ("averaged_inverted_cdf", "closest_observation", "interpolated_inverted_cdf")
+        if method in lacking or numpy.ndim(q) > 1:
             raise ValueError("not supported")
         return _reduced(functools.partial(function, q=q, method=method), a, axis, out, keepdims)
 

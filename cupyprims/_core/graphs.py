@@ -1,0 +1,106 @@
+"""Memory for calls that are captured in a CUDA graph.
+
+A graph uses the same addresses at every replay. So whatever a captured call allocates stays out of
+the allocator's hands until the graph is destroyed, and only later calls in that graph reuse it.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import cupy
+from cupy.cuda import MemoryPointer, UnownedMemory, get_current_stream
+
+from cupyprims._core import driver, runtime
+from cupyprims._core.keeper import Keeper
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+def capturable(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorates a function that allocates and launches."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            stream = get_current_stream()
+        except RuntimeError:
+            runtime.require_gpu()
+            raise
+        if not (stream.ptr and stream.is_capturing()):
+            return function(*args, **kwargs)
+        allocator = cupy.cuda.get_allocator()
+        if type(allocator) is not _Allocator:  # otherwise an outer call has set it
+            allocator = _Allocator(memory_of(stream), allocator)
+        with cupy.cuda.using_allocator(allocator):
+            return function(*args, **kwargs)
+
+    return call
+
+
+def is_capturing(stream: Any) -> bool:
+    return bool(stream.ptr and stream.is_capturing())  # the default stream never is
+
+
+class _Block(NamedTuple):
+    pointer: MemoryPointer
+    size: int
+    stream: int
+
+
+class GraphMemory:
+    """What lives as long as one graph."""
+
+    def __init__(self) -> None:
+        self.kept: list[object] = []
+        self.spare_blocks: list[_Block] = []  # kept too, and no array is using them
+
+
+class _Lease:
+    """Owns a block for an array, which may outlive the graph."""
+
+    def __init__(self, block: _Block, memory: GraphMemory) -> None:
+        self._block, self._memory = block, weakref.ref(memory)
+
+    def __del__(self) -> None:
+        if memory := self._memory():
+            memory.spare_blocks.append(self._block)
+
+
+class _Allocator(NamedTuple):
+    memory: GraphMemory
+    callers_allocator: Callable[[int], MemoryPointer]
+
+    def __call__(self, size: int) -> MemoryPointer:
+        stream, spare = get_current_stream().ptr, self.memory.spare_blocks
+        if fitting := [x for x in spare if x.stream == stream and size <= x.size <= 2 * size]:
+            block = min(fitting, key=lambda block: block.size)
+            spare.remove(block)
+        else:
+            block = _Block(self.callers_allocator(size), size, stream)
+            if isinstance(block.pointer.mem, cupy.cuda.MemoryAsync):
+                return block.pointer  # the graph itself allocates and frees that
+            self.memory.kept.append(block)
+        pointer, lease = block.pointer, _Lease(block, self.memory)
+        return MemoryPointer(UnownedMemory(pointer.ptr, size, lease, pointer.device_id), 0)
+
+
+_by_capture: weakref.WeakValueDictionary[int, GraphMemory] = weakref.WeakValueDictionary()
+
+
+def memory_of(stream: Any) -> GraphMemory:
+    """Of the graph that this stream is capturing."""
+    number, graph = driver.capture_on(stream.ptr)
+    if not (memory := _by_capture.get(number)):
+        memory = _by_capture[number] = GraphMemory()
+        _keeper(runtime.current_device()).keep(memory, driver.watch_graph(graph), number)
+    return memory
+
+
+@functools.cache
+def _keeper(device: int) -> Keeper[GraphMemory]:
+    return Keeper(device, _SECONDS_BETWEEN_LOOKS)

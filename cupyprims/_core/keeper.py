@@ -1,0 +1,70 @@
+"""Keeps objects alive for as long as the device may use their memory, without a caller waiting."""
+
+import atexit
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Generic, NamedTuple, TypeVar
+
+import cupy
+
+from cupyprims._core import driver
+
+T = TypeVar("T")
+
+THREAD_NAME = "cupyprims-keeper"
+
+# Taken for good at exit: a thread that is stopped inside another library's destructor aborts.
+_may_drop = threading.Lock()
+atexit.register(_may_drop.acquire, timeout=1)
+
+
+class _Entry(NamedTuple, Generic[T]):
+    kept: T
+    is_finished: Callable[[], bool]
+    sequence: Hashable
+
+
+class Keeper(Generic[T]):
+    """A thread looks every so many seconds for what it can drop, while anything is kept.
+
+    `keep` takes no lock, so that a destructor can call it at any moment.
+    """
+
+    def __init__(self, device: int, seconds: float) -> None:
+        self._entries: dict[object, _Entry[T]] = {}
+        self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
+        thread = threading.Thread(
+            target=self._run, args=(device, seconds), name=THREAD_NAME, daemon=True
+        )
+        with contextlib.suppress(RuntimeError):  # Python starts no thread while it exits
+            thread.start()
+
+    def keep(self, kept: T, is_finished: Callable[[], bool], sequence: Hashable) -> None:
+        """Those of one ``sequence`` finish in the order in which they came."""
+        self._entries[object()] = _Entry(kept, is_finished, sequence)
+        if self._wake.empty():
+            self._wake.put(None)
+
+    def contents(self) -> list[T]:
+        return [entry.kept for entry in self._entries.copy().values()]
+
+    def drop_finished(self) -> None:
+        unfinished = set()
+        for key, entry in self._entries.copy().items():
+            if entry.sequence not in unfinished and entry.is_finished():
+                self._entries.pop(key, None)
+            else:
+                unfinished.add(entry.sequence)
+
+    def _run(self, device: int, seconds: float) -> None:
+        driver.ignore_other_threads_captures()
+        cupy.cuda.runtime.setDevice(device)
+        while True:
+            self._wake.get()
+            while self._entries:
+                time.sleep(seconds)
+                with _may_drop:
+                    self.drop_finished()

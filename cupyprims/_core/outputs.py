@@ -1,0 +1,52 @@
+"""The checks of an ``out`` argument."""
+
+import functools
+from typing import Any
+
+import cupy
+
+from cupyprims._core import arrays, casts, graphs, layout
+from cupyprims._core.dtypes import DType, format_of
+from cupyprims._core.layout import Shape
+
+
+def check_out(out: Any, shape: Shape, dtype: DType | None, name: str = "out") -> None:
+    """A ``dtype`` of None admits any that the library takes."""
+    take_out(out, name)
+    check_fit(out, shape, dtype, name)
+    if dtype is None:
+        format_of(out.dtype, name)
+
+
+def take_out(out: Any, name: str = "out") -> None:
+    if not isinstance(out, cupy.ndarray):
+        raise TypeError(f"{name} must be a cupy.ndarray; make one with cupy.empty or cupy.asarray")
+    arrays.take_in(out, name)
+
+
+def check_fit(out: Any, shape: Shape, dtype: DType | None, name: str = "out") -> None:
+    """The checks of `check_out` that a plan can cache: ``out`` has a shape, a dtype and strides."""
+    if out.shape != shape:
+        raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
+    if dtype is not None and out.dtype != dtype:
+        raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
+    if shape and _overlaps_itself(shape, out.strides, out.dtype.itemsize):
+        raise ValueError(
+            f"{name} is a broadcast view, or another whose elements overlap; pass a copy"
+        )
+
+
+_overlaps_itself = functools.lru_cache(maxsize=256)(layout.overlaps_itself)
+
+
+def check_cast(dtype: DType, out_dtype: DType) -> None:
+    """For results that lie among numbers of ``dtype``. Their range is checked once it is known."""
+    if not casts.may_not_fit(dtype, out_dtype):
+        return
+    if dtype.kind == "c":
+        raise TypeError(f"out has dtype {out_dtype}, which cannot hold a complex result")
+    if graphs.is_capturing(cupy.cuda.get_current_stream()):
+        raise TypeError(
+            f"out has dtype {out_dtype}, which may not hold a result of {dtype}, and a graph "
+            f"cannot wait to check that; pass an out of {dtype}"
+        )

@@ -1,0 +1,109 @@
+"""Each kernel file at the real tuning, which follows the card's limits."""
+
+import cupy
+import numpy as np
+import pytest
+
+import cupyprims
+from benchmarks.distributions import draw
+from cupyprims._core import runtime, specs
+from tests import oracle, samples
+from tests.oracle import assert_same
+from tests.select import checks
+
+pytestmark = pytest.mark.every_kernel
+
+
+def extremes(shape, axis=None, view=np.s_[...]):
+    def check(dtype):
+        host = samples.tied(dtype, shape)[view]
+        oracle.check_extremes(samples.on_device(host), host, axis=axis)
+
+    return check
+
+
+def sorts(shape, axis=-1):
+    return lambda dtype: oracle.check_sorts(samples.tied(dtype, shape), axis=axis)
+
+
+def long_sort(dtype):
+    for kind in ("plain", "sorted"):
+        host = draw(np, dtype, 13_000_000, kind)
+        assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
+
+
+def selections(shape):
+    return lambda dtype: checks.check_everything(samples.tied(dtype, shape))
+
+
+def many_quantiles(dtype):
+    checks.check_quantiles(samples.tied(dtype, (3, 20_000)), np.linspace(0, 1, 30), 1)
+
+
+def distinct_rows(dtype):
+    host = samples.random_bits(np.dtype("u1"), 60_000).reshape(-1, 3).astype(dtype) // 32
+    found = cupyprims.unique(cupy.asarray(host), return_counts=True, axis=0)
+    for result, expected in zip(found, np.unique(host, return_counts=True, axis=0), strict=True):
+        assert_same(result, expected)
+
+
+def borders(dtype):
+    for shape in ((300, 2000), (40_000, 9)):
+        host = samples.tied(dtype, shape)
+        assert_same(cupyprims.pad(cupy.asarray(host), 3, "reflect"), np.pad(host, 3, "reflect"))
+    rows = np.arange(-50_000, 50_000, 7)
+    assert_same(cupyprims.BorderWrap(cupy.asarray(host), "wrap")[rows], host[rows % 40_000])
+
+
+def counts_of_bits(dtype):
+    host = samples.random_bits(np.dtype(f"u{dtype.itemsize}"), 100_001)
+    assert_same(cupyprims.bitwise_count(cupy.asarray(host)), np.bitwise_count(host))
+
+
+EVERY_WIDTH = ("u1", "f2", "f4", "i8")
+#: The files that a check must reach, the check, and its dtypes.
+CASES = [
+    ("flat", extremes((3_000_001,)), EVERY_WIDTH),
+    ("rows", extremes((300, 5001), 1), EVERY_WIDTH),
+    ("slabs", extremes((100_000, 7), 1), EVERY_WIDTH),
+    ("columns combine", extremes((20_000, 600), 0), EVERY_WIDTH),
+    ("strided", extremes((1_000_000,), view=np.s_[::3]), ("f4", "c16")),
+    ("short_rows", sorts((5000, 30)), EVERY_WIDTH),
+    ("block_rows", sorts((50, 3000)), EVERY_WIDTH),
+    ("copy_rows histogram onesweep", sorts((100_000, 3), 0), (*EVERY_WIDTH, "c16")),
+    ("count_values fill", long_sort, ("u1", "i2")),
+    ("presorted sample count_buckets partition finish merge", long_sort, ("f4", "i8")),
+    ("select_short", selections((500, 25)), EVERY_WIDTH),
+    ("select_block", selections((20, 5000)), EVERY_WIDTH),
+    ("bracket sieve settle", selections((2, 400_000)), EVERY_WIDTH),
+    ("pick", many_quantiles, ("f4", "i8")),
+    ("mark_runs write_runs pack_columns take", distinct_rows, ("u1", "f4")),
+    ("packs elements gather", borders, ("u1", "f4")),
+    ("chunks", counts_of_bits, ("u1", "i8")),
+]
+
+
+def test_no_file_is_left_out():
+    files = sorted(path.stem for path in specs.SOURCE_ROOT.rglob("*.cu"))
+    assert sorted(name for names, *_ in CASES for name in names.split()) == files
+
+
+@pytest.mark.gpu("these sizes would take the emulator hours")
+@pytest.mark.parametrize(
+    ("names", "check", "dtype"),
+    [
+        pytest.param(names, check, np.dtype(dtype), id=f"{names.split()[0]}-{dtype}")
+        for names, check, dtypes in CASES
+        for dtype in dtypes
+    ],
+)
+def test_kernels(monkeypatch, names, check, dtype):
+    bind, reached = runtime.bind, set()
+
+    def note(device, launch):
+        reached.add(launch.kernel.entry_point)
+        return bind(device, launch)
+
+    monkeypatch.setattr(runtime, "bind", note)
+    check(dtype)
+    assert reached >= set(names.split())
