@@ -40,4 +40,27 @@ struct Conversion {
   }
 };
 
+// The value of an element of any real dtype.
+template <class Bits, bool kHasSign, int kMantissaBits>
+__device__ __forceinline__ double number_of(Format<Bits, kHasSign, kMantissaBits>, Bits bits) {
+  constexpr int kSpareBits = 64 - 8 * sizeof(Bits);
+  if constexpr (kMantissaBits == 52) {
+    return bit_cast<double>(bits);
+  } else if constexpr (kMantissaBits > 0) {
+    return Conversion<Bits, kMantissaBits>::widen(bits);
+  } else {
+    return kHasSign ? double(i64(u64(bits) << kSpareBits) >> kSpareBits) : double(bits);
+  }
+}
+
+// The bits of the float that is nearest to a number.
+template <class Bits, int kMantissaBits>
+__device__ __forceinline__ Bits nearest(Float<Bits, kMantissaBits>, double number) {
+  if constexpr (kMantissaBits == 52) {
+    return bit_cast<u64>(number);
+  } else {
+    return Conversion<Bits, kMantissaBits>::narrow(number);
+  }
+}
+
 }  // namespace cupyprims::detail

@@ -18,8 +18,6 @@ struct FormatOf : Format<BitsOf<T>, (T(-1) < T(0)), 0> {
   static_assert(sizeof(T() % T(1)) > 0, "T is bool, an integer, or a real float of 16 to 64 bits");
 };
 template <>
-struct FormatOf<bool> : Bool {};
-template <>
 struct FormatOf<__nv_bfloat16> : Float<u16, 7> {};
 template <>
 struct FormatOf<__half> : Float<u16, 10> {};
@@ -27,5 +25,8 @@ template <>
 struct FormatOf<float> : Float<u32, 23> {};
 template <>
 struct FormatOf<double> : Float<u64, 52> {};
+
+template <Nans kNans>
+struct KeyMap<FormatOf<bool>, kNans> : KeyMap<Bool, kNans> {};
 
 }  // namespace cupyprims::detail

@@ -119,8 +119,7 @@ struct KeyMap<Bool, kNans> : KeyMap<Unsigned<u8>, kNans> {
   static __device__ __forceinline__ u8 encode(u8 byte, u8 flip) { return byte ? u8(~flip) : flip; }
 
   static __device__ __forceinline__ u32 line_up_word(u32 word, u8 flip) {
-    const u32 top_bits = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
-    return ((top_bits >> 7) * 0xff) ^ repeated(flip);
+    return __vcmpne4(word, 0) ^ repeated(flip);
   }
 
   static __device__ __forceinline__ u8 decode(u8 key, u8 flip) { return (key ^ flip) & 1; }

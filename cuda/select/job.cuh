@@ -48,6 +48,7 @@ struct Bracket {
 struct Pick {
   u64 rank;
   double weight;
+  double rounded_weight;  // to the result's dtype, as NumPy has it
 
   __device__ __forceinline__ bool needs_next() const { return weight != 0; }
 };

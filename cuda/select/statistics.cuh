@@ -5,33 +5,13 @@
 // or product of narrower floats is exactly that, and CuPy's -ftz=true does not flush doubles.
 #pragma once
 
+#include "common/arithmetic.cuh"
 #include "common/convert.cuh"
 #include "select/job.cuh"
 
 namespace cupyprims::detail {
 
 using Result = KeyMap<ResultDtype, Nans::kLast>::Key;
-
-template <class Bits, bool kHasSign, int kMantissaBits>
-__device__ __forceinline__ double number_of(Format<Bits, kHasSign, kMantissaBits>, Bits bits) {
-  constexpr int kSpareBits = 64 - 8 * sizeof(Bits);
-  if constexpr (kMantissaBits == 52) {
-    return bit_cast<double>(bits);
-  } else if constexpr (kMantissaBits > 0) {
-    return Conversion<Bits, kMantissaBits>::widen(bits);
-  } else {
-    return kHasSign ? double(i64(u64(bits) << kSpareBits) >> kSpareBits) : double(bits);
-  }
-}
-
-template <class Bits, int kMantissaBits>
-__device__ __forceinline__ Bits nearest(Float<Bits, kMantissaBits>, double number) {
-  if constexpr (kMantissaBits == 52) {
-    return bit_cast<u64>(number);
-  } else {
-    return Conversion<Bits, kMantissaBits>::narrow(number);
-  }
-}
 
 template <class To>
 __device__ __forceinline__ double rounded(To to, double number) {
@@ -48,8 +28,8 @@ __device__ __forceinline__ auto converted(From from, To to, Bits bits) {
   return nearest(to, number_of(from, bits));
 }
 
-__device__ __forceinline__ bool is_infinite(double number) {
-  return bit_cast<u64>(number) << 1 == 0x7ffull << 53;
+__device__ __forceinline__ bool is_finite(double number) {
+  return (top_word(bit_cast<u64>(number)) >> 20 & 0x7ff) != 0x7ff;
 }
 
 // A number with more digits than a double has: the nearest double, and what is left over.
@@ -76,41 +56,39 @@ __device__ __forceinline__ double exact_step(DoubleDouble start, DoubleDouble ga
   return total.high + (total.low + start.low + rest_of_step);
 }
 
-// The same with NumPy's roundings to the result's dtype, but a weight does not underflow.
-template <class To>
-__device__ __forceinline__ double numpy_step(To to, double start, double gap, double weight) {
-  const double least_normal = number_of(to, typename To::Key(To::kNansPerSign + 1));
-  if (greater(weight, -weight) >= least_normal) weight = rounded(to, weight);
-  return start + rounded(to, __dmul_rn(gap, weight));  // never fused
-}
-
 // The point between two elements, `a <= b`, that a pick's weight names.
 template <class From, class To, class Bits>
-__device__ __forceinline__ double interpolated(From from, To to, Bits a, Bits b, double weight) {
-  const Bits nearer = weight < 0 ? b : a;
-  const double low = number_of(from, a), high = number_of(from, b), start = number_of(from, nearer);
+__device__ __forceinline__ double interpolated(From from, To to, Bits a, Bits b, Pick pick) {
+  const Bits nearer = pick.weight < 0 ? b : a;
+  const double start = number_of(from, nearer);
+  // Between integers the gap is unsigned, and so cannot wrap.
+  using Gap = Choose<From::kIsFloat, From, Unsigned<Bits>>;
+  const Bits gap_bits = subtract(from, b, a);
+  const double gap = number_of(Gap(), gap_bits);
+
   if constexpr (From::kIsFloat) {
-    const double gap = rounded(from, high - low);
-    if (is_infinite(low) || is_infinite(high)) return low + high;
-    if (!is_infinite(gap)) return numpy_step(to, start, gap, weight);
-    return exact_step({start, 0}, DoubleDouble::sum(high / 2, -low / 2), 2 * weight);
+    if (!is_finite(gap)) {
+      const double low = number_of(from, a), high = number_of(from, b);
+      if (!is_finite(low) || !is_finite(high)) return low + high;
+      return exact_step({start, 0}, DoubleDouble::sum(high / 2, -low / 2), 2 * pick.weight);
+    }
   } else if constexpr (sizeof(Bits) == 8) {
-    const auto whole = DoubleDouble::of(from, nearer),
-               gap = DoubleDouble::of(Unsigned<u64>(), b - a);
-    if (whole.low != 0 || gap.low != 0) return exact_step(whole, gap, weight);
-    return numpy_step(to, start, gap.high, weight);
-  } else {
-    return numpy_step(to, start, high - low, weight);
+    const auto whole_start = DoubleDouble::of(from, nearer);
+    const auto whole_gap = DoubleDouble::of(Gap(), gap_bits);
+    if (whole_start.low != 0 || whole_gap.low != 0) {
+      return exact_step(whole_start, whole_gap, pick.weight);
+    }
   }
+  return start + rounded(to, __dmul_rn(gap, pick.rounded_weight));  // never fused
 }
 
 template <class From, class To, class Bits>
 __device__ __forceinline__ auto mean(From from, To to, Bits a, Bits b) {
   if constexpr (From::kIsFloat) {
     const double x = number_of(from, a), y = number_of(from, b);
-    return nearest(to, is_infinite(x + y) ? x / 2 + y / 2 : (x + y) / 2);
+    return nearest(to, is_finite(x + y) ? (x + y) / 2 : x / 2 + y / 2);
   } else {
-    return nearest(to, interpolated(from, to, a, b, 0.5));
+    return nearest(to, interpolated(from, to, a, b, {0, 0.5, 0.5}));
   }
 }
 
@@ -128,7 +106,7 @@ __device__ __forceinline__ Result statistic(Pick pick, Key at_rank, Key next) {
   if constexpr (KeyMap<To, Nans::kLast>::kIsFloat) {
     if (pick.needs_next()) {
       if constexpr (kGoal == Goal::kQuantiles) {
-        return nearest(To(), interpolated(Dtype(), To(), at_rank, next, pick.weight));
+        return nearest(To(), interpolated(Dtype(), To(), at_rank, next, pick));
       } else {
         return mean(Dtype(), To(), at_rank, next);
       }
@@ -145,7 +123,7 @@ struct Aim {
   static __device__ __forceinline__ Aim of(Pick pick, Position length, Position nans) {
     if constexpr (kGoal != Goal::kNanMedian) return {pick, kIsStatistic && nans > 0};
     const Position numbers = length - nans;
-    return {{(numbers - 1) / 2, numbers % 2 ? 0 : 0.5}, numbers == 0};
+    return {{(numbers - 1) / 2, numbers % 2 ? 0 : 0.5, 0.5}, numbers == 0};
   }
 };
 

@@ -17,7 +17,7 @@ from cupyprims._border import arguments
 from cupyprims._border.window import Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
-from cupyprims._core.casts import narrowed, widened
+from cupyprims._core.casts import cast, widened
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.messages import brief
 from cupyprims._core.specs import bits_to_cover
@@ -60,7 +60,7 @@ def _assign(target: Array, source: Array) -> None:
 
 def _rounded(wide: Array, dtype: DType) -> Array:
     """Still wide, but no more precise than a float dtype."""
-    return widened(narrowed(wide, dtype))
+    return widened(cast(wide, dtype))
 
 
 def _divided(wide: Array, count: int, dtype: DType) -> Array:
@@ -100,7 +100,7 @@ def _ramp(end: Any, edge: Array, width: int) -> Array:
     # One step of zero, which may have underflowed, changes the order of operations for all.
     risen = cupy.where((step == 0).any(), _divided(counts, width, dtype) * rise, counts * step)
     ramp = _rounded(_rounded(risen, dtype) + start, dtype)
-    return narrowed(cupy.floor(ramp) if edge.dtype.kind in "iu" else ramp, edge.dtype)
+    return cast(cupy.floor(ramp) if edge.dtype.kind in "iu" else ramp, edge.dtype)
 
 
 def _mean(lines: Array) -> Array:
@@ -122,7 +122,7 @@ def _median(lines: Array) -> Array:
 
 
 def _as_elements(wide: Array, dtype: DType) -> Array:
-    return narrowed(cupy.rint(wide) if dtype.kind in "iu" else wide, dtype)
+    return cast(cupy.rint(wide) if dtype.kind in "iu" else wide, dtype)
 
 
 STATISTICS: dict[str, Callable[[Array], Array]] = {
@@ -191,4 +191,4 @@ def _opposite(values: Array, centre: Array) -> Array:
         return centre | values
     if dtype.kind in "iu":
         return centre + centre - values
-    return narrowed(_rounded(widened(centre) * 2.0, dtype) - widened(values), dtype)
+    return cast(_rounded(widened(centre) * 2.0, dtype) - widened(values), dtype)

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy
 from cupy import ndarray
+from cupy.cuda import get_current_stream
 
 from cupyprims._border import arguments, computed
 from cupyprims._border.arguments import ZEROS
@@ -21,7 +22,7 @@ from cupyprims._border.window import Widths, Window, padding
 from cupyprims._core import arrays, casts, layout
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import DType, format_of
-from cupyprims._core.graphs import capturable
+from cupyprims._core.graphs import capturable, needs_memory
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.messages import brief, shortened
 from cupyprims._core.runtime import Struct, current_device
@@ -39,7 +40,6 @@ _KEYWORDS = {
 }
 
 
-@capturable
 def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any) -> Array:
     """Return the array with a border around it, as `numpy.pad` does.
 
@@ -80,6 +80,8 @@ def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any
     """
     if type(array) is not ndarray or (device := current_device()) != array.data.device_id:
         array, device = arrays.take_in(array, "array")
+    if (stream := get_current_stream(device)).ptr and needs_memory(stream):
+        return capturable(pad)(array, pad_width, mode, **kwargs)
     if type(pad_width) is not int:
         pad_width = arguments.hashable_widths(pad_width, array.ndim)
 

@@ -11,9 +11,13 @@ import numpy
 
 from cupyprims._core import arrays, specs
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import FORMATS, DType, unsigned
+from cupyprims._core.dtypes import FORMATS, DType
+
+_FLOAT64: DType = numpy.dtype(numpy.float64)
+_COMPLEX128: DType = numpy.dtype(numpy.complex128)
 
 
+@functools.cache
 def may_not_fit(source: DType, target: DType) -> bool:
     """Whether a cast can wrap an integer or drop an imaginary part, and not merely round."""
     if target.kind in "iu":
@@ -23,20 +27,28 @@ def may_not_fit(source: DType, target: DType) -> bool:
 
 def cast(a: Array, dtype: DType) -> Array:
     """An aligned array of that dtype: ``a`` itself, if it is one."""
-    a = arrays.aligned(a)
     if a.dtype == dtype:
-        return a
-    if FORMATS[a.dtype].is_float:
-        return narrowed(widened(a), dtype)
-    return canonical(a).astype(dtype)
+        return arrays.aligned(a)
+    result = arrays.allocate(a.shape, dtype)
+    cast_into(result, a)
+    return result
 
 
 def cast_into(target: Array, source: Array) -> None:
     """Between separate arrays of one shape, at any strides and alignment."""
-    if FORMATS[source.dtype].is_float or source.dtype.kind == "b" or not arrays.is_aligned(target):
+    if not arrays.is_aligned(target):
         arrays.copy_bits(target, cast(source, target.dtype))
+        return
+    source = canonical(arrays.aligned(source))
+    if source.dtype == target.dtype or not FORMATS[source.dtype].is_float:
+        target[...] = source
+    elif FORMATS[target.dtype].is_float:
+        _convert_floats(target, source)
     else:
-        target[...] = arrays.aligned(source)
+        wide = widened(source)
+        if target.dtype.kind == "u" and target.itemsize < 8:
+            wide = wide.astype(numpy.int64)  # a negative number then wraps, where a GPU clamps it
+        target[...] = wide
 
 
 def canonical(a: Array) -> Array:
@@ -46,48 +58,31 @@ def canonical(a: Array) -> Array:
 
 def widened(a: Array) -> Array:
     """As float64, or as complex128."""
-    dtype = numpy.dtype(numpy.complex128 if a.dtype.kind == "c" else numpy.float64)
-    if not _is_narrow_float(a.dtype):
-        return canonical(a).astype(dtype, copy=False)
-    wide = arrays.allocate(a.shape, dtype)
-    for source, target in zip(_parts(a), _parts(wide), strict=True):
-        _conversion(source.dtype, "widen")(source.view(f"u{source.itemsize}"), target)
-    return wide
+    return cast(a, _COMPLEX128 if a.dtype.kind == "c" else _FLOAT64)
 
 
-def narrowed(wide: Array, dtype: DType) -> Array:
-    """A float64 or complex128 array, cast to any dtype."""
-    if dtype.kind == "c":
-        wide = wide.astype(numpy.complex128, copy=False)
-    if dtype.kind == "u" and dtype.itemsize < 8:
-        wide = wide.astype(numpy.int64)  # a negative number then wraps, where a GPU would clamp it
-    if not _is_narrow_float(dtype):
-        return wide.astype(dtype, copy=False)
-    narrow = arrays.allocate(wide.shape, dtype)
-    for source, target in zip(_parts(wide), _parts(narrow), strict=True):
-        _conversion(target.dtype, "narrow")(source, target.view(f"u{target.itemsize}"))
-    return narrow
-
-
-def _is_narrow_float(dtype: DType) -> bool:
-    return FORMATS[dtype].is_float and FORMATS[dtype].alignment < 8
-
-
-def _parts(a: Array) -> tuple[Array, ...]:
-    return (a.real, a.imag) if a.dtype.kind == "c" else (a,)
+def _convert_floats(target: Array, source: Array) -> None:
+    if target.dtype.kind != "c":
+        kernel, source_bits, target_bits = _conversion(source.dtype, target.dtype)
+        kernel(source.view(source_bits), target.view(target_bits))
+    elif source.dtype.kind == "c":
+        _convert_floats(target.real, source.real)
+        _convert_floats(target.imag, source.imag)
+    else:
+        _convert_floats(target.real, source)
+        target.imag[...] = 0
 
 
 @functools.cache
-def _conversion(dtype: DType, function: str) -> Any:
-    """`widen` or `narrow` in cuda/common/convert.cuh."""
-    conversion = f"Conversion<{unsigned(dtype.itemsize)}, {FORMATS[dtype].mantissa_bits}>"
-    source, target = f"uint{8 * dtype.itemsize}", "float64"
-    if function == "narrow":
-        source, target = target, source
-    return cupy.ElementwiseKernel(
-        f"{source} x",
-        f"{target} y",
-        f"using namespace cupyprims::detail; y = {conversion}::{function}(x)",
-        f"cupyprims_{function}_{dtype.name}",
+def _conversion(source: DType, target: DType) -> tuple[Any, DType, DType]:
+    """A kernel between real floats, and the unsigned dtypes as which it takes them."""
+    source_bits, target_bits = (numpy.dtype(f"u{x.itemsize}") for x in (source, target))
+    number = f"number_of({FORMATS[source].cuda}(), x)"
+    kernel = cupy.ElementwiseKernel(
+        f"{source_bits.name} x",
+        f"{target_bits.name} y",
+        f"using namespace cupyprims::detail; y = nearest({FORMATS[target].cuda}(), {number})",
+        f"cupyprims_{source.name}_to_{target.name}",
         preamble=specs.inline_headers("common/convert.cuh"),
     )
+    return kernel, source_bits, target_bits

@@ -1,9 +1,10 @@
 """The few calls about graph capture that CuPy does not wrap, made to the CUDA driver itself."""
 
+import contextlib
 import ctypes
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from ctypes import byref, c_int, c_uint64, c_void_p
 from typing import NamedTuple
 
@@ -62,6 +63,12 @@ def watch_graph(graph: int) -> Callable[[], bool]:
     return is_destroyed
 
 
-def ignore_other_threads_captures() -> None:
-    """Without this, a query of an event in this thread ends a strict capture in any other."""
-    _call("cuThreadExchangeStreamCaptureMode", byref(c_int(_CAPTURE_MODE_RELAXED)))
+@contextlib.contextmanager
+def beside_any_capture() -> Iterator[None]:
+    """Outside this block, a query of an event ends a strict capture in any thread."""
+    mode = byref(c_int(_CAPTURE_MODE_RELAXED))
+    _call("cuThreadExchangeStreamCaptureMode", mode)
+    try:
+        yield
+    finally:
+        _call("cuThreadExchangeStreamCaptureMode", mode)

@@ -22,7 +22,11 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 def capturable(function: Callable[P, R]) -> Callable[P, R]:
-    """Decorates a function that allocates and launches."""
+    """Decorates a function that allocates and launches.
+
+    That costs a call 0.4 microseconds. The quickest functions therefore ask `needs_memory`
+    themselves, with the device that they know, and only then call themselves through this.
+    """
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -31,15 +35,17 @@ def capturable(function: Callable[P, R]) -> Callable[P, R]:
         except RuntimeError:
             runtime.require_gpu()
             raise
-        if not (stream.ptr and stream.is_capturing()):
+        if not (stream.ptr and needs_memory(stream)):
             return function(*args, **kwargs)
-        allocator = cupy.cuda.get_allocator()
-        if type(allocator) is not _Allocator:  # otherwise an outer call has set it
-            allocator = _Allocator(memory_of(stream), allocator)
-        with cupy.cuda.using_allocator(allocator):
+        with cupy.cuda.using_allocator(_Allocator(memory_of(stream), cupy.cuda.get_allocator())):
             return function(*args, **kwargs)
 
     return call
+
+
+def needs_memory(stream: Any) -> bool:
+    """Whether it is capturing, and no outer call has seen to that. Not for the default stream."""
+    return bool(stream.is_capturing() and type(cupy.cuda.get_allocator()) is not _Allocator)
 
 
 def is_capturing(stream: Any) -> bool:

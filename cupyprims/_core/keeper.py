@@ -52,6 +52,11 @@ class Keeper(Generic[T]):
         return [entry.kept for entry in self._entries.copy().values()]
 
     def drop_finished(self) -> None:
+        if self._entries:
+            with driver.beside_any_capture():
+                self._drop_finished()
+
+    def _drop_finished(self) -> None:
         unfinished = set()
         for key, entry in self._entries.copy().items():
             if entry.sequence not in unfinished and entry.is_finished():
@@ -60,7 +65,6 @@ class Keeper(Generic[T]):
                 unfinished.add(entry.sequence)
 
     def _run(self, device: int, seconds: float) -> None:
-        driver.ignore_other_threads_captures()
         cupy.cuda.runtime.setDevice(device)
         while True:
             self._wake.get()

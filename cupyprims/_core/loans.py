@@ -17,7 +17,9 @@ from cupy.cuda import get_current_stream
 from cupyprims._core import graphs, runtime
 from cupyprims._core.keeper import THREAD_NAME, Keeper
 
-_SECONDS_BETWEEN_LOOKS = 0.001
+# Each new loan drops the finished ones too. That is quicker than leaving them to the keeper's
+# thread, which has to take turns at the GIL.
+_SECONDS_BETWEEN_LOOKS = 0.01
 # A loop can queue calls much faster than they run, and their inputs would fill the device.
 _MOST_HELD_SHARE = 1 / 8
 _NOT_READY = 600  # cudaErrorNotReady; after any other error, nothing more will run
@@ -43,15 +45,16 @@ class Loan:
         if graphs.is_capturing(self._stream):
             graphs.memory_of(self._stream).kept.append(owner)
         else:
-            self._wait_for_room()
+            self._make_room()
 
-    def _wait_for_room(self) -> None:
-        """The latest loan always has room, so that the device has work while the host waits."""
-        while len(held := {x.address: x.size for x in self._keeper.contents()}) > 1:
-            if sum(held.values()) <= _most_held_bytes(self._device):
-                return
-            time.sleep(_SECONDS_BETWEEN_LOOKS / 10)
+    def _make_room(self) -> None:
+        """The latest loan may be of any size, so that the device has work while the host waits."""
+        while True:
             self._keeper.drop_finished()
+            sizes = {held.address: held.size for held in self._keeper.contents()}
+            if len(sizes) <= 1 or sum(sizes.values()) <= _most_held_bytes(self._device):
+                return
+            time.sleep(1e-4)
 
     def __del__(self, is_exiting: Any = sys.is_finalizing) -> None:
         if is_exiting():

@@ -14,6 +14,8 @@ def check_out(out: Any, shape: Shape, dtype: DType | None, name: str = "out") ->
     """A ``dtype`` of None admits any that the library takes."""
     take_out(out, name)
     check_fit(out, shape, dtype, name)
+    if not out._c_contiguous:
+        check_elements_apart(shape, out.strides, out.itemsize, name)
     if dtype is None:
         format_of(out.dtype, name)
 
@@ -25,18 +27,19 @@ def take_out(out: Any, name: str = "out") -> None:
 
 
 def check_fit(out: Any, shape: Shape, dtype: DType | None, name: str = "out") -> None:
-    """The checks of `check_out` that a plan can cache: ``out`` has a shape, a dtype and strides."""
+    """``out`` is anything that has a shape and a dtype, so that a plan can check it."""
     if out.shape != shape:
         raise ValueError(f"{name} must have the result's shape {shape}, not {out.shape}")
     if dtype is not None and out.dtype != dtype:
         raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
-    if shape and _overlaps_itself(shape, out.strides, out.dtype.itemsize):
+
+
+@functools.lru_cache(maxsize=256)
+def check_elements_apart(shape: Shape, strides: Shape, itemsize: int, name: str = "out") -> None:
+    if layout.overlaps_itself(shape, strides, itemsize):
         raise ValueError(
             f"{name} is a broadcast view, or another whose elements overlap; pass a copy"
         )
-
-
-_overlaps_itself = functools.lru_cache(maxsize=256)(layout.overlaps_itself)
 
 
 def check_cast(dtype: DType, out_dtype: DType) -> None:

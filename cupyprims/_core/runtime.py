@@ -25,11 +25,12 @@ _functions: dict[tuple[int, KernelSpec], Callable[..., None]] = {}
 class Struct(CPointer):  # type: ignore[misc]
     """A by-value kernel argument made of 64-bit words, or of their bytes."""
 
-    owners: object = None  # of the memory that the words point to, for an argument that users get
+    __slots__ = ("owners", "words")
+    owners: object  # of the memory that the words point to, in an argument that users get
 
     def __init__(self, words: Iterable[int]) -> None:
-        self.words = array("Q", words)
-        super().__init__(self.words.buffer_info()[0])
+        self.words = packed = array("Q", words)
+        CPointer.__init__(self, packed.buffer_info()[0])  # quicker than through super()
 
 
 def signed_struct(words: Iterable[int]) -> Struct:

@@ -60,6 +60,7 @@ def problem_of(function: Function, operands: Sequence[Argument], out: Argument |
     if out is None:
         out = Argument.contiguous(result.dtype, shape)
     outputs.check_fit(out, shape, result.dtype)
+    outputs.check_elements_apart(shape, out.strides, result.dtype.itemsize)
 
     arguments = list(zip((out, *operands), (result, *overload.operands), strict=True))
     maps = [_strides_along(common, *argument) for argument in arguments]

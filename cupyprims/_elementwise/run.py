@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy
 from cupy import ndarray
+from cupy.cuda import get_current_stream
 
 from cupyprims._core import arrays, layout, outputs, runtime
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.dtypes import DType
-from cupyprims._core.graphs import capturable
+from cupyprims._core.graphs import capturable, needs_memory
 from cupyprims._core.messages import brief
 from cupyprims._core.runtime import current_device
 from cupyprims._elementwise import plan, strided
@@ -27,9 +28,14 @@ Operand: TypeAlias = Any
 _NUMBERS = (int, float, complex, numpy.generic)
 
 
-@capturable
 def apply(function: Function, operands: Sequence[Operand], out: Array | None) -> Array:
-    device = current_device()
+    try:
+        device = current_device()
+    except RuntimeError:
+        runtime.require_gpu()
+        raise
+    if (stream := get_current_stream(device)).ptr and needs_memory(stream):
+        return capturable(apply)(function, operands, out)
     described: list[Any] = []
     for x in operands:
         if isinstance(x, ndarray) and ((data := x.data).device_id == device or not x.size):

@@ -34,24 +34,28 @@ def buffer_size(dtype: DType, shape: Shape, axis: Axes) -> int:
 def arrange(a: Array, search: Search, out: Any, buffer: Any) -> Destinations:
     """Checks ``out`` and ``buffer``, either of which may be None."""
     expected = results_of(a.dtype, a.shape, search)
-    if out is None:
-        return Destinations(None, (), None, _scratch_in(buffer, a, search.axis, [a]))
-    out = checked_out(out, a, search, expected)
-    # Arrays nearly always lie apart, and then no pair needs a closer look.
-    given = [a, *out, buffer] if isinstance(buffer, cupy.ndarray) else [a, *out]
-    suspects = [] if arrays.lie_apart(given) else [a, *out]
+    out = () if out is None else checked_out(out, a, search, expected)
+    suspects = [a, *out]  # of overlapping one another, or the buffer
+    if len(out) > 1:
+        if arrays.lie_apart([*suspects, buffer] if isinstance(buffer, cupy.ndarray) else suspects):
+            suspects = []
+        else:
+            _check_no_two_overlap(out)
     scratch = None if buffer is None else _scratch_in(buffer, a, search.axis, suspects)
-    for (i, first), (j, second) in itertools.combinations(enumerate(suspects[1:]), 2):
+
+    results, targets = [], []
+    for result, dtype in zip(out, expected.dtypes, strict=False):
+        if result.dtype != dtype or (suspects and arrays.overlap(result, a)):
+            result = arrays.allocate(result.shape, dtype)
+        results.append(result)
+        targets.append(Placement(result.strides, result.data.ptr & 15))
+    return Destinations(out or None, tuple(results), tuple(targets) or None, scratch)
+
+
+def _check_no_two_overlap(out: tuple[Array, ...]) -> None:
+    for (i, first), (j, second) in itertools.combinations(enumerate(out), 2):
         if arrays.overlap(first, second):
             raise ValueError(f"out[{i}] and out[{j}] share memory; pass an array for each result")
-    results = tuple(
-        array
-        if array.dtype == dtype and not (suspects and arrays.overlap(array, a))
-        else arrays.allocate(array.shape, dtype)
-        for array, dtype in zip(out, expected.dtypes, strict=True)
-    )
-    targets = tuple(Placement(result.strides, result.data.ptr & 15) for result in results)
-    return Destinations(out, results, targets, scratch)
 
 
 def checked_out(out: Any, a: Array, search: Search, expected: Results) -> tuple[Array, ...]:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy
 from cupy import ndarray
-from cupy.cuda import alloc
+from cupy.cuda import alloc, get_current_stream
 
 from cupyprims._core import arrays, casts, runtime
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import DType, whole_numbers_in
-from cupyprims._core.graphs import capturable
+from cupyprims._core.graphs import capturable, needs_memory
 from cupyprims._core.layout import Placement, Shape
 from cupyprims._core.runtime import NULL, current_device, signed_struct
 from cupyprims._reduce import destinations, plan, tuning
@@ -64,7 +64,6 @@ def prepare(
     return _Prepared(launches, signed_struct(problem), *scratch, *results, unused)
 
 
-@capturable
 def find(
     a: ArrayLike,
     outputs: tuple[int, ...],
@@ -78,6 +77,8 @@ def find(
     """Returns the ``outputs``. ``out`` is an array for one output, and a tuple for several."""
     if type(a) is not ndarray or (device := current_device()) != a.data.device_id:
         a, device = arrays.take_in(a, "a")
+    if (stream := get_current_stream(device)).ptr and needs_memory(stream):
+        return capturable(find)(a, outputs, axis, keepdims, ignore_nan, index_dtype, out, buffer)
     if axis is not None and type(axis) is not int:
         axis = as_axes(axis)
     if keepdims is not False or ignore_nan is not False:  # they may be arrays, which have no hash

@@ -38,6 +38,7 @@ class Pick(NamedTuple):
 
     rank: int
     weight_bits: int = 0  # of a float64
+    rounded_weight_bits: int = 0  # of a float64 too
 
 
 class Request(NamedTuple):

@@ -116,4 +116,10 @@ def of_quantiles(
     is_nearer_next = shares >= 0.5
     weights = numpy.where(is_nearer_next, shares - 1, shares).astype(_FLOAT64)
     floors = floors.clip(0, length - 1) + (is_nearer_next & (weights == 0))
-    return Picks(tuple(map(Pick, floors.tolist(), weights.view(numpy.int64).tolist())), dtype)
+    # NumPy rounds a weight to the result's dtype. Where that underflows, it is left as it is.
+    rounded = weights.astype(dtype).astype(_FLOAT64)
+    is_close = abs(rounded - weights) <= abs(weights) / (2 << FORMATS[dtype].mantissa_bits)
+    bits = (
+        x.view(numpy.int64).tolist() for x in (weights, numpy.where(is_close, rounded, weights))
+    )
+    return Picks(tuple(map(Pick, floors.tolist(), *bits)), dtype)

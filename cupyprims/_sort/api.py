@@ -64,6 +64,8 @@ def sort(
         if out is not sorting.keys:
             outputs.take_out(out)
         outputs.check_fit(out, sorting.shape, dtype)
+        if not out._c_contiguous:
+            outputs.check_elements_apart(sorting.shape, out.strides, dtype.itemsize)
         if arrays.is_aligned(out):
             sorting.run(out, stable=stable, may_overlap=True)
             return out

@@ -184,4 +184,4 @@ def test_conversions_are_exact(dtype):
         bits = narrow.view(f"u{dtype.itemsize}")
         halfway = wide / 2 + (bits + 1).view(dtype).astype("f8") / 2
         values = np.concatenate([wide, halfway, halfway * 1.0001, halfway * 0.9999, wide * 1e200])
-        assert_equal(casts.narrowed(cupy.asarray(values), dtype), values.astype(dtype))
+        assert_equal(casts.cast(cupy.asarray(values), dtype), values.astype(dtype))

@@ -148,7 +148,7 @@ def test_border_wrap_in_a_kernel():
 @pytest.mark.gpu("g++ may assume that a bool which the user's own kernel loads is 0 or 1")
 def test_block_headers():
     array, host = bools(256)
-    at_highs = test_block_minmax.search(array, "bool", threads=64)[3]
-    assert at_highs.tolist() == [host.argmax()] * 64
+    at_highs = test_block_minmax.search(from_bytes([0, 2, 255, 1]), "bool", threads=64)[3]
+    assert at_highs.tolist() == [1] * 64
     order = test_block_radix_sort.sort_tiles(array, cupy.arange(256, dtype="i4"))[1]
     assert order.tolist() == oracle.stable_order(host).tolist()

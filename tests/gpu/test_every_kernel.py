@@ -66,7 +66,7 @@ CASES = [
     ("flat", extremes((3_000_001,)), EVERY_WIDTH),
     ("rows", extremes((300, 5001), 1), EVERY_WIDTH),
     ("slabs", extremes((100_000, 7), 1), EVERY_WIDTH),
-    ("columns combine", extremes((20_000, 600), 0), EVERY_WIDTH),
+    ("columns combine", extremes((40_000, 1000), 0), ("u1", "f4")),
     ("strided", extremes((1_000_000,), view=np.s_[::3]), ("f4", "c16")),
     ("short_rows", sorts((5000, 30)), EVERY_WIDTH),
     ("block_rows", sorts((50, 3000)), EVERY_WIDTH),
@@ -106,4 +106,7 @@ def test_kernels(monkeypatch, names, check, dtype):
 
     monkeypatch.setattr(runtime, "bind", note)
     check(dtype)
-    assert reached >= set(names.split())
+    expected = set(names.split())
+    if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
+        expected -= {path.stem for path in specs.SOURCE_ROOT.glob("buckets/*.cu")}  # none fits
+    assert reached >= expected

@@ -31,6 +31,12 @@ inline double __dmul_rn(double x, double y) {
 
 inline double __fma_rn(double x, double y, double z) { return __builtin_fma(x, y, z); }
 
+inline unsigned __vcmpne4(unsigned x, unsigned y) {
+  unsigned differing = 0;
+  for (unsigned byte = 0xff; byte; byte <<= 8) differing |= (x ^ y) & byte ? byte : 0;
+  return differing;
+}
+
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(emulator::Word x) { return __builtin_popcountll(x); }
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }

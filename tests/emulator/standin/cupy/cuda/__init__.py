@@ -65,7 +65,7 @@ Stream.null = Stream()
 Stream.null.ptr = 0
 
 
-def get_current_stream():
+def get_current_stream(device=-1):
     _device_count()
     return getattr(_local, "stream", Stream.null)
 
