@@ -7,6 +7,7 @@ from typing import Any
 
 import cupy
 import numpy
+from cupy.cuda import get_current_stream
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._border import arguments, indexing
@@ -138,9 +139,10 @@ class BorderWrap:
         array = f"<{self._array.dtype} array of shape {self._array.shape}>"
         return f"BorderWrap({array}, Border.{self._border.name}, axes={self._axes})"
 
-    @capturable
     def __getitem__(self, key: Any) -> Array:
         array, device = arrays.take_in(self._array, "array")
+        if (stream := get_current_stream(device)).ptr and graphs.needs_memory(stream):
+            return capturable(BorderWrap.__getitem__)(self, key)
         selection, coordinates = indexing.select(key, array.shape, self._axes, self._border)
         selection, shape, corner = indexing.cropped(selection, array.shape)
         elements, placement = _from_corner(array, corner)
@@ -161,7 +163,7 @@ class BorderWrap:
         result = arrays.allocate(copy.shape, array.dtype)
         pointers = (runtime.Struct([a.data.ptr for a in coordinates]),) if coordinates else ()
         copy.launch((elements, result, copy.job, fill) + pointers)
-        self._loan()  # dropped at once, and so for the work that was just queued
+        self._loan(stream)  # dropped at once, and so for the work that was just queued
         return result
 
     def kernel_arg(self) -> object:
@@ -172,12 +174,12 @@ class BorderWrap:
         """
         arrays.take_in(self._array, "array")
         argument = runtime.Struct(self._words)
-        argument.owners = self._arrays, self._loan()
+        argument.owners = self._arrays, self._loan(get_current_stream())
         return argument
 
-    def _loan(self) -> Loan | None:
+    def _loan(self, stream: Any) -> Loan | None:
         """For a use that the order of CuPy's pool does not protect."""
-        if self._is_borrowed or graphs.is_capturing(cupy.cuda.get_current_stream()):
+        if self._is_borrowed or graphs.is_capturing(stream):
             return Loan(self._arrays, self._array.data.ptr, self._array.nbytes)
         return None
 
