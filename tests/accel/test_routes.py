@@ -143,7 +143,8 @@ SINCE_14_3 = [
 @pytest.mark.parametrize(("name", "call"), SINCE_14_3)
 def test_a_newer_call_is_taken_or_refused_as_this_release_does(name, call):
     has_it = not cupy.__version__.startswith("14.2.")
-    assert is_as_on_cupy_alone(call)[name].taken == has_it
+    taken = [route for route, calls in is_as_on_cupy_alone(call).items() if calls.taken]
+    assert (name in taken) == has_it
 
 
 @pytest.mark.usefixtures("patched")

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import cupyprims
-from cupyprims._core import arrays
+from cupyprims._core import arrays, loans
 from tests import child
 from tests.core.test_intake import Exporter
 from tests.oracle import assert_same
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.gpu("the emulator has no DLPack and no streams")
 
@@ -194,3 +195,14 @@ def test_pytorch_captures_a_call_while_other_tensors_are_held(torch):
         graph.replay()
         assert_same(result, np.sort(2 * tensor.cpu().numpy()))
         assert all(bool((x == 7).all()) for x in bystanders)
+
+
+def test_a_loop_over_temporaries_does_not_fill_the_device(torch, monkeypatch):
+    tensor = torch.randn(1 << 24, device="cuda")
+    monkeypatch.setattr(loans, "_most_held_bytes", lambda device: 4 * tensor.nbytes)
+    cupyprims.sort(tensor * 2), torch.cuda.synchronize(), torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    for _ in range(200):
+        cupyprims.sort(tensor * 2)
+    assert torch.cuda.max_memory_allocated() - before <= 6 * tensor.nbytes
+    assert eventually(lambda: torch.cuda.memory_allocated() <= before)

@@ -155,6 +155,8 @@ def test_buckets_counted_in_several_windows(always_buckets, retune_sort, chosen,
 @pytest.mark.parametrize("is_direct", [True, False], ids=["direct", "grouped"])
 @pytest.mark.sanitize
 def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
+    if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
+        pytest.skip("these shapes need more shared memory than a T4 has")
     changes = {"least_length": 0, "most_equal_keys": 1 << 30, "most_searches_per_key": 1000}
     changes |= {} if is_direct else {"most_direct_buckets": 0}
     tuned = tuning.TUNING.buckets.items()
