@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cupyprims._border.window import Widths
 from cupyprims._core import arrays
-from cupyprims._core.dtypes import DType
+from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.messages import brief, shortened
 from cupyprims._core.runtime import Struct
 from cupyprims._core.specs import PACK_BYTES
@@ -79,14 +79,22 @@ def widths_of(pad_width: Any, ndim: int) -> Widths:
 
 
 def assign(target: NDArray[Any], value: Any, name: str) -> None:
-    """Casts as NumPy's assignment does, and names the argument if that fails."""
+    """Casts as NumPy's assignment does, unless bits are lost. An error names the argument."""
     try:
+        if target.dtype.kind == "u" and isinstance(value, numpy.generic) and value.dtype in FORMATS:
+            _check_width(int(value.real), 8 * target.itemsize)
         target[:] = value
     except (OverflowError, TypeError, ValueError) as error:
         raise type(error)(
             f"{name} must be something that {target.dtype} holds, not {brief(value)}: "
             + shortened(str(error))
         ) from None
+
+
+def _check_width(number: int, bits: int) -> None:
+    """NumPy drops the high bits of a scalar for an unsigned dtype. -1 for all ones loses none."""
+    if not -1 << bits - 1 <= number < 1 << bits:
+        raise OverflowError(f"it does not fit {bits} bits, signed or unsigned")
 
 
 def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> Struct:

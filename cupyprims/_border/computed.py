@@ -18,7 +18,7 @@ from cupyprims._border.window import Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.casts import cast, widened
-from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.dtypes import FORMATS, DType, whole_numbers_in
 from cupyprims._core.messages import brief
 from cupyprims._core.specs import bits_to_cover
 from cupyprims._reduce import api as extremes
@@ -76,9 +76,12 @@ def _end_values(option: Any, array: Array) -> tuple[tuple[Any, Any], ...]:
     kind = values.dtype.kind
     if values.dtype not in FORMATS or (kind == "c" and array.dtype.kind != "c"):
         raise TypeError(f"end_values must be numbers that suit {array.dtype}, not {brief(option)}")
-    return arguments.as_pairs(
-        values.astype("f4") if kind == "V" else values, array.ndim, "end_values"
-    )
+    values = values.astype("f4") if kind == "V" else values
+    if array.dtype.kind in "iu":  # NumPy's ramp would wrap on the way to an end that does not fit
+        held = whole_numbers_in(array.dtype)
+        if not all(held.start <= end < held.stop for end in values.ravel().tolist()):
+            raise OverflowError(f"end_values must fit {array.dtype}, not {brief(option)}")
+    return arguments.as_pairs(values, array.ndim, "end_values")
 
 
 def _ramps(end_values: tuple[Any, Any], lines: Array, before: int, after: int) -> None:

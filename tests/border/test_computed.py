@@ -50,13 +50,13 @@ def test_linear_ramp(dtype, ends):
     check(numbers(dtype), WIDTHS, "linear_ramp", **ends)
 
 
-def test_a_ramp_wraps_beyond_an_integer_dtype():
-    array = cupy.asarray([2], "u1")
-    padded = cupyprims.pad(array, 2, "linear_ramp", end_values=(-4, 300))
-    assert padded.tolist() == [252, 255, 2, 151, 44]
-    assert (
-        cupyprims.pad(array[None], 1, "linear_ramp", end_values=[[1], [300]]).tolist()[1][0] == 44
-    )
+def test_a_ramp_must_end_within_an_integer_dtype():
+    array = cupy.asarray([[2]], "u1")
+    padded = cupyprims.pad(array[0], 2, "linear_ramp", end_values=(0, 255))
+    assert padded.tolist() == [0, 1, 2, 128, 255]
+    for ends in (256, (-1, 9), -0.5, np.nan, [[1], [300]]):
+        with pytest.raises(OverflowError, match="end_values must fit uint8"):
+            cupyprims.pad(array, 2, "linear_ramp", end_values=ends)
 
 
 @over(["i4", "f2", "f4", "f8"])

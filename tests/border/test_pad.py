@@ -170,13 +170,18 @@ def outcome(pad, array, value):
 
 @over(["?", "u1", "i1", "i8", "u8", "f2", "f4", "c8"])
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_constants_are_cast_or_refused_as_in_numpy(dtype):
+def test_constants_are_cast_or_refused_as_in_numpy_but_never_wrap(dtype):
     host = np.ones((1, 1), dtype)
+    numpy_wraps = {"uint8": (300, 2**63, 2**64 - 1, 1e300), "uint64": (1e300,)}.get(dtype.name, ())
     scalars = [300, -1, 2**63, 2**64 - 1, 2**70, -1.5, 1e-40, 1e300, np.nan, -np.nan, 1 + 2j, "x"]
     for scalar in scalars:
         for value in (scalar, [[scalar, 1], [1, 1]]):
             actual = outcome(cupyprims.pad, cupy.asarray(host), value)
-            if isinstance(expected := outcome(np.pad, host, value), type):
+            if value in numpy_wraps:
+                assert actual is OverflowError, value
+            elif dtype.kind == "u" and value != value:  # undefined in NumPy
+                assert actual is ValueError
+            elif isinstance(expected := outcome(np.pad, host, value), type):
                 assert actual is expected, value
             else:
                 assert_same(actual, expected)
@@ -199,9 +204,15 @@ def test_a_constant_on_the_device_is_cast_or_refused_as_one_on_the_host(dtype):
                 assert_equal(actual, expected.get())
 
 
-def test_a_constant_on_the_device_does_not_wrap():
+@over(["i1", "u1"])
+@pytest.mark.parametrize("where", [int, np.asarray, cupy.asarray])
+def test_a_constant_does_not_wrap(dtype, where):
+    array = cupy.asarray([1], dtype)
     with pytest.raises(OverflowError, match=r"constant_values.*int8"):
-        cupyprims.pad(cupy.asarray([1], "i1"), 1, constant_values=cupy.asarray(300))
+        cupyprims.pad(array, 1, constant_values=where(300))
+    with pytest.raises(OverflowError, match=r"value.*int8"):
+        cupyprims.BorderWrap(array, value=where(300))
+    assert cupyprims.pad(array, 1, constant_values=where(-1)).view("u1").tolist() == [255, 1, 255]
 
 
 @pytest.mark.usefixtures("border_regime")
