@@ -163,7 +163,7 @@ class BorderWrap:
         result = arrays.allocate(copy.shape, array.dtype)
         pointers = (runtime.Struct([a.data.ptr for a in coordinates]),) if coordinates else ()
         copy.launch((elements, result, copy.job, fill) + pointers)
-        self._loan(stream)  # dropped at once, and so for the work that was just queued
+        self._loan(stream)  # dropping it at once holds the arrays for the launch above
         return result
 
     def kernel_arg(self) -> object:
@@ -178,7 +178,7 @@ class BorderWrap:
         return argument
 
     def _loan(self, stream: Any) -> Loan | None:
-        """For a use that the order of CuPy's pool does not protect."""
+        """None where CuPy's pool is protection enough: for its own memory, outside a capture."""
         if self._is_borrowed or graphs.is_capturing(stream):
             return Loan(self._arrays, self._array.data.ptr, self._array.nbytes)
         return None

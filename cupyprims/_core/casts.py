@@ -11,10 +11,7 @@ import numpy
 
 from cupyprims._core import arrays, specs
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import FORMATS, DType
-
-_FLOAT64: DType = numpy.dtype(numpy.float64)
-_COMPLEX128: DType = numpy.dtype(numpy.complex128)
+from cupyprims._core.dtypes import COMPLEX128, FLOAT64, FORMATS, DType
 
 
 @functools.cache
@@ -58,7 +55,7 @@ def canonical(a: Array) -> Array:
 
 def widened(a: Array) -> Array:
     """As float64, or as complex128."""
-    return cast(a, _COMPLEX128 if a.dtype.kind == "c" else _FLOAT64)
+    return cast(a, COMPLEX128 if a.dtype.kind == "c" else FLOAT64)
 
 
 def _convert_floats(target: Array, source: Array) -> None:

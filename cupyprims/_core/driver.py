@@ -64,8 +64,11 @@ def watch_graph(graph: int) -> Callable[[], bool]:
 
 
 @contextlib.contextmanager
-def beside_any_capture() -> Iterator[None]:
-    """Outside this block, a query of an event ends a strict capture in any thread."""
+def relaxed_capture_mode() -> Iterator[None]:
+    """Lets this thread query events while another captures a graph.
+
+    In CUDA's default mode, which PyTorch uses, such a query makes that capture fail.
+    """
     mode = byref(c_int(_CAPTURE_MODE_RELAXED))
     _call("cuThreadExchangeStreamCaptureMode", mode)
     try:

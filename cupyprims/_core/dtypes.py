@@ -12,6 +12,8 @@ DType = numpy.dtype[Any]
 
 INT32: DType = numpy.dtype(numpy.int32)
 INT64: DType = numpy.dtype(numpy.int64)
+FLOAT64: DType = numpy.dtype(numpy.float64)
+COMPLEX128: DType = numpy.dtype(numpy.complex128)
 
 
 class Format(NamedTuple):
@@ -92,9 +94,9 @@ def whole_numbers_in(dtype: DType) -> range:
     element = FORMATS[dtype]
     if element.is_float:
         return range(-2 << element.mantissa_bits, (2 << element.mantissa_bits) + 1)
-    return (
-        range(2) if element.is_bool else range(numpy.iinfo(dtype).min, numpy.iinfo(dtype).max + 1)
-    )
+    if element.is_bool:
+        return range(2)
+    return range(numpy.iinfo(dtype).min, numpy.iinfo(dtype).max + 1)
 
 
 def index_dtype_for(requested: DTypeLike | None, length: int, name: str) -> DType:

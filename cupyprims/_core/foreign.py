@@ -14,7 +14,7 @@ _DLPACK_GPU_TYPES = (2, 13)  # kDLCUDA, kDLCUDAManaged
 
 
 def is_gpu_array(a: Any) -> bool:
-    """Whether it is for `borrow` to take or to refuse."""
+    """Whether it is another library's GPU array, even one that `borrow` will refuse."""
     return _is_deleted(a) or _has_gpu_dlpack(a) or hasattr(a, "__cuda_array_interface__")
 
 

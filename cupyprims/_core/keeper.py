@@ -53,7 +53,7 @@ class Keeper(Generic[T]):
 
     def drop_finished(self) -> None:
         if self._entries:
-            with driver.beside_any_capture():
+            with driver.relaxed_capture_mode():
                 self._drop_finished()
 
     def _drop_finished(self) -> None:

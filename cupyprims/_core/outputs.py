@@ -43,7 +43,10 @@ def check_elements_apart(shape: Shape, strides: Shape, itemsize: int, name: str 
 
 
 def check_cast(dtype: DType, out_dtype: DType) -> None:
-    """For results that lie among numbers of ``dtype``. Their range is checked once it is known."""
+    """Refuses an ``out`` for results in the range of ``dtype``, where the dtypes alone decide.
+
+    Whether the values fit an integer ``out`` is checked after the launch.
+    """
     if not casts.may_not_fit(dtype, out_dtype):
         return
     if dtype.kind == "c":

@@ -5,22 +5,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import cupy
-import numpy
 
 from cupyprims._core import arrays, specs
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import DType
+from cupyprims._core.dtypes import COMPLEX128, DType
 from cupyprims._elementwise import integers, plan, vectors
 from cupyprims._elementwise.function import Argument, Element, Overload
 from cupyprims._elementwise.problem import Problem
 from cupyprims._elementwise.tuning import THREADS
 
-_COMPLEX128 = numpy.dtype(numpy.complex128)
-
 
 def _carrier(element: Element) -> DType:
     """`Carried` in function.cuh, reversed."""
-    return _COMPLEX128 if element == vectors.VECTOR else element.dtype
+    return COMPLEX128 if element == vectors.VECTOR else element.dtype
 
 
 @functools.cache

@@ -120,7 +120,7 @@ def find(
         return results
     for array, result in zip(out, results, strict=True):
         if array is not result:
-            # That `out` holds any index is known already.
+            # Indices need no check here: `out` was refused unless it holds them all.
             deliver(array, result, array.dtype if search.finds_indices else a.dtype)
     return tuple(out)
 

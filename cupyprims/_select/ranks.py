@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy
 from numpy.typing import NDArray
 
-from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.dtypes import FLOAT64, FORMATS, DType
 from cupyprims._select.problem import Pick
 
 Method: TypeAlias = Literal[
@@ -34,7 +34,6 @@ Numbers: TypeAlias = NDArray[Any]
 #: The rank of each fraction of so many elements. It may lie between two, or beyond an end.
 Formula: TypeAlias = Callable[[int, Numbers], Numbers]
 
-_FLOAT64: DType = numpy.dtype(numpy.float64)
 _HALF = int(numpy.float64(0.5).view(numpy.int64))
 
 
@@ -73,7 +72,7 @@ class Picks(NamedTuple):
 
 
 def mean_dtype(dtype: DType) -> DType:
-    return dtype if FORMATS[dtype].is_float else _FLOAT64
+    return dtype if FORMATS[dtype].is_float else FLOAT64
 
 
 @functools.lru_cache(maxsize=1024)
@@ -85,16 +84,13 @@ def of_quantiles(
     length: int, dtype: DType, q: Numbers, whole: int, method: Method, is_weak: bool
 ) -> Picks:
     """``q`` is flat, from 0 to ``whole``. A weak one was a Python number, and sets no dtype."""
-    float_q_dtype = q.dtype if q.dtype.kind == "f" else None
-    q = (
-        q.astype(numpy.int64)
-        if float_q_dtype is None and whole == 1
-        else q.astype(_FLOAT64) / whole
-    )
+    q_dtype = q.dtype
+    has_integer_fractions = q_dtype.kind != "f" and whole == 1
+    q = q.astype(numpy.int64) if has_integer_fractions else q.astype(FLOAT64) / whole
 
     ranks = (_DISCRETE.get(method) or _INTERPOLATING[method])(length, q)
     floors = numpy.floor(ranks).astype(numpy.int64)
-    if method in _DISCRETE or (method == "linear" and q.dtype.kind != "f"):
+    if method in _DISCRETE or (method == "linear" and has_integer_fractions):
         return Picks(tuple(map(Pick, floors.clip(0, length - 1).tolist())), dtype)
     if dtype.kind == "b":
         raise TypeError(
@@ -107,19 +103,16 @@ def of_quantiles(
         shares = numpy.where(shares == 0, 0.5, 1).astype(ranks.dtype)
     shares[(ranks < 0) | (ranks >= length - 1)] = 0
     floors[ranks >= length - 1] = length - 1
-    factor = (
-        0.5 if is_weak else numpy.zeros(1, ranks.dtype if float_q_dtype is None else float_q_dtype)
-    )
+    factor = 0.5 if is_weak else numpy.zeros(1, q_dtype if q_dtype.kind == "f" else ranks.dtype)
     dtype = (numpy.zeros(1, dtype) * factor).dtype
 
     # From the nearer of the two elements, as NumPy goes.
     is_nearer_next = shares >= 0.5
-    weights = numpy.where(is_nearer_next, shares - 1, shares).astype(_FLOAT64)
+    weights = numpy.where(is_nearer_next, shares - 1, shares).astype(FLOAT64)
     floors = floors.clip(0, length - 1) + (is_nearer_next & (weights == 0))
     # NumPy rounds a weight to the result's dtype. Where that underflows, it is left as it is.
-    rounded = weights.astype(dtype).astype(_FLOAT64)
+    rounded = weights.astype(dtype).astype(FLOAT64)
     is_close = abs(rounded - weights) <= abs(weights) / (2 << FORMATS[dtype].mantissa_bits)
-    bits = (
-        x.view(numpy.int64).tolist() for x in (weights, numpy.where(is_close, rounded, weights))
-    )
+    rounded = numpy.where(is_close, rounded, weights)
+    bits = (x.view(numpy.int64).tolist() for x in (weights, rounded))
     return Picks(tuple(map(Pick, floors.tolist(), *bits)), dtype)

@@ -130,7 +130,7 @@ def test_the_families_whose_plans_are_the_same_on_every_card(view, border, width
         assert_legal(launches, card)
 
 
-@pytest.mark.parametrize("card", ["sm_75", "sm_80", "sm_89", "sm_120"])
+@every_card
 def test_static_shared_memory_fits_beside_the_most_dynamic(card):
     """Only the compiler knows the static part. It gets each file's kernel that asks for most."""
     device, largest = DEVICES[card], {}
