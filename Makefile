@@ -9,7 +9,7 @@ CUDA ?= 12
 CUPY := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),cuda$(CUDA))
 # The oldest and the newest release that pyproject.toml admits.
 CUPY_RELEASES := 14.2.0 14.3
-NATIVE := $(wildcard cuda/*/*.cu cuda/*/*.cuh benchmarks/*.cu tests/emulator/native/*)
+NATIVE := $(wildcard cuda/*/*.cu* cuda/*/*/*.cu* benchmarks/*.cu tests/emulator/native/*)
 
 ifneq ($(origin PYTHON),command line)
 PYTHON := .venv/bin/python

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cupyprims._select import tuning as select_tuning
-from cupyprims._select.regimes import long_rows
+from cupyprims._select.regimes import sample_size
 from cupyprims._sort import tuning
 from cupyprims._sort.regimes import bucket_layout
 
@@ -88,9 +87,9 @@ class Distributions:
         return self._cast(1_700_000_000 * 10**9 + clock - self._rng.integers(0, 10**9, self._size))
 
     def fooling(self):
-        """Plain wherever cuda/buckets/sample.cu looks, and in 1,000 adjacent values elsewhere."""
+        """Plain wherever cuda/sort/buckets/sample.cu looks, and in 1,000 adjacent values elsewhere."""
         xp, bits = self._xp, f"u{self._dtype.itemsize}"
-        tuned = tuning.TUNING.buckets[self._dtype.itemsize, 0]
+        tuned = tuning.BUCKETS[self._dtype.itemsize, 0]
         spacing = bucket_layout.sample_spacing(self._size, tuned)
         numbers = xp.arange(self._size // spacing, dtype="u8")
         keys = self._rng.integers(0, 1000, self._size, bits) + self.plain(1).view(bits)
@@ -103,7 +102,7 @@ class Distributions:
         greatest of those.
         """
         xp, bits = self._xp, f"u{self._dtype.itemsize}"
-        count = long_rows.sample_size(self._size, select_tuning.TUNING)
+        count = sample_size(self._size)
         places = [(i << 32 | _scrambled(i)) * self._size // (count << 32) for i in range(count)]
         sample = self.plain(count)
         keys = sample.max(keepdims=True).view(bits) - self._rng.integers(0, 1000, self._size, bits)

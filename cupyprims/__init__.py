@@ -12,10 +12,10 @@ except ModuleNotFoundError as _error:
     ) from None
 
 from cupyprims import _setup, float4, intrinsics
+from cupyprims._border.api import pad
 from cupyprims._border.borders import Border
-from cupyprims._border.pad import pad
 from cupyprims._border.wrap import BorderWrap
-from cupyprims._elementwise.bitwise_count import bitwise_count
+from cupyprims._elementwise.api import bitwise_count
 from cupyprims._headers import device_source
 from cupyprims._reduce.api import (
     amax,

@@ -4,8 +4,8 @@ from cupyprims._core import specs
 from cupyprims._core.messages import brief
 
 _HEADERS = {
-    "block_minmax": "reduce/block_minmax.cuh",
-    "block_radix_sort": "sort/block_radix_sort.cuh",
+    "block_minmax": "block/block_minmax.cuh",
+    "block_radix_sort": "block/block_radix_sort.cuh",
     "border_wrap": "border/border_wrap.cuh",
     "float4": "elementwise/float4.cuh",
 }

@@ -1,10 +1,9 @@
 """Compiling ahead of use, and reporting the set-up."""
 
-import itertools
+import importlib
 import os
 import platform
 import sys
-import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,43 +13,34 @@ from numpy.typing import DTypeLike
 
 from cupyprims._border import plan as border_plan
 from cupyprims._core import runtime, specs
-from cupyprims._core.dtypes import FORMATS, format_of
+from cupyprims._core.dtypes import FORMATS, DType, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._reduce import plan as reduce_plan
-from cupyprims._reduce.problem import ARGMIN, Search
 from cupyprims._select import plan as select_plan
 from cupyprims._sort import plan as sort_plan
-from cupyprims._sort import take
 from cupyprims._unique import plan as unique_plan
 from cupyprims._version import __version__
 
-_FAMILIES = (
-    reduce_plan.kernels,
-    sort_plan.kernels,
-    select_plan.kernels,
-    unique_plan.kernels,
-    border_plan.kernels,
-    elementwise_plan.kernels,
-)
+_FAMILIES = reduce_plan, sort_plan, select_plan, unique_plan, border_plan, elementwise_plan
+
+
+def common_kernels(device: DeviceFacts, dtypes: Iterable[DType]) -> list[KernelSpec]:
+    """The kernels that the planners choose for each family's common calls."""
+    plans = (
+        p for dtype in dtypes for family in _FAMILIES for p in family.common_plans(device, dtype)
+    )
+    launches = {launch.kernel: launch for plan in plans for launch in plan.launches}
+    return [launch.checked_kernel for launch in launches.values()]
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
-    """Each ``.cu`` file once, mostly for float32. Planning them all would slow the import."""
-    dtype = numpy.dtype(numpy.float32)
-    argmin = reduce_plan.kernels_of(dtype, Search((ARGMIN,)), device)
-    by_file: dict[str, KernelSpec] = {}
-    for kernel in (
-        *argmin,
-        *sort_plan.default_kernels(dtype, device),
-        take.kernel_for(dtype.itemsize, index_size=4),
-        *select_plan.default_kernels(dtype, device),
-        *unique_plan.kernels(dtype, device),
-        *border_plan.default_kernels(dtype),
-        elementwise_plan.default_kernel(),
-    ):
-        by_file.setdefault(kernel.path, kernel)
-    return list(by_file.values())
+    """One from each ``.cu`` file. Most are for float32, which is never sorted by counting."""
+    counting = sort_plan.plan_sort(
+        device, sort_plan.plain_sort(FORMATS[numpy.dtype("u1")]), 0, (1 << 20,)
+    )
+    kernels = *common_kernels(device, [numpy.dtype("f4")]), *counting.kernels
+    return list({kernel.path: kernel for kernel in reversed(kernels)}.values())
 
 
 def _may_choose_device_later() -> bool:
@@ -60,12 +50,9 @@ def _may_choose_device_later() -> bool:
     # A spawned worker imports the main script before it is told its device.
     processes = sys.modules.get("multiprocessing")
     is_child = processes is not None and processes.current_process().name != "MainProcess"
-    # Python runs a package before its submodule, so only its own frames say what it is after.
-    is_for_dask = "distributed" in sys.modules or any(
-        "importlib" in frame.f_code.co_filename and frame.f_locals.get("name") == "cupyprims.dask"
-        for frame, _ in traceback.walk_stack(sys._getframe())
-    )
-    return is_hosting or is_child or is_for_dask
+    # Python runs a package before its submodule, but has locked the submodule's name by then.
+    importing = vars(importlib)["_bootstrap"]._module_locks
+    return is_hosting or is_child or "distributed" in sys.modules or "cupyprims.dask" in importing
 
 
 _DEFAULT_MODE = "lazy" if _may_choose_device_later() else "eager"
@@ -112,9 +99,7 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     for dtype in wanted:
         format_of(dtype, "dtypes")
     device = runtime.current_device()
-    facts = runtime.device_facts(device)
-    found = (family(dtype, facts) for dtype in wanted for family in _FAMILIES)
-    runtime.load_all(device, itertools.chain.from_iterable(found))
+    runtime.load_all(device, common_kernels(runtime.device_facts(device), wanted))
 
 
 def show_config() -> None:

@@ -1,6 +1,5 @@
 """Picks the backend, and lets tests shrink the tuning and change the CUDA sources."""
 
-import dataclasses
 import math
 import os
 
@@ -14,23 +13,12 @@ os.environ["CUPYPRIMS_COMPILE"] = "lazy"  # a broken kernel should fail its test
 
 import cupy  # noqa: E402
 
-from cupyprims._border import pad as border_pad  # noqa: E402
-from cupyprims._border import plan as border_plan  # noqa: E402
 from cupyprims._border import tuning as border_tuning  # noqa: E402
-from cupyprims._border import wrap as border_wrap  # noqa: E402
-from cupyprims._core import runtime, specs  # noqa: E402
-from cupyprims._elementwise import plan as elementwise_plan  # noqa: E402
-from cupyprims._elementwise import run as elementwise_run  # noqa: E402
-from cupyprims._reduce import destinations  # noqa: E402
-from cupyprims._reduce import plan as reduce_plan  # noqa: E402
-from cupyprims._reduce import run as reduce_run  # noqa: E402
+from cupyprims._core import launcher, runtime, specs  # noqa: E402
+from cupyprims._core.launcher import forget_plans  # noqa: E402
 from cupyprims._reduce import tuning as reduce_tuning  # noqa: E402
-from cupyprims._select import plan as select_plan  # noqa: E402
-from cupyprims._select import run as select_run  # noqa: E402
+from cupyprims._rows import tuning as rows_tuning  # noqa: E402
 from cupyprims._select import tuning as select_tuning  # noqa: E402
-from cupyprims._sort import plan as sort_plan  # noqa: E402
-from cupyprims._sort import run as sort_run  # noqa: E402
-from cupyprims._sort import take  # noqa: E402
 from cupyprims._sort import tuning as sort_tuning  # noqa: E402
 from tests import other_cards  # noqa: E402
 
@@ -82,18 +70,6 @@ def pytest_runtest_setup(item):
         pytest.skip(f"needs the emulator: {marker.args[0]}")
 
 
-def forget_plans():
-    reduce_run.prepare.cache_clear()
-    destinations.buffer_size.cache_clear()
-    sort_run.prepare.cache_clear()
-    take.prepare.cache_clear()
-    select_run.prepare.cache_clear()
-    select_run.prepare_picks.cache_clear()
-    border_pad.prepare.cache_clear()
-    border_wrap.prepare.cache_clear()
-    elementwise_run.prepare.cache_clear()
-
-
 @pytest.fixture(autouse=True)
 def _fresh_state():
     """Each test gets the same schedule, whichever ran before it, and leaves no plan behind."""
@@ -103,9 +79,11 @@ def _fresh_state():
     forget_plans()
 
 
-def retuner(monkeypatch, module):
+def retuner(monkeypatch, *modules):
     def retune(**changes):
-        monkeypatch.setattr(module, "TUNING", dataclasses.replace(module.TUNING, **changes))
+        for name, value in changes.items():
+            (module,) = (module for module in modules if hasattr(module, name.upper()))
+            monkeypatch.setattr(module, name.upper(), value)
         forget_plans()
 
     return retune
@@ -113,13 +91,13 @@ def retuner(monkeypatch, module):
 
 @pytest.fixture
 def retune_sort(monkeypatch):
-    return retuner(monkeypatch, sort_tuning)
+    return retuner(monkeypatch, sort_tuning, rows_tuning)
 
 
 @pytest.fixture
 def retune_buckets(retune_sort):
     def retune(**changes):
-        tuned = sort_tuning.TUNING.buckets.items()
+        tuned = sort_tuning.BUCKETS.items()
         retune_sort(buckets={key: x._replace(**changes) for key, x in tuned})
 
     return retune
@@ -162,9 +140,8 @@ def small_tiles(retune_sort, retune_reduce):
     """
     tiles = dict.fromkeys(range(1, 7), sort_tuning.TileShape(256, 2, 2))
     retune_sort(
-        networks=dict.fromkeys(
-            sort_tuning.TUNING.networks, sort_tuning.NetworkShape(most_items=4, longest=16)
-        ),
+        networks=dict.fromkeys(sort_tuning.NETWORKS, (4, 16)),
+        few_rows_per_sm=0,
         network_threads=128,
         least_network_registers=4,
         block_items=dict.fromkeys(range(1, 6), 2),
@@ -198,7 +175,7 @@ def small_tiles(retune_sort, retune_reduce):
         input_bytes_per_scratch_byte=2,
         last_block_parts=48,
         last_block_input_bytes=30_000,
-        short_place_limit=1024,
+        short_position_limit=1024,
     )
 
 
@@ -223,8 +200,8 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
     retune_sort(
         least_counted_lengths={1: 0, 2: 0},
         least_presorted_length=0,
-        tally_threads=128,
-        tally_packs=1,
+        count_threads=128,
+        count_packs=1,
         fill_threads=64,
         presorted_threads=64,
         presorted_registers=4,
@@ -312,79 +289,87 @@ def reversed_lanes(mutate):
     mirrored = "__shfl_xor_sync(~0u, {}.rank_by_atomic(__shfl_xor_sync(~0u, {}, 31)), 31)"
     for path, *parts in (
         ("sort/onesweep.cu", "counters", "digit"),
-        ("sort/tile_sort.cuh", "ranks_", "digit(i, shift)"),
+        ("block/tile_sort.cuh", "ranks_", "digit(i, shift)"),
     ):
         mutate(path, "{}.rank_by_atomic({})".format(*parts), mirrored.format(*parts))
 
 
 @pytest.fixture
 def forbid_launches(monkeypatch):
-    def refuse(arguments):
-        pytest.fail("a kernel was launched")
-
-    monkeypatch.setattr(runtime, "bind", lambda device, launch: refuse)
+    monkeypatch.setattr(runtime, "load_all", lambda *_: pytest.fail("a kernel was launched"))
 
 
-def recorded(monkeypatch, module, planner):
-    made, plan = [], getattr(module, planner)
+@pytest.fixture
+def watch_plans(monkeypatch):
+    """`watch_plans(*planner_names)` returns a list, which gets their plan for each new shape."""
+    watchers = []
 
-    def record(*arguments):
-        made.append(plan(*arguments))
-        return made[-1]
+    class Watched(launcher.Templates):
+        def __getitem__(self, entry):
+            planner, device, request = self.planner.args
 
-    monkeypatch.setattr(module, planner, record)
+            def note_and_fill(numbers):
+                for names, made in watchers:
+                    if not names or planner.__name__ in names:
+                        made.append(planner(runtime.device_facts(device), *request, *numbers))
+                return dict.__getitem__(self, entry)(numbers)
+
+            return note_and_fill
+
+    monkeypatch.setattr(launcher, "Templates", Watched)
+    return lambda *names: watchers.append((names, [])) or watchers[-1][1]
+
+
+@pytest.fixture
+def traces(monkeypatch):
+    """Gets the planner of each template that the test has traced."""
+    made, trace = [], launcher._plan_and_pack
+    monkeypatch.setattr(launcher, "_plan_and_pack", lambda *x: made.append(x[0]) or trace(*x))
     return made
 
 
 @pytest.fixture
-def plans(monkeypatch):
-    """The plans for extremes that the test makes, as it makes them."""
-    return recorded(monkeypatch, reduce_plan, "plan_search")
+def plans(watch_plans):
+    return watch_plans("plan_search")
 
 
 @pytest.fixture
-def sort_plans(monkeypatch):
-    return recorded(monkeypatch, sort_plan, "plan_sort")
+def sort_plans(watch_plans):
+    return watch_plans("plan_sort")
 
 
 @pytest.fixture
-def selections(monkeypatch):
-    """A selection that is left to the sort is None."""
-    return recorded(monkeypatch, select_plan, "plan_selection")
+def selections(watch_plans):
+    return watch_plans("plan_selection", "plan_statistic")
 
 
 @pytest.fixture
-def border_plans(monkeypatch):
-    return recorded(monkeypatch, border_plan, "plan_window")
+def border_plans(watch_plans):
+    return watch_plans("plan_pad", "plan_index")
 
 
 @pytest.fixture
-def chunk_plans(monkeypatch):
-    return recorded(monkeypatch, elementwise_plan, "plan_chunks")
+def chunk_plans(watch_plans):
+    return watch_plans("plan_call")
 
 
 @pytest.fixture
-def chosen(monkeypatch):
+def chosen(monkeypatch, sort_plans):
     """`chosen()` names the strategies that the device chose for long rows since the last call."""
-    prepare, allocate = sort_run.prepare, runtime.alloc
-    offsets, allocations = [], []
-
-    def note_control(*arguments):
-        stages, _ = bound = prepare(*arguments)
-        offsets[:] = {s.memory.control.offset for s in stages if hasattr(s.memory, "control")}
-        return bound
+    allocate, controls = launcher.alloc, []
 
     def keep_scratch(size):
         scratch = allocate(size)
-        allocations.extend(cupy.ndarray((), "u4", scratch + offset) for offset in offsets)
+        memories = (launch.arguments[0] for launch in sort_plans[-1].launches)
+        for offset in {memory["control"].offset for memory in memories if "control" in memory}:
+            controls.append(cupy.ndarray((), "u4", scratch + offset))
+        launcher.prepare.cache_clear()  # so that the next sort is noted even if it is the same
         return scratch
 
     def names():
-        found = [("digits", "copy", "trial", "buckets")[word.get()] for word in allocations]
-        allocations.clear()
+        found = [("digits", "copy", "trial", "buckets")[word.get()] for word in controls]
+        controls.clear()
         return found
 
-    note_control.cache_clear = prepare.cache_clear
-    monkeypatch.setattr(sort_run, "prepare", note_control)
-    monkeypatch.setattr(runtime, "alloc", keep_scratch)
+    monkeypatch.setattr(launcher, "alloc", keep_scratch)
     return names

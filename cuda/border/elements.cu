@@ -1,20 +1,20 @@
 // Copies a window an element at a time: any strides, steps and alignment, and rows of any length.
 //
 // Finding an element's source costs far more than moving it. So a thread takes a strand of
-// elements, evenly spaced along one axis, and finds its place on the other axes once. Neighbouring
+// elements, evenly spaced along one axis, and works out the other axes only once. Neighbouring
 // strands hold neighbouring elements of the result. A thread takes enough narrow ones to store
 // whole words.
 //
-// Parameters: those of window.cuh; kThreads; kStrands, for each thread; kItems in a strand, which
+// Parameters: those of job.cuh; kThreads; kStrands, for each thread; kItems in a strand, which
 // lies along axis kAlong.
-#include "border/window.cuh"
+#include "border/job.cuh"
 
 namespace cupyprims::detail {
 
 static_assert(kStrands == 1 || kStrands * sizeof(Element) == 4);
 
 struct Job {
-  Window strands;  // the window, but with a place for each strand along kAlong
+  Window strands;  // the window, but with one index for each strand along kAlong
   u64 extent;      // the window's own, along kAlong
   u64 spacing;     // of a strand's elements: a power of two, and that many strands interleave
   u64 result_step;
@@ -22,35 +22,35 @@ struct Job {
 
 struct Strand {
   Count number;     // of its first element in the result
-  Index remaining;  // along kAlong, from there
+  Index remaining;  // elements from that one to the end of axis kAlong
   Item items[kItems];
 
   __device__ __forceinline__ bool has(const Job& job, int item) const {
     return item * Index(job.spacing) < remaining;
   }
 
-  // Only starts the loads: nothing here waits for their result.
+  // This only starts the loads, and does not wait for their result.
   __device__ __forceinline__ void fetch(const Unit* array, const Job& job, const Fill& fill,
                                         Count strand) {
     const Window& window = job.strands;
     const Window::Axis& axis = window.axes[kAlong];
     const Count extent = job.extent, spacing = job.spacing;
 
-    Place place = window.place(strand);
-    const Count first = place.at[kAlong] += (place.at[kAlong] & -spacing) * (kItems - 1);
+    ResultIndex where = window.index_of(strand);
+    const Count first = where.at[kAlong] += (where.at[kAlong] & -spacing) * (kItems - 1);
     remaining = extent - first;
     number = 0;
 #pragma unroll
     for (int i = 0; i < kRank; ++i) {
-      number = number * (i == kAlong ? extent : Count(window.axes[i].extent.value)) + place.at[i];
+      number = number * (i == kAlong ? extent : Count(window.axes[i].extent.value)) + where.at[i];
     }
 
     // Most strands meet no edge, and are evenly spaced in the array too.
-    const Source across = window.source<kAlong>(place);
+    const Source across = window.source<kAlong>(where);
     const auto source = [&](int i) { return axis.moved(across, first + i * spacing); };
-    const Heading heading =
-        has(job, kItems - 1) ? axis.heading(first, (kItems - 1) * spacing) : kBroken;
-    if (heading == kBroken) {
+    const Direction direction =
+        has(job, kItems - 1) ? axis.direction(first, (kItems - 1) * spacing) : kUneven;
+    if (direction == kUneven) {
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
         if (has(job, i)) items[i] = read(array, fill, source(i));
@@ -60,14 +60,14 @@ struct Strand {
       for (int i = 0; i < kItems; ++i) items[i] = fill.item(source(kConstants ? 0 : i));
     } else {
       const Unit* from = array + source(0).offset;
-      const Index step = Count(heading) * spacing * Count(axis.step) * Count(axis.stride);
+      const Index step = Count(direction) * spacing * Count(axis.step) * Count(axis.stride);
 #pragma unroll
       for (int i = 0; i < kItems; ++i, from += step) items[i] = load(from);
     }
   }
 };
 
-// One item of each strand, which lie side by side in the result.
+// Stores one item of each strand as a word. Those items are adjacent in the result.
 __device__ __forceinline__ void store_together(Element* to, const Strand* strands, int item) {
   const auto of = [&](int strand) { return strands[strand].items[item]; };
   if constexpr (kStrands == 1) {
@@ -81,7 +81,9 @@ __device__ __forceinline__ void store_together(Element* to, const Strand* strand
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    elements(const Unit* array, Element* result, const Job job, const __grid_constant__ Fill fill) {
+    elements(const Memory memory, const Job job, const __grid_constant__ Fill fill) {
+  const Unit* const array = memory.array;
+  Element* const result = memory.result;
   const Count first = (Count(blockIdx.x) * kThreads + threadIdx.x) * kStrands;
   if (first >= Count(job.strands.size)) return;
 

@@ -1,8 +1,8 @@
 // Copies a window in which some of the array's axes take their coordinates from arrays.
 //
-// Parameters: those of window.cuh; kThreads; kItems, for each thread; Coordinate, an integer;
+// Parameters: those of job.cuh; kThreads; kItems, for each thread; Coordinate, an integer;
 // kLookups, the number of those arrays.
-#include "border/window.cuh"
+#include "border/job.cuh"
 
 namespace cupyprims::detail {
 
@@ -20,22 +20,24 @@ struct Coordinates {
 
 __device__ __forceinline__ Source look_up(const Job& job, const Coordinates& coordinates,
                                           Count number) {
-  const Place place = job.window.place(number);
-  Source source = job.window.source(place);
+  const ResultIndex where = job.window.index_of(number);
+  Source source = job.window.source(where);
 #pragma unroll
   for (int k = 0; k < kLookups; ++k) {
     const Job::Lookup& lookup = job.lookups[k];
     Index offset = 0;
 #pragma unroll
-    for (int i = 0; i < kRank; ++i) offset += place.at[i] * Count(lookup.strides[i]);
+    for (int i = 0; i < kRank; ++i) offset += where.at[i] * Count(lookup.strides[i]);
     source.move<i64>(coordinates.arrays[k][offset], lookup.length, lookup.stride);
   }
   return source;
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    gather(const Unit* array, Element* result, const Job job, const __grid_constant__ Fill fill,
+    gather(const Memory memory, const Job job, const __grid_constant__ Fill fill,
            const Coordinates coordinates) {
+  const Unit* const array = memory.array;
+  Element* const result = memory.result;
   const Count size = job.window.size, first = Count(blockIdx.x) * (kThreads * kItems) + threadIdx.x;
   Item items[kItems];
 #pragma unroll

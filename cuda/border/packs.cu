@@ -6,9 +6,9 @@
 // straddles an edge. The warp shares out the elements of those, so that the few lanes that meet an
 // edge do not hold up the rest.
 //
-// Parameters: those of window.cuh; kThreads; kHasChannels, if the last axis has no border and a row
+// Parameters: those of job.cuh; kThreads; kHasChannels, if the last axis has no border and a row
 // spans two axes; kFlipped, if a row runs down through memory.
-#include "border/window.cuh"
+#include "border/job.cuh"
 #include "common/group.cuh"
 
 namespace cupyprims::detail {
@@ -20,37 +20,38 @@ using Run = UnalignedPack<Element>;
 
 struct Job {
   Window window;
-  i64 first_run, runs;  // the offsets from which a `Run` loads nothing outside the array's span
+  i64 first_run, runs;  // the range of offsets at which a `Run` loads only bytes of the array
 };
 
 enum class Kind { kNone, kForward, kBackward, kRepeated, kFill, kMixed };
 
-// Of the pack that starts at this place, and whose first element comes from `source`.
-__device__ __forceinline__ Kind classify(const Window& window, const Place& place, Source source) {
+// Classifies the pack that starts at `where`, and whose first element comes from `source`.
+__device__ __forceinline__ Kind classify(const Window& window, const ResultIndex& where,
+                                         Source source) {
   const Window::Axis& columns = window.axes[kColumns];
   const Count advance =
-      kHasChannels ? window.axes[kLast].extent.divide(place.at[kLast] + kPackSize - 1).quotient
+      kHasChannels ? window.axes[kLast].extent.divide(where.at[kLast] + kPackSize - 1).quotient
                    : kPackSize - 1;
-  if (place.at[kColumns] + advance >= Count(columns.extent.value)) return Kind::kMixed;
+  if (where.at[kColumns] + advance >= Count(columns.extent.value)) return Kind::kMixed;
 
-  const Heading heading = columns.heading(place.at[kColumns], advance);
-  if (heading == kBroken) return Kind::kMixed;
+  const Direction direction = columns.direction(where.at[kColumns], advance);
+  if (direction == kUneven) return Kind::kMixed;
   if (source.is_fill()) return Kind::kFill;
-  if (kHasChannels) return heading == kUp ? Kind::kForward : Kind::kMixed;
-  if (heading == kStill) return Kind::kRepeated;
-  return (heading == kUp) != kFlipped ? Kind::kForward : Kind::kBackward;
+  if (kHasChannels) return direction == kUp ? Kind::kForward : Kind::kMixed;
+  if (direction == kStill) return Kind::kRepeated;
+  return (direction == kUp) != kFlipped ? Kind::kForward : Kind::kBackward;
 }
 
 template <int kCount>
 __device__ __forceinline__ Pack<Element> fill_pack(const FillOf<kCount>& fill, const Window& window,
-                                                   const Place& place, Source source) {
+                                                   const ResultIndex& where, Source source) {
   if constexpr (kCount > 0) {
     return fill.pack(source);
   } else {
     const Window::Axis& channels = window.axes[kLast];
-    Count channel = place.at[kLast];
+    Count channel = where.at[kLast];
     return Pack<Element>::gather([&](int) {
-      const Index distance = (channel - place.at[kLast]) * Count(channels.value_stride);
+      const Index distance = (channel - where.at[kLast]) * Count(channels.value_stride);
       if (++channel == Count(channels.extent.value)) channel = 0;
       return fill.values[source.value_offset + distance];
     });
@@ -58,7 +59,9 @@ __device__ __forceinline__ Pack<Element> fill_pack(const FillOf<kCount>& fill, c
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    packs(const Element* array, Element* result, const Job job, const __grid_constant__ Fill fill) {
+    packs(const Memory memory, const Job job, const __grid_constant__ Fill fill) {
+  const Unit* const array = memory.array;
+  Element* const result = memory.result;
   const Window& window = job.window;
   const Count size = window.size, block_start = Count(blockIdx.x) * (kThreads * kPackSize);
   const Count number = block_start + threadIdx.x * kPackSize;
@@ -67,9 +70,9 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   Kind kind = Kind::kNone;
   Run run;
   if (number < size) {
-    const Place place = window.place(number);
-    const Source source = window.source(place);
-    kind = classify(window, place, source);
+    const ResultIndex where = window.index_of(number);
+    const Source source = window.source(where);
+    kind = classify(window, where, source);
     if (kind == Kind::kForward || kind == Kind::kBackward) {
       const Index lowest = source.offset - (kind == Kind::kBackward ? kPackSize - 1 : 0);
       if (sizeof(Run::words) == 16 || Count(lowest) - Count(job.first_run) < Count(job.runs)) {
@@ -81,7 +84,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       const Element edge = array[source.offset];
       Pack<Element>::gather([&](int) { return edge; }).store(result + number);
     } else if (kind == Kind::kFill) {
-      fill_pack(fill, window, place, source).store(result + number);
+      fill_pack(fill, window, where, source).store(result + number);
     }
   }
 
@@ -93,7 +96,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   __syncwarp();
   for (u32 item = lane_id(); item < __popc(mixed) * kPackSize; item += kLanes) {
     const Count element = block_start + queue[item / kPackSize] * kPackSize + item % kPackSize;
-    if (element < size) result[element] = read(array, fill, window.source(window.place(element)));
+    if (element < size)
+      result[element] = read(array, fill, window.source(window.index_of(element)));
   }
 
   if (kind == Kind::kForward || kind == Kind::kBackward) {

@@ -5,7 +5,8 @@
 
 namespace cupyprims::detail {
 
-// A `T` at an address that is a multiple of `kAlignment`, or of its size if that is less.
+// A `T` cut into pieces that can be accessed whole, at an address that is a multiple of
+// `kAlignment`.
 template <class T, int kAlignment>
 struct Pieces {
   static constexpr int kWidth = lesser<int>(kAlignment, sizeof(T)), kCount = sizeof(T) / kWidth;

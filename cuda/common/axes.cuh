@@ -1,6 +1,6 @@
 // Strided layouts: from an element's number to its offsets. Built by cupyprims/_core/layout.py.
 //
-// `Count` is u32 or u64, and numbers leave its top bit clear.
+// `Count` is u32 or u64. An element's number must not use its top bit.
 #pragma once
 
 #include "common/types.cuh"
@@ -36,7 +36,8 @@ struct Axes {
     i64 strides[kMaps];
   } axes[kRank];
 
-  // Where the element with this number in C order lies, by one set of strides.
+  // Returns the offset of the element with this number in C order. It never divides by the first
+  // extent.
   __device__ __forceinline__ i64 offset(Count number, int map = 0) const {
     i64 offset = 0;
 #pragma unroll

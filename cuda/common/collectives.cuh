@@ -11,7 +11,7 @@ constexpr int kLanes = 32;
 __device__ __forceinline__ u32 lane_id() { return threadIdx.x % kLanes; }
 __device__ __forceinline__ u32 warp_id() { return threadIdx.x / kLanes; }
 
-// Another lane's value, of any size in whole words.
+// Returns another lane's value, which may be any number of whole words.
 template <class T>
 __device__ __forceinline__ T value_of_lane(const T& mine, u32 lane, u32 lanes = kAllLanes) {
   auto theirs = bit_cast<Words<T>>(mine);
@@ -45,7 +45,7 @@ __device__ __forceinline__ T warp_or(T value) {
   return value;
 }
 
-// Within each `kTeam` adjacent lanes, of which the caller is number `lane`.
+// Sums within each team of `kTeam` adjacent lanes. `lane` is the caller's number in its team.
 template <class T, int kTeam = kLanes>
 __device__ __forceinline__ T warp_inclusive_sum(T value, u32 lane, u32 lanes = kAllLanes) {
 #pragma unroll
@@ -56,8 +56,8 @@ __device__ __forceinline__ T warp_inclusive_sum(T value, u32 lane, u32 lanes = k
   return value;
 }
 
-// True in the last of so many blocks to call, which then sees what the others wrote before their
-// calls. `arrivals` starts at zero.
+// Returns true in the last of `blocks` blocks to call it. That block then sees what the others
+// wrote before their calls. `arrivals` must start at zero.
 __device__ __forceinline__ bool arrives_last(u32* arrivals, u32 blocks = gridDim.x) {
   __syncthreads();
   bool last = false;

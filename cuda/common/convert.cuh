@@ -1,4 +1,4 @@
-// Between double and the narrower floats, as bits. CUDA's own conversions would flush float32
+// Conversions between double and the bits of narrower floats. CUDA's own would flush float32
 // subnormals, because CuPy compiles with -ftz=true.
 #pragma once
 
@@ -21,14 +21,14 @@ struct Conversion {
     return bit_cast<double>(sign | magnitude << kShift) * power_of_two(1023 - kBias);
   }
 
-  // To the nearest, and from a tie to the even one.
+  // Rounds to the nearest, and a tie to even.
   static __device__ __forceinline__ Bits narrow(double value) {
     const u64 bits = bit_cast<u64>(value), magnitude = bits & ~kWideSign;
     const u64 sign = (bits & kWideSign) >> kSignShift;
     if (magnitude > kWideInfinity) return sign | kInfinity | 1 << (kMantissaBits - 1);
     const int exponent = greater(int(magnitude >> 52) - 1023, 1 - kBias);
     if (exponent > kBias) return sign | kInfinity;
-    // Beside this number the last place is the narrow type's, so the addition does the rounding.
+    // A double of this size has the narrow type's spacing, so adding it does the rounding.
     const double grid = power_of_two(exponent + kShift);
     const u64 units = bit_cast<u64>(bit_cast<double>(magnitude) + grid) - bit_cast<u64>(grid);
     return sign | ((u64(exponent + kBias - 1) << kMantissaBits) + units);

@@ -1,5 +1,5 @@
-// A thread's place in a group of threads that work together: a block of any shape, or some of its
-// warps. The group's last warp may be part-full.
+// Threads that work together: a block of any shape, or some of its warps. The group's last warp may
+// be part-full.
 #pragma once
 
 #include "common/collectives.cuh"
@@ -26,7 +26,8 @@ struct Group {
     return __popc(lanes & ((1u << lane()) - 1));
   }
 
-  // Counts the warp's lanes in order, each at the `counter` of its value. Returns the count before.
+  // Each lane adds one to the `counter` of its value, as if the lanes went in order. Returns what
+  // the counter held before the caller's turn.
   template <class Counter>
   __device__ __forceinline__ u32 take_turns(u32 value, Counter& counter) const {
     const u32 peers = __match_any_sync(mask(), value);

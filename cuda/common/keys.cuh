@@ -26,7 +26,7 @@ using Float = Format<Bits, true, kMantissaBits>;
 // Any byte but zero is true: Pillow's one-bit images, for one, hold 255.
 struct Bool : Unsigned<u8> {};
 
-// An element as a result holds it: a true bool becomes 1, and all else keeps its bits.
+// Returns an element as it goes into a result. A true bool becomes 1, and all else keeps its bits.
 template <class Dtype, class Bits>
 __device__ __forceinline__ Bits canonical(Dtype, Bits bits) {
   return bits;
@@ -75,10 +75,11 @@ struct KeyMap : Dtype {
     return Key((bits ^ sign_flip(bits) ^ flip) + kRotation);
   }
 
-  // For one- and two-byte dtypes: `encode` of each element in a word, short of the rotation.
-  static __device__ __forceinline__ u32 line_up_word(u32 word, Key flip) {
+  // Encodes all the one- or two-byte elements in a word, but leaves out the rotation. `flips` has
+  // a flip for each element.
+  static __device__ __forceinline__ u32 line_up_word(u32 word, u32 flips) {
     const u32 magnitudes = kIsFloat ? (word >> 15 & 0x10001) * 0x7fff : 0;
-    return word ^ magnitudes ^ repeated(kSignBit) ^ repeated(flip);
+    return word ^ magnitudes ^ (repeated(kSignBit) ^ flips);
   }
 
   static __device__ __forceinline__ Key decode(Key key, Key flip) {
@@ -118,8 +119,8 @@ template <Nans kNans>
 struct KeyMap<Bool, kNans> : KeyMap<Unsigned<u8>, kNans> {
   static __device__ __forceinline__ u8 encode(u8 byte, u8 flip) { return byte ? u8(~flip) : flip; }
 
-  static __device__ __forceinline__ u32 line_up_word(u32 word, u8 flip) {
-    return __vcmpne4(word, 0) ^ repeated(flip);
+  static __device__ __forceinline__ u32 line_up_word(u32 word, u32 flips) {
+    return __vcmpne4(word, 0) ^ flips;
   }
 
   static __device__ __forceinline__ u8 decode(u8 key, u8 flip) { return (key ^ flip) & 1; }

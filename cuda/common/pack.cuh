@@ -67,9 +67,8 @@ struct Pack {
   static __device__ __forceinline__ int bit_in_word(int i) { return i * sizeof(T) % 4 * 8; }
 };
 
-// A pack at any element's address, read as aligned words. That beats reading wider pieces and
-// selecting among them. Loading and realigning are separate, so that several loads can be in
-// flight.
+// A pack at any element's address. It is read as aligned words, which is faster than reading wider
+// pieces and selecting among them. Realigning is a separate step, so that loads can overlap.
 template <class T>
 struct UnalignedPack {
   using Word = Widened<T>;

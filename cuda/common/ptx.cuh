@@ -1,5 +1,5 @@
-// All inline PTX, and every instruction that is newer than sm_75. Each has a twin in plain CUDA C++
-// with the same meaning.
+// All inline PTX, and every instruction that is newer than sm_75. Each has a fallback in plain CUDA
+// C++ with the same meaning.
 #pragma once
 
 #include "common/types.cuh"
@@ -8,7 +8,7 @@ namespace cupyprims::detail {
 
 constexpr u32 kAllLanes = ~0u;
 
-// A word that carries its whole message needs no fence, only an access that other blocks can see.
+// These two pass one word between blocks. They need no fence if the reader needs only that word.
 template <class Word>
 __device__ __forceinline__ Word load_relaxed(const Word* address) {
 #ifdef __CUDA_ARCH__
@@ -37,8 +37,8 @@ __device__ __forceinline__ void store_relaxed(Word* address, Word word) {
 #endif
 }
 
-// A hint that memory can get on with these elements while the caller computes. Few enough for a
-// block, in one instruction; nothing before sm_90.
+// Asks the L2 cache to load up to a tile of elements while the caller computes. It does nothing
+// before sm_90.
 template <class T>
 __device__ __forceinline__ void prefetch_to_l2(const T* first, u32 count) {
 #if __CUDA_ARCH__ >= 900

@@ -5,7 +5,7 @@
 
 namespace cupyprims::detail {
 
-constexpr u32 kGoldenRatio = 0x9e3779b1;  // its fraction, in 32 bits
+constexpr u32 kGoldenRatio = 0x9e3779b1;  // the digits after the point, in 32 bits
 
 // benchmarks/distributions.py has a copy, to fool the samples.
 __device__ __forceinline__ u32 scrambled(u32 number) {

@@ -10,35 +10,43 @@
 
 namespace cupyprims::detail {
 
+// Each is an address or a number from the host, and takes one word.
+struct Operands {
+  alignas(8) Target target;
+  alignas(8) A a;
+  alignas(8) B b;
+  alignas(8) C c;
+  alignas(8) D d;
+};
+
 struct Job {
   i64 size, head, chunks;  // elements in all, elements before the first chunk, and chunks
   Steps target, a, b, c, d;
 };
 
 template <int kCount>
-__device__ __forceinline__ void transform(const Job& job, i64 first, Target target, A a, B b, C c,
-                                          D d) {
-  const auto as = a.load<kCount>(first, job.a);
-  const auto bs = b.load<kCount>(first, job.b);
-  const auto cs = c.load<kCount>(first, job.c);
-  const auto ds = d.load<kCount>(first, job.d);
+__device__ __forceinline__ void transform(const Operands& operands, const Job& job, i64 first) {
+  const auto as = operands.a.load<kCount>(first, job.a);
+  const auto bs = operands.b.load<kCount>(first, job.b);
+  const auto cs = operands.c.load<kCount>(first, job.c);
+  const auto ds = operands.d.load<kCount>(first, job.d);
   Chunk<Function::Result, kCount> results;
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     results.items[i] = Function::call(as.items[i], bs.items[i], cs.items[i], ds.items[i]);
   }
-  target.store(first, job.target, results);
+  operands.target.store(first, job.target, results);
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    chunks(const Job job, Target target, A a, B b, C c, D d) {
+    chunks(const Operands operands, const Job job) {
   const i64 thread = i64(blockIdx.x) * kThreads + threadIdx.x;
   if (thread < job.chunks) {
-    transform<kItems>(job, job.head + thread * kItems, target, a, b, c, d);
+    transform<kItems>(operands, job, job.head + thread * kItems);
   } else if constexpr (kItems > 1) {
     const i64 spare = thread - job.chunks;
     const i64 element = spare < job.head ? spare : spare + job.chunks * kItems;
-    if (element < job.size) transform<1>(job, element, target, a, b, c, d);
+    if (element < job.size) transform<1>(operands, job, element);
   }
 }
 

@@ -1,5 +1,5 @@
 // The integer functions. cupyprims/_elementwise/integers.py reads these prototypes, so each
-// function's types and its operands' names stand here alone.
+// function's types and its operands' names are written only here.
 #pragma once
 
 #include "common/types.cuh"

@@ -19,7 +19,7 @@ struct BoolByte {
   __device__ __forceinline__ operator bool() const { return byte != 0; }
 };
 
-// In bytes: from an element to the next, and from a float4's component to the next.
+// The bytes from one element to the next, and from one component of a float4 to the next.
 struct Steps {
   i64 element, component;
 };

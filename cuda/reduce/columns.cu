@@ -2,32 +2,32 @@
 //
 // A block lays a tile of `rows` x `pitch` elements over its threads, 16 bytes each, and steps it
 // down the columns. A thread keeps a candidate for each of its elements, with the step as its
-// place. At the end the candidates meet in shared memory, and each column is folded.
+// position. At the end the candidates meet in shared memory, and each column is folded.
 //
 // Narrow rows are read flat: the tile's pitch is then the array's own, and a pack may span rows.
 // Elements of the tile that belong to no column (gaps, overhang) are read, and never folded.
 //
-// Parameters: those of search.cuh; Step (holds any step's number), kAlignedPacks, kPacks (in flight
+// Parameters: those of job.cuh; Step (holds any step's number), kAlignedPacks, kPacks (in flight
 // for each thread), kThreads, kBlocksPerSm.
+#include "reduce/job.cuh"
 #include "reduce/pack_bests.cuh"
-#include "reduce/search.cuh"
 #include "reduce/team.cuh"
 
 namespace cupyprims::detail {
 
-// Mirrored in cupyprims/_reduce/regimes/columns.py. A matrix is the last kept axis by the reduced.
+// A matrix is the last kept axis by the reduced.
 struct Tiling {
   u64 width, spacing;  // the matrix's columns, and the elements from one to the next
   u64 reach;           // bytes from its first element to its end
   Divisor<u32> tiles_across;
   u64 columns, rows;  // of a tile
   Divisor<u32> pitch;
-  u64 team_bits;
+  u64 team_bits;  // 2^team_bits threads fold each column
 };
 
 using Cell = Found<Step>;
 
-// A block's part of a matrix. Splits take turns, a tile's height at a time.
+// The columns of a matrix that one block reads. Blocks that share them take alternate tiles.
 struct Band {
   const u8 *first, *end;  // the top of its first column, and the end of the matrix
   Count first_output;
@@ -36,7 +36,7 @@ struct Band {
 
   __device__ __forceinline__ Band(const Search& search, const Tiling& tiling) {
     const auto [down, across] = tiling.tiles_across.divide(blockIdx.x);
-    const auto [matrix, turn] = search.problem.splits.divide(down);
+    const auto [matrix, turn] = search.job.splits.divide(down);
     const Count width = tiling.width, first_column = Count(across) * u32(tiling.columns);
     const u8* elements = search.first_element(matrix * width);
     first = elements + first_column * tiling.spacing * sizeof(Bits);
@@ -45,22 +45,22 @@ struct Band {
     columns = lesser<Count>(tiling.columns, width - first_column);
     split = turn;
     top = split * u32(tiling.rows);
-    advance = u32(search.problem.splits.value) * u32(tiling.rows);
+    advance = u32(search.job.splits.value) * u32(tiling.rows);
   }
 };
 
-// Steps one thread's pack down the band, from element `position` of `row`.
-__device__ __forceinline__ void step_down(const Problem& problem, const Band& band, Count row,
-                                          u32 position, PackBests<Step>& cells) {
+// Steps one thread's pack down the band, starting at that element of `row`.
+__device__ __forceinline__ void step_down(const Job& job, const Band& band, Count row, u32 element,
+                                          PackBests<Step>& cells) {
   using Loaded = Choose<kAlignedPacks, Pack<Bits>, UnalignedPack<Bits>>;
-  const Count length = problem.length;
-  const u8* first = band.first + position * sizeof(Bits);
+  const Count length = job.length;
+  const u8* first = band.first + element * sizeof(Bits);
   const u8* last_loadable = band.end - sizeof(Loaded::words);
 
   for (Count step = 0; row < length; step += kPacks, row += kPacks * band.advance) {
     auto exists = [&](int i) { return row + i * band.advance < length; };
     auto address = [&](int i) {
-      return first + problem.reduced.offset(row + i * band.advance, kBytes);
+      return first + job.reduced.offset(row + i * band.advance, kBytes);
     };
 
     Loaded loaded[kPacks];
@@ -90,15 +90,15 @@ __device__ __forceinline__ void step_down(const Problem& problem, const Band& ba
   }
 }
 
-// Keeps both a thread's run of writes and a warp's run of reads off each other's banks.
-__device__ __forceinline__ u32 padded(u32 position) { return position + position / kLanes; }
+// One cell of padding after every 32 avoids bank conflicts, both for the writes and for the reads.
+__device__ __forceinline__ u32 padded(u32 element) { return element + element / kLanes; }
 
 __device__ __forceinline__ void fold_columns(const Search& search, const Tiling& tiling,
                                              const Band& band, const Cell* tile) {
   const u32 rows = tiling.rows, pitch = tiling.pitch.value, spacing = tiling.spacing;
 
-  // Short columns make about as many outputs as reads, so their one row has a path of its own.
-  if (rows == 1 && spacing == 1 && !search.scratch) {
+  // Short columns have nearly as many outputs as elements, so a tile of one row gets a quick path.
+  if (rows == 1 && spacing == 1 && !search.memory.scratch) {
     const Cell* mine = tile + padded(threadIdx.x);
 #pragma unroll
     for (int i = 0; i < kPackSize; ++i) {
@@ -120,25 +120,24 @@ __device__ __forceinline__ void fold_columns(const Search& search, const Tiling&
       }
       best = team.fold_in_warp(best);
       if (round + team.slot() < band.columns && team.member() == 0) {
-        search.hand_in(band.first_output + column, band.split, best);
+        search.submit(band.first_output + column, band.split, best);
       }
     }
   });
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    columns(const u8* input, const Problem problem, const Tiling tiling, Scratch* scratch,
-            u8* result0, u8* result1, u8* result2, u8* result3) {
+    columns(const Memory memory, const Job job, const Tiling tiling) {
   extern __shared__ Cell tile[];
-  const Search search{problem, input, scratch, {result0, result1, result2, result3}};
+  const Search search{memory, job};
   const Band band(search, tiling);
 
-  const auto [row, position] = tiling.pitch.divide(threadIdx.x * kPackSize);
+  const auto [row, element] = tiling.pitch.divide(threadIdx.x * kPackSize);
   if (row < u32(tiling.rows)) {
-    PackBests<Step> cells;
-    const bool spans_rows = position + kPackSize > u32(tiling.pitch.value);
-    if (position < band.columns * u32(tiling.spacing) || spans_rows) {
-      step_down(problem, band, band.top + row, position, cells);
+    PackBests<Step> cells(search.flip());
+    const bool spans_rows = element + kPackSize > u32(tiling.pitch.value);
+    if (element < band.columns * u32(tiling.spacing) || spans_rows) {
+      step_down(job, band, band.top + row, element, cells);
     }
 #pragma unroll
     for (int e = 0; e < kPackSize; ++e) tile[padded(threadIdx.x * kPackSize) + e] = cells[e];

@@ -4,10 +4,10 @@
 // the tile that held it, so the hot loop has no index arithmetic. The block that finishes last
 // picks the winning tile and reads that one tile again to find the element.
 //
-// Parameters: those of search.cuh; kThreads, kPacks (for each thread and tile), kBlocksPerSm.
+// Parameters: those of job.cuh; kThreads, kPacks (for each thread and tile), kBlocksPerSm.
 #include "common/collectives.cuh"
+#include "reduce/job.cuh"
 #include "reduce/least_key.cuh"
-#include "reduce/search.cuh"
 
 namespace cupyprims::detail {
 
@@ -18,7 +18,7 @@ constexpr int kTileSize = kThreads * kPacks * kPackSize;
 
 __device__ __forceinline__ Best warp_best(Best mine) {
   const Key key = warp_min(mine.key());
-  return {key, warp_min(mine.key() == key ? mine.place() : kAllOnes<u32>)};
+  return {key, warp_min(mine.key() == key ? mine.position() : kAllOnes<u32>)};
 }
 
 // Every thread calls it and gets the result.
@@ -75,14 +75,8 @@ struct Tiles {
   }
 };
 
-// Mirrored in cupyprims/_reduce/regimes/flat.py.
-struct TileScratch {
-  alignas(16) u32 arrivals;
-  alignas(16) Best block_bests[1][kSides];  // one row for each block of the grid
-};
-
 // Narrows the winning tile to a pack, and the pack to an element.
-__device__ __forceinline__ Extreme locate(const Search& search, Tiles tiles, u32 tile, Key flip) {
+__device__ __forceinline__ Extreme locate(const Search& search, Tiles tiles, u32 tile, Flip flip) {
   Pack<Key> packs[kPacks];
   tiles.load(tile, packs);
   Best best = Best::worst();
@@ -90,22 +84,21 @@ __device__ __forceinline__ Extreme locate(const Search& search, Tiles tiles, u32
   for (int i = 0; i < kPacks; ++i) {
     best.consider_later({least_key<Map, 1>(&packs[i], flip), Tiles::offset(i)});
   }
-  const i64 first = tiles.start(tile) + block_best(best).place();
+  const i64 first = tiles.start(tile) + block_best(best).position();
 
-  const u32 place = lane_id() % kPackSize;
-  const Key bits = tiles.elements[tiles.clamp(first + place)];
-  best = warp_best({Map::merge_ties(Map::encode(bits, flip)), place});
+  const u32 position = lane_id() % kPackSize;
+  const Key bits = tiles.elements[tiles.clamp(first + position)];
+  best = warp_best({Map::merge_ties(Map::encode(bits, Key(flip))), position});
   const bool only_nans = kNans == Nans::kLast && Map::is_nan(best.key());
-  return {canonical(Dtype(), Key(__shfl_sync(kAllLanes, +bits, best.place()))),
-          search.index_of(tiles.clamp(first + best.place()), only_nans)};
+  return {canonical(Dtype(), Key(__shfl_sync(kAllLanes, +bits, best.position()))),
+          search.index_of(tiles.clamp(first + best.position()), only_nans)};
 }
 
-// It takes the other kernels' arguments, but no tiling. A grid of one block needs no scratch.
+// A grid of one block needs no scratch memory.
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    flat(const u8* input, const Problem problem, const void*, TileScratch* scratch, u8* result0,
-         u8* result1, u8* result2, u8* result3) {
-  const Search search{problem, input, nullptr, {result0, result1, result2, result3}};
-  const Tiles tiles{reinterpret_cast<const Key*>(input + problem.origin), i64(problem.length)};
+    flat(const Memory memory, const Job job) {
+  const Search search{memory, job};
+  const Tiles tiles{reinterpret_cast<const Key*>(memory.input + job.input_offset), i64(job.length)};
 
   // Stream this block's tiles.
   Best best[kSides];
@@ -115,18 +108,18 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     tiles.load(tile, packs);
 #pragma unroll
     for (int i = 0; i < kSides; ++i) {
-      best[i].consider_later({least_key<Map, kPacks>(packs, Order::flip(side_of(i))), tile});
+      best[i].consider_later({least_key<Map, kPacks>(packs, flip_of(i, search.flip())), tile});
     }
   }
   for (Best& side : best) side = block_best(side);
 
   // Hand the block's result to the last block.
   if (gridDim.x > 1) {
-    auto* block_bests = scratch->block_bests;
+    auto* block_bests = reinterpret_cast<Best(*)[kSides]>(memory.scratch->parts);
     if (threadIdx.x == 0) {
       for (int i = 0; i < kSides; ++i) block_bests[blockIdx.x][i] = best[i];
     }
-    if (!arrives_last(&scratch->arrivals)) return;
+    if (!search.is_last_block()) return;
     for (u32 block = threadIdx.x; block < gridDim.x; block += kThreads) {
       for (int i = 0; i < kSides; ++i) best[i].consider(block_bests[block][i]);
     }
@@ -136,7 +129,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   Extreme extremes[kSides];
 #pragma unroll
   for (int i = 0; i < kSides; ++i) {
-    extremes[i] = locate(search, tiles, best[i].place(), Order::flip(side_of(i)));
+    extremes[i] = locate(search, tiles, best[i].position(), flip_of(i, search.flip()));
   }
   if (threadIdx.x == 0) search.store(0, extremes);
 }

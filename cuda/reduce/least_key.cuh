@@ -11,10 +11,10 @@ namespace cupyprims::detail {
 
 // Lowers each half of `least` to the keys in the same half of `word`.
 template <class Map>
-__device__ __forceinline__ u32 lower_halves(u32 least, u32 word, typename Map::Key flip) {
+__device__ __forceinline__ u32 lower_halves(u32 least, u32 word, u32 flip) {
   const u32 lined_up = Map::line_up_word(word, flip);
   if constexpr (Map::kBits == 8) {
-    // A halfword is ordered by its high byte, so each byte takes a turn there.
+    // A halfword is ordered by its high byte, so the low byte is shifted up and compared too.
     return __vimin3_u16x2(least, lined_up, lined_up << 8);
   } else {
     return __viaddmin_u16x2(lined_up, repeated(Map::kRotation), least);
@@ -23,7 +23,7 @@ __device__ __forceinline__ u32 lower_halves(u32 least, u32 word, typename Map::K
 
 // Ties are merged once, at the end: merging keeps the order, so it commutes with the minimum.
 template <class Map, int kPacks, class Key = typename Map::Key>
-__device__ __forceinline__ Key least_key(const Pack<Key>* packs, Key flip) {
+__device__ __forceinline__ Key least_key(const Pack<Key>* packs, Widened<Key> flip) {
   Key least = kAllOnes<Key>;
   if constexpr (sizeof(Key) >= 4) {
 #pragma unroll

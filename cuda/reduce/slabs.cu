@@ -4,15 +4,15 @@
 // small to read well one by one, so a block copies a stretch of them to shared memory in aligned
 // packs. There a thread, or a few, searches for each output, at any strides.
 //
-// Parameters: those of search.cuh; kIsWide (there is an inner kept axis), kReadsWords (for
+// Parameters: those of job.cuh; kIsWide (there is an inner kept axis), kReadsWords (for
 // contiguous rows of one- or two-byte elements), kPacks (the most that a thread copies), kThreads,
 // kBlocksPerSm.
-#include "reduce/search.cuh"
+#include "reduce/job.cuh"
 #include "reduce/team.cuh"
 
 namespace cupyprims::detail {
 
-// Mirrored in cupyprims/_reduce/regimes/slabs.py. A stack is the kept axis outside the slab.
+// A stack is the kept axis outside the slab.
 struct Tiling {
   u64 stack_height, tile_height;  // in slabs
   Divisor<u32> tiles_in_stack;
@@ -47,11 +47,11 @@ struct Tile {
   const Search& search;
   const Tiling& tiling;
   const u8* bytes;
-  u32 origin;  // where the first output's first element lies in `bytes`
+  u32 first_offset;  // where the first output's first element lies in `bytes`
   Count first_output;
   u32 outputs;
 
-  // Each team of the block finishes `kAtOnce` outputs, from the tile's output `round` on.
+  // Each team of the block finishes `kAtOnce` outputs. `round` is the number of the block's first.
   template <int kAtOnce, class Best = Found<u16>>
   __device__ __forceinline__ void search_round(u32 round, Team team) const {
     auto output = [&](int i) { return round + i * kThreads + team.slot(); };
@@ -64,11 +64,12 @@ struct Tile {
     }
 
     constexpr int kPerRead = kReadsWords ? 4 / sizeof(Bits) : 1;
-    const u32 length = search.problem.length;
+    const u32 length = search.job.length;
 #pragma unroll(kAtOnce > 1 ? 1 : 4)
-    for (u32 place = team.member() * kPerRead; place < length; place += team.size() * kPerRead) {
+    for (u32 position = team.member() * kPerRead; position < length;
+         position += team.size() * kPerRead) {
 #pragma unroll
-      for (int i = 0; i < kAtOnce; ++i) read<kPerRead>(firsts[i], place, bests[i]);
+      for (int i = 0; i < kAtOnce; ++i) read<kPerRead>(firsts[i], position, bests[i]);
     }
 
 #pragma unroll
@@ -81,33 +82,33 @@ struct Tile {
   }
 
   __device__ __forceinline__ u32 first_byte(u32 output) const {
-    if constexpr (!kIsWide) return origin + output * u32(tiling.slab_stride);
+    if constexpr (!kIsWide) return first_offset + output * u32(tiling.slab_stride);
     const auto [slab, column] = tiling.width.divide(output);
-    return origin + slab * u32(tiling.slab_stride) + column * u32(tiling.column_stride);
+    return first_offset + slab * u32(tiling.slab_stride) + column * u32(tiling.column_stride);
   }
 
   template <int kElements, class Best>
-  __device__ __forceinline__ void read(u32 first, u32 place, Best& best) const {
+  __device__ __forceinline__ void read(u32 first, u32 position, Best& best) const {
     if constexpr (kElements == 1) {
-      const int stride = search.problem.reduced.axes[0].strides[kBytes];
-      best.consider_later(
-          Best::of(load_element<Bits, true>(bytes + (first + place * stride)), place));
+      const int stride = search.job.reduced.axes[0].strides[kBytes];
+      best.consider_later(Best::of(load_element<Bits, true>(bytes + (first + position * stride)),
+                                   position, search.flip()));
     } else {
-      place = lesser(place, u32(search.problem.length) - kElements);  // a last word overlaps
-      const u32 byte = first + place * sizeof(Bits);
+      position = lesser(position, u32(search.job.length) - kElements);  // the last word may overlap
+      const u32 byte = first + position * sizeof(Bits);
       const u32* words = reinterpret_cast<const u32*>(bytes) + byte / 4;
       const u32 word = __funnelshift_r(words[0], byte % 4 ? words[1] : 0, 8 * byte);
 #pragma unroll
-      for (int e = 0; e < kElements; ++e) best.consider(Best::in_word(word, e, place + e));
+      for (int e = 0; e < kElements; ++e)
+        best.consider(Best::in_word(word, e, position + e, search.flip()));
     }
   }
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    slabs(const u8* input, const Problem problem, const Tiling tiling, Scratch*, u8* result0,
-          u8* result1, u8* result2, u8* result3) {
+    slabs(const Memory memory, const Job job, const Tiling tiling) {
   extern __shared__ uint4 staged[];
-  const Search search{problem, input, nullptr, {result0, result1, result2, result3}};
+  const Search search{memory, job};
   const auto [stack, level] = tiling.tiles_in_stack.divide(blockIdx.x);
   const Count first_slab = Count(level) * u32(tiling.tile_height);
   const u32 slabs = lesser<Count>(tiling.tile_height, Count(tiling.stack_height) - first_slab);
@@ -118,7 +119,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   const u8* lowest = search.first_element(first_output) - tiling.behind;
   const u32 skipped = Pack<u8>::misalignment(lowest);
   const u32 bytes = skipped + (slabs - 1) * u32(tiling.slab_stride) + u32(tiling.span);
-  global_to_shared(lowest - skipped, bytes, input + tiling.end, staged);
+  global_to_shared(lowest - skipped, bytes, memory.input + tiling.end, staged);
   __syncthreads();
   const Tile tile{
       search,       tiling,       reinterpret_cast<const u8*>(staged), skipped + u32(tiling.behind),

@@ -5,8 +5,9 @@
 
 namespace cupyprims::detail {
 
-// A thread's number is (outer slot, member, inner slot), with the member in bits `low` up to
-// `high`. With `low` at zero a warp reads along the reduced axes, and otherwise across outputs.
+// Bits `low` up to `high` of a thread's number say which member of its team it is, and the other
+// bits say which team. If `low` is zero a warp reads along the reduced axes, and otherwise across
+// outputs.
 struct Team {
   u32 low, high;
 
@@ -19,7 +20,7 @@ struct Team {
     return threadIdx.x >> high << low | (threadIdx.x & ((1u << low) - 1));
   }
 
-  // The best of those members that share a warp. The whole warp calls it.
+  // Returns the best of those members that share a warp. The whole warp calls it.
   template <class Best>
   __device__ __forceinline__ Best fold_in_warp(Best best) const {
 #pragma unroll 1
@@ -29,7 +30,7 @@ struct Team {
     return best;
   }
 
-  // The team's best, in its first member. The whole block calls it, once.
+  // Returns the team's best in its first member. The whole block calls it, once.
   template <int kMostTeamsPerWarp, int kMostWarps, class Best>
   __device__ __forceinline__ Best fold(Best best) const {
     __shared__ Best warp_bests[kMostWarps][kMostTeamsPerWarp];
@@ -47,7 +48,7 @@ struct Team {
     return best;
   }
 
-  // Calls `work` with this team. Lone threads get their own copy of it, free of team arithmetic.
+  // Calls `work` with this team. Teams of one get a compiled copy of it without team arithmetic.
   template <class Work>
   __device__ __forceinline__ void specialise(Work work) const {
     high == 0 ? work(Team{0, 0}) : work(*this);

@@ -8,7 +8,7 @@
 
 namespace cupyprims::detail {
 
-constexpr float kStrays = 9;  // a sample misses so many, on average, once in 8,000 times
+constexpr float kStrays = 9;  // the chance to miss this many expected keys is 1 in 8,000
 
 extern "C" __global__ void __launch_bounds__(kThreads)
     bracket(const Memory memory, const __grid_constant__ Job job, const Sizes sizes) {
@@ -19,7 +19,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const Row& row = task.row;
   for (u32 i = threadIdx.x; i < sizes.round_packs; i += kThreads) task.rounds[i] = {};
 
-  // One key from an irregular place in each stretch, so that no period in the data can fool it.
+  // Sample one key from each stretch, at an irregular position so that periodic data cannot fool
+  // it.
   const u32 samples = 1u << sizes.sample_bits;
   const auto position_of = [&](u64 index) {
     const u64 fraction = (index << 32 | scrambled(u32(index))) << (32 - sizes.sample_bits);
@@ -31,7 +32,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const float centre = kGoal == Goal::kNanMedian
                            ? 0.5f * (samples - sample.count_nans())
                            : float(job.picks[pick].rank) / row.length * samples;
-  // A sample in order is exact, but for strays so rare that it has met none of them.
+  // If the sample is in order the row probably is too, apart from stray keys so rare that the
+  // sample met none. The bracket then only has to allow for those.
   const float variance =
       lesser(centre * (1 - centre / samples), sample.is_in_order() ? kStrays : centre);
   const float margin = kDeviations * sqrtf(variance) + 2;

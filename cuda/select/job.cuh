@@ -7,8 +7,8 @@
 // of a row); kMostPicks.
 #pragma once
 
-#include "sort/complex_keys.cuh"
-#include "sort/tile.cuh"
+#include "block/tile.cuh"
+#include "common/order.cuh"
 
 namespace cupyprims::detail {
 
@@ -43,12 +43,13 @@ struct Bracket {
   Entry low, high;
 };
 
-// A place in the order: the last of the top k, a partition's kth, or a quantile. A quantile with a
-// weight lies beyond its rank by that share of the gap, or, if it is negative, short of the next.
+// The rank to select: the last of the top k, a partition's kth, or a quantile. A quantile may lie
+// in the gap between this rank and the next. A positive weight is its share of the gap from this
+// rank, and a negative one from the next.
 struct Pick {
   u64 rank;
   double weight;
-  double rounded_weight;  // to the result's dtype, as NumPy has it
+  double rounded_weight;  // the weight rounded to the result's dtype, as NumPy rounds it
 
   __device__ __forceinline__ bool needs_next() const { return weight != 0; }
 };
@@ -59,10 +60,10 @@ struct Arrays {
   u8* arrays[kArrays];  // null where there is none
 };
 
-// Built by cupyprims/_select/regimes/common.py. A row of the results has its own length.
+// `rows` has the input's length. A row of the results may be shorter.
 struct Job {
   Rows<Count, kRank, kArrays> rows;
-  i64 flip;       // all ones to descend
+  Order<Dtype> order;
   u64 sorts_top;  // whether the top k are put in order
   Divisor<u32> pick_count;
   Pick picks[kMostPicks];
@@ -83,17 +84,15 @@ class Row {
 
   // Only the top k show which of several zeros or NaNs came first.
   __device__ __forceinline__ WideKey key_of(Key bits) const {
-    const Key key = Map::encode(bits, flip());
-    return kGoal == Goal::kTop ? Map::merge_ties(key) : key;
+    const Key key = order().encode(bits);
+    return kGoal == Goal::kTop ? order().merge_ties(key) : key;
   }
 
   __device__ __forceinline__ Entry entry_at(Key bits, Position position) const {
     return entry_of(key_of(bits), position);
   }
 
-  __device__ __forceinline__ Key bits_of(WideKey key) const {
-    return Map::decode(Key(key), flip());
-  }
+  __device__ __forceinline__ Key bits_of(WideKey key) const { return order().decode(Key(key)); }
 
   template <class T = Key>
   __device__ __forceinline__ T& value(Position slot) const {
@@ -112,7 +111,10 @@ class Row {
   }
 
  private:
-  __device__ __forceinline__ Key flip() const { return kIsStatistic ? 0 : Key(job_.flip); }
+  // A statistic is compiled for its very dtype, and always ascends.
+  __device__ __forceinline__ Order<Dtype> order() const {
+    return kIsStatistic ? Order<Dtype>{} : job_.order;
+  }
 
   template <class T>
   static __device__ __forceinline__ T* start(const Arrays& memory, const Job& job, Count number,
@@ -130,7 +132,7 @@ class Row {
   const Job& job_;
 };
 
-// Where an entry belongs among a few. For so few, comparing all pairs is the quickest sort.
+// Returns an entry's rank among a few. For so few, comparing all pairs is the quickest sort.
 __device__ __forceinline__ u32 rank_among(const Entry* entries, u32 count, Entry entry) {
   u32 rank = 0;
 #pragma unroll 4
@@ -138,7 +140,7 @@ __device__ __forceinline__ u32 rank_among(const Entry* entries, u32 count, Entry
   return rank;
 }
 
-// The block writes the first `k` of so many entries.
+// The block writes the least `k` of `count` entries, in order.
 __device__ __forceinline__ void write_in_order(const Row& row, const Entry* entries, u32 count,
                                                u32 k) {
   for (u32 i = threadIdx.x; i < count; i += blockDim.x) {

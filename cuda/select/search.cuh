@@ -1,7 +1,7 @@
 // The selection core: a radix select that closes in on one rank without moving anything.
 //
 // Each round counts the values of the current range into equal bins, and keeps the bin that holds
-// the rank. Bins follow the range and not the bits' places, so bits that all values share cost
+// the rank. Bins follow the range and not the bits' positions, so bits that all values share cost
 // nothing. The caller does the counting: over shared memory, or over global memory with other
 // blocks.
 //
@@ -28,7 +28,7 @@ struct Search {
   }
 };
 
-// The same search, over the entries with those keys.
+// Returns the same search, over all the entries that have those keys.
 __device__ __forceinline__ Search<Entry> as_entries(const Search<WideKey>& search) {
   return {entry_of(search.low, 0), entry_of(search.high, kAllOnes<Position>), search.rank,
           search.count};
@@ -81,7 +81,7 @@ class Searcher {
   // A barrier must follow.
   __device__ __forceinline__ void reset() { counters_[threadIdx.x] = {}; }
 
-  // What the block has counted into the caller's bins, which are empty again afterwards.
+  // Returns what the block has counted into the calling thread's bins, and empties them.
   __device__ __forceinline__ Counts<u32> take_counts() {
     __syncthreads();
     const Counts<u32> counts = counters_[threadIdx.x];
@@ -89,13 +89,13 @@ class Searcher {
     return counts;
   }
 
-  // Narrows a search until it is cut, or only equal values are left. `tally(bins)` passes every
+  // Narrows a search until it is cut, or only equal values are left. `count_all(bins)` passes every
   // value to `bins.count`, and returns the totals of the caller's bins.
-  template <class Value, class Tally>
-  __device__ __forceinline__ Search<Value> narrow(Search<Value> search, Tally tally) {
+  template <class Value, class CountAll>
+  __device__ __forceinline__ Search<Value> narrow(Search<Value> search, CountAll count_all) {
     while (!search.is_cut() && search.low != search.high) {
       const Bins<Value> bins(search, reinterpret_cast<u32*>(counters_));
-      const auto [bin, rank, count] = locate(tally(bins), search.rank);
+      const auto [bin, rank, count] = locate(count_all(bins), search.rank);
       search = {bins.low_of(bin), bins.high_of(bin), rank, count};
     }
     return search;
@@ -140,7 +140,7 @@ struct Extent {
     greatest = greater(greatest, key);
   }
 
-  // Of all the block's threads. A barrier must come before the next call.
+  // Combines the extents of all the block's threads. A barrier must come before the next call.
   __device__ __forceinline__ Extent of_block() const {
     __shared__ WideKey ends[2][kWarps];
     const Extent of_warp{warp_min(least), warp_max(greatest)};
@@ -150,8 +150,9 @@ struct Extent {
   }
 };
 
-// The keys at the rank of a finished search and at the next, from the extent of `high - key` over
-// all keys. That wraps for those above the cut, so the nearest of them gives the greatest.
+// The key at the rank of a finished search, and the next key. Both follow from the extent of
+// `high - key` over all keys. The least difference belongs to the key at the rank. The difference
+// wraps for keys above the cut, so the greatest belongs to the next key.
 struct Neighbours {
   WideKey at_rank, next;
 

@@ -12,7 +12,7 @@ __device__ __forceinline__ void write_statistics(const Row& row, const StagedRow
                                                  const Job& job) {
   const u32 nans = kGoal == Goal::kNanMedian ? staged.count_nans() : staged.has_nans();
   for (u32 i = 0; i < (kMostPicks > 1 ? job.pick_count.value : 1); ++i) {
-    const auto [pick, is_nan] = Aim::of(job.picks[i], row.length, nans);
+    const auto [pick, is_nan] = Target::of(job.picks[i], row.length, nans);
     const auto [at_rank, next] = is_nan ? Neighbours{} : staged.neighbours_at(pick.rank);
     if (threadIdx.x == 0) {
       row.value<Result>(i) =
@@ -44,7 +44,8 @@ __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow
     return u32(cursor);
   };
 
-  // A small k needs no round over the row: but for ties, few keys pass the kth thread's minimum.
+  // A small k needs no search of the row. The kth least of the threads' minima bounds the top k,
+  // and unless many keys tie, few others lie within that bound.
   u32 count = kAllOnes<u32>;
   if (2 * k <= lesser<u32>(kThreads, kMostSorted)) {
     const auto bound = staged.search_minima(k - 1);

@@ -6,9 +6,9 @@
 //
 // Parameters: those of job.cuh; those of NetworkShape; kWalk; kKept (a power of two, at least k);
 // kBlocksPerSm and kSharedBytes.
+#include "block/network_shape.cuh"
+#include "block/networks.cuh"
 #include "select/statistics.cuh"
-#include "sort/network_shape.cuh"
-#include "sort/networks.cuh"
 
 namespace cupyprims::detail {
 
@@ -70,7 +70,7 @@ class Lane {
     return kth;
   }
 
-  // Everything ahead of the kth key, and then the first of its equals.
+  // Gathers every key that is less than the kth, and then the earliest keys that equal it.
   __device__ __forceinline__ void gather_top(Entry* top, u32 k) const {
     const WideKey kth = kth_key(k);
     u32 ahead = 0, equal = 0;

@@ -1,8 +1,8 @@
 // Finishes each task: checks the bracket against the sieve's exact counts, searches the candidates
 // if it holds and else the whole row, and writes the results.
 //
-// How many rounds a search takes depends on the data, so they all run in this one launch. A team of
-// blocks shares the counting, and each block then narrows its own copy of the search.
+// How many rounds a search takes depends on the data, so they all run in this one launch. Several
+// blocks share the counting, and each block then narrows its own copy of the search.
 //
 // Parameters: those of job.cuh and search.cuh; kBytes (in flight for each thread), kBlocksPerSm and
 // kMostSorted.
@@ -12,8 +12,9 @@
 
 namespace cupyprims::detail {
 
-// The totals of a round that `count(part)` contributes to. Blocks draw parts until none is left, so
-// each waits only for blocks that are running, however few of the team are resident.
+// Returns the totals of a round, to which each part adds `count(part)`. Blocks draw parts until
+// none is left, so each waits only for blocks that are running, however few of the task's blocks
+// are resident.
 template <class CountPart>
 __device__ __forceinline__ Counts<Position> count_together(Round& round, u32 parts,
                                                            CountPart count) {
@@ -49,17 +50,18 @@ __device__ __forceinline__ void sort_top(const Row& row, u32 k) {
 }
 
 // One block's part in a task.
-class Member {
+class TaskBlock {
  public:
-  __device__ __forceinline__ Member(const Task& task, const Job& job, const Sizes& sizes, Pick pick,
-                                    u32 number, Searcher& searcher)
+  __device__ __forceinline__ TaskBlock(const Task& task, const Job& job, const Sizes& sizes,
+                                       Pick pick, u32 number, Searcher& searcher)
       : task_(task), job_(job), sizes_(sizes), pick_(pick), number_(number), searcher_(searcher) {}
 
   // `done` counts the entries that are not in the source, and are in the results already.
   template <class T, class EntryOf>
   __device__ __forceinline__ void settle(const T* elements, Position count, Bracket bracket,
                                          Cursors done, EntryOf entry_at) {
-    parts_ = u32(lesser<u64>(sizes_.team.value, count / Position(sizes_.least_part_size) + 1));
+    parts_ = u32(
+        lesser<u64>(sizes_.blocks_per_task.value, count / Position(sizes_.least_part_size) + 1));
     if (number_ >= parts_) return;
     searcher_.reset();
     __syncthreads();
@@ -126,7 +128,7 @@ class Member {
     if (kGoal == Goal::kTop && job_.sorts_top && is_last()) sort_top(task_.row, pick_.rank + 1);
   }
 
-  // Whether the rest of the team is done. Its writes can then be seen.
+  // Returns whether the task's other blocks are done. Their writes can then be seen.
   __device__ __forceinline__ bool is_last() const {
     return parts_ > 1 ? arrives_last(&task_.progress.arrivals, parts_) : __syncthreads_or(true);
   }
@@ -144,27 +146,27 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     settle(const Memory memory, const __grid_constant__ Job job,
            const __grid_constant__ Sizes sizes) {
   __shared__ Searcher searcher;
-  const auto [task_number, member_number] = sizes.team.divide(blockIdx.x);
+  const auto [task_number, block_number] = sizes.blocks_per_task.divide(blockIdx.x);
   const auto [row_number, pick_number] = without_pick(job, task_number);
   const Task task = Task::of(memory, job, sizes, row_number, pick_number);
   const Row& row = task.row;
 
   const Cursors sieved = task.progress.sieved;
-  const auto [pick, is_nan] = Aim::of(job.picks[pick_number], row.length, sieved.of[kAbove]);
+  const auto [pick, is_nan] = Target::of(job.picks[pick_number], row.length, sieved.of[kAbove]);
   if (is_nan) {
-    if (member_number == 0 && threadIdx.x == 0) row.value<Result>(pick_number) = quiet_nan();
+    if (block_number == 0 && threadIdx.x == 0) row.value<Result>(pick_number) = quiet_nan();
     return;
   }
 
-  Member member(task, job, sizes, pick, member_number, searcher);
+  TaskBlock block(task, job, sizes, pick, block_number, searcher);
   const Position below = sieved.of[kBelow], inside = sieved.of[kInside];
   if (below <= pick.rank && pick.rank + pick.needs_next() < below + inside &&
       inside <= sizes.capacity) {
-    member.settle(task.candidates, inside, task.progress.bracket, sieved,
-                  [](Candidate candidate, u64) { return entry_of(candidate); });
+    block.settle(task.candidates, inside, task.progress.bracket, sieved,
+                 [](Candidate candidate, u64) { return entry_of(candidate); });
   } else {
-    member.settle(row.keys, row.length, {0, entry_of(kAllOnes<Key>, row.length)}, {},
-                  [&](Key bits, u64 position) { return row.entry_at(bits, position); });
+    block.settle(row.keys, row.length, {0, entry_of(kAllOnes<Key>, row.length)}, {},
+                 [&](Key bits, u64 position) { return row.entry_at(bits, position); });
   }
 }
 

@@ -1,7 +1,7 @@
 // The one pass over a long row: counts each side of the bracket, and keeps what is inside.
 //
-// What lies outside is in its final place at once, if the bracket proves right. So a partition is
-// one read and one write.
+// What lies outside goes straight to the results, and stays there if the bracket proves right. So
+// a partition takes one read and one write.
 //
 // Parameters: those of job.cuh; kThreads, kItems and kBlocksPerSm.
 #include "select/task.cuh"
@@ -10,7 +10,8 @@ namespace cupyprims::detail {
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     sieve(const Memory memory, const __grid_constant__ Job job, const Sizes sizes) {
-  // The picks of a tile are neighbours, so all but the first find it in the L2 cache.
+  // The blocks that sieve one tile for different picks are neighbours, so all but the first find it
+  // in the L2 cache.
   const auto [row_tile, pick] = without_pick(job, blockIdx.x);
   const auto [row_number, tile] = sizes.tiles.divide(row_tile);
   const Task task = Task::of(memory, job, sizes, row_number, pick);

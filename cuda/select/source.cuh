@@ -1,6 +1,7 @@
 // How a block reads many elements: in tiles, of which each thread takes a stripe into registers.
 //
-// Single elements need no alignment, and a warp's are neighbours, which keeps its writes together.
+// Loading single elements needs no alignment. A warp's elements are adjacent, so its writes are
+// too.
 #pragma once
 
 #include "common/types.cuh"
@@ -13,7 +14,7 @@ class Stripe {
  public:
   static constexpr u32 kTile = kThreads * kItems;
 
-  // Of the tile at `start`, short of `end`. All of `read(index)` are in flight together.
+  // Loads the stripe of the tile at `start`, up to `end`. All its loads are in flight together.
   template <class Read>
   __device__ __forceinline__ Stripe(u64 start, u64 end, Read read)
       : first_(start + threadIdx.x), size_(u32(lesser<u64>(end - start, kTile))) {
@@ -72,7 +73,7 @@ struct Source {
     return {start, count, [&](u64 index) { return elements[index]; }};
   }
 
-  // Calls `visit(start)` for the tiles of one of so many parts.
+  // Calls `visit(start)` for each tile of part number `part`.
   template <class Visit>
   __device__ __forceinline__ void for_each_tile(u32 part, u32 parts, Visit visit) const {
     for (u64 start = part * kTile; start < count; start += parts * kTile) visit(start);

@@ -1,4 +1,4 @@
-// Deals a tile's entries out by their side of a bracket.
+// Splits a tile's entries into those below a bracket, inside it and above it.
 //
 // Order within a side is free, so a block reserves its slots with one atomic for each side.
 #pragma once
@@ -9,7 +9,7 @@
 
 namespace cupyprims::detail {
 
-// Only a partition keeps what is above. A statistic counts its NaNs there, as they come last.
+// Only a partition keeps what is above. A statistic uses that side to count its NaNs.
 enum Side { kBelow, kInside, kAbove, kSides };
 
 // How many entries each side has been given.
@@ -17,7 +17,8 @@ struct Cursors {
   Position of[kSides];
 };
 
-// Each warp's first slot on each side, for so many entries. The whole block calls it.
+// Reserves a slot for each bit in `members`, and returns the warp's first slot on each side. The
+// whole block calls it.
 __device__ __forceinline__ Cursors reserve(Cursors& cursors, const u32 (&members)[kSides]) {
   constexpr int kWarps = kThreads / kLanes;
   __shared__ u32 counts[kSides][kWarps];
@@ -38,7 +39,7 @@ __device__ __forceinline__ Cursors reserve(Cursors& cursors, const u32 (&members
   return starts[warp_id()];
 }
 
-// The caller's slot among the lanes that take one, in order from `next`, which then moves on.
+// Gives the lanes that take a slot consecutive ones from `next`, and moves `next` past them.
 __device__ __forceinline__ Position take_slot(bool takes_one, Position& next) {
   const u32 lanes = __ballot_sync(kAllLanes, takes_one);
   const Position slot = next + Group<kThreads>{threadIdx.x}.count_earlier(lanes);
@@ -46,12 +47,12 @@ __device__ __forceinline__ Position take_slot(bool takes_one, Position& next) {
   return slot;
 }
 
-// Calls `place(slot, i)` for the items whose bits are set. It takes as many steps as a lane has.
-template <class Place>
-__device__ __forceinline__ void deal(u32 members, Position next, Place place) {
+// Calls `write(slot, i)` for each item whose bit is set. The fullest lane sets the number of steps.
+template <class Write>
+__device__ __forceinline__ void give_slots(u32 members, Position next, Write write) {
   for (; __any_sync(kAllLanes, members); members &= members - 1) {
     const Position slot = take_slot(members, next);
-    if (members) place(slot, __ffs(members) - 1);
+    if (members) write(slot, __ffs(members) - 1);
   }
 }
 
@@ -88,15 +89,15 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
   }
   // The other sides tend to be sparse, so their entries are read again, from the cache.
   if constexpr (kGoal == Goal::kTop) {
-    deal(members[kBelow], done.of[kBelow] + starts.of[kBelow], [&](Position slot, int i) {
+    give_slots(members[kBelow], done.of[kBelow] + starts.of[kBelow], [&](Position slot, int i) {
       if (slot <= rank) row.write(slot, source[stripe.index(i)]);  // a wrong bracket has more
     });
   }
-  deal(members[kInside], starts.of[kInside],
-       [&](Position slot, int i) { keep(slot, source[stripe.index(i)]); });
+  give_slots(members[kInside], starts.of[kInside],
+             [&](Position slot, int i) { keep(slot, source[stripe.index(i)]); });
 }
 
-// The last split, by a finished `Search` for that rank.
+// Does the last split, at the range that a finished `Search` found for that rank.
 template <class Elements, class Finished>
 __device__ __forceinline__ void split_at(const Row& row, const Elements& source, u64 start,
                                          const Finished& search, Position rank, Cursors& cursors,

@@ -69,7 +69,7 @@ class StagedRow {
     return !__syncthreads_or(descends);
   }
 
-  // It ends at a cut, or among equal keys.
+  // This search ends at a cut just after the rank, or in a run of equal keys.
   __device__ __forceinline__ Search<WideKey> search_keys(u32 rank) const {
     const Search<WideKey> all{extent_.least, extent_.greatest, rank, length_};
     return searcher_.narrow(all, [&](auto bins) {
@@ -78,7 +78,7 @@ class StagedRow {
     });
   }
 
-  // Among only the least key of each thread, which bounds the key of that rank from above.
+  // Searches only the least key of each thread. The result is an upper bound for that rank's key.
   __device__ __forceinline__ Search<WideKey> search_minima(u32 rank) const {
     const Search<WideKey> all{extent_.least, extent_.greatest, rank, kThreads};
     return searcher_.narrow(all, [&](auto bins) {
@@ -87,7 +87,7 @@ class StagedRow {
     });
   }
 
-  // It goes on among equal keys by their indices, and so always ends at a cut.
+  // This search goes on through equal keys by their indices, so it always ends at a cut.
   __device__ __forceinline__ Search<Entry> search_entries(u32 rank) const {
     const auto by_key = search_keys(rank);
     const auto by_index =

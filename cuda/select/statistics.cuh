@@ -100,7 +100,7 @@ __device__ __forceinline__ Bits mean(Complex<Part>, Complex<Part>, Bits a, Bits 
       Parts{mean(Part(), Part(), x.real, y.real), mean(Part(), Part(), x.imag, y.imag)});
 }
 
-// Takes the bits of the elements at the pick's rank and, if it needs that, at the next.
+// Computes a statistic from the bits of the elements at the pick's rank and at the next.
 template <class To = ResultDtype>
 __device__ __forceinline__ Result statistic(Pick pick, Key at_rank, Key next) {
   if constexpr (KeyMap<To, Nans::kLast>::kIsFloat) {
@@ -115,12 +115,13 @@ __device__ __forceinline__ Result statistic(Pick pick, Key at_rank, Key next) {
   return converted(Dtype(), To(), at_rank);
 }
 
-// A pick in a row with so many NaNs. Only a nanmedian needs more than whether there are any.
-struct Aim {
+// What to select, once the row's NaNs are counted. A nanmedian moves its pick. Any other statistic
+// is NaN if the row has one.
+struct Target {
   Pick pick;
-  bool is_nan;  // the result is, whatever the numbers are
+  bool is_nan;  // whether the result is NaN, whatever the numbers are
 
-  static __device__ __forceinline__ Aim of(Pick pick, Position length, Position nans) {
+  static __device__ __forceinline__ Target of(Pick pick, Position length, Position nans) {
     if constexpr (kGoal != Goal::kNanMedian) return {pick, kIsStatistic && nans > 0};
     const Position numbers = length - nans;
     return {{(numbers - 1) / 2, numbers % 2 ? 0 : 0.5, 0.5}, numbers == 0};
@@ -143,9 +144,9 @@ __device__ __forceinline__ Result statistic_of_sorted(Pick pick, Position length
       is_nan(middle) ? numbers = middle : least = middle + 1;
     }
   }
-  const auto [aimed, is_void] = Aim::of(pick, length, length - numbers);
+  const auto [target, is_void] = Target::of(pick, length, length - numbers);
   if (is_void) return converted(Dtype(), ResultDtype(), bits_at(length - 1));
-  return statistic(aimed, bits_at(aimed.rank), bits_at(aimed.rank + aimed.needs_next()));
+  return statistic(target, bits_at(target.rank), bits_at(target.rank + target.needs_next()));
 }
 
 }  // namespace cupyprims::detail

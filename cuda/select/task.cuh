@@ -8,7 +8,8 @@
 
 namespace cupyprims::detail {
 
-// Without indices to return, positions have served once the bracket has shared out the ties.
+// Positions let the bracket cut through a run of equal keys. After that they matter only to a goal
+// that returns indices, so the other goals keep just the key of each candidate.
 using Candidate = Choose<kHasIndices, Entry, WideKey>;
 
 __device__ __forceinline__ Candidate candidate_of(Entry entry) {
@@ -28,7 +29,7 @@ struct alignas(128) Progress {
 
 static_assert(sizeof(Progress) == 128);
 
-// Starts each round of a search that several blocks share. The totals of its bins follow.
+// The header of one round of a search that several blocks share. The bins' totals follow it.
 struct alignas(16) Round {
   u32 parts_drawn, parts_done;
 };
@@ -39,14 +40,13 @@ struct Memory : Arrays {
   Candidate* candidates;
 };
 
-// Built by cupyprims/_select/regimes/long_rows.py.
 struct Sizes {
   u64 sample_bits;
-  u64 capacity;         // for candidates, in each task
-  u64 round_packs;      // the 16-byte units of all of a task's rounds
-  Divisor<u32> tiles;   // of the sieve, in a row
-  Divisor<u32> team;    // the blocks that may settle a task
-  u64 least_part_size;  // that repays one more of them
+  u64 capacity;                  // for candidates, in each task
+  u64 round_packs;               // the 16-byte units of all of a task's rounds
+  Divisor<u32> tiles;            // of the sieve, in a row
+  Divisor<u32> blocks_per_task;  // the most that settle.cu uses
+  u64 least_part_size;           // it uses a block for each so many elements
 };
 
 struct Task {
@@ -65,7 +65,7 @@ struct Task {
   }
 };
 
-// A number of which a pick is the least significant part.
+// Splits a task's or a block's number into the rest and the pick, which varies fastest.
 __device__ __forceinline__ Divisor<u32>::Division without_pick(const Job& job, u32 number) {
   return kMostPicks > 1 ? job.pick_count.divide(number) : Divisor<u32>::Division{number, 0};
 }

@@ -3,10 +3,10 @@
 // On an outer axis a block takes several adjacent rows, a group of warps for each, so that it reads
 // and writes whole sectors.
 //
-// Parameters: those of on_chip.cuh; kGroups, kGroupThreads, kItems (for each thread), kBlocksPerSm
-// and kSharedBytes.
+// Parameters: those of on_chip.cuh; kGroups, kGroupThreads, kItems (for each thread),
+// kLeastLength (no row is shorter), kBlocksPerSm and kSharedBytes.
+#include "block/tile_sort.cuh"
 #include "sort/on_chip.cuh"
-#include "sort/tile_sort.cuh"
 
 namespace cupyprims::detail {
 
@@ -16,7 +16,7 @@ struct Shape {
   static constexpr int kThreads = kGroups * kGroupThreads;
   static constexpr int kRows = kGroups;
   static constexpr int kLength = kGroupThreads * kItems;
-  static constexpr int kLeastLength = kGroupThreads > kLanes ? kLength / 2 : 1;
+  static constexpr int kLeastLength = detail::kLeastLength;
 
   // A warp that walks across the rows takes a few positions of each. These land side by side.
   static constexpr int kRowPitch = kLength + kLanes / kGroups % kLanes;

@@ -1,11 +1,10 @@
-// What the two kernels of the counting sort share. cupyprims/_sort/regimes/counting.py mirrors
-// these layouts.
+// What the two kernels of the counting sort share.
 //
 // Parameters: Dtype (of one or two bytes) and Offset (holds the length).
 #pragma once
 
+#include "block/histogram.cuh"
 #include "common/keys.cuh"
-#include "sort/tally.cuh"
 
 #include "parameters"
 
@@ -27,7 +26,7 @@ struct Memory {
 
 struct Job {
   u64 length;
-  i64 flip;  // all ones to descend
+  i64 flip;  // as in common/order.cuh
   Windows windows;
 };
 

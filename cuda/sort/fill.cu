@@ -29,7 +29,8 @@ class Runs {
     return key < kValues ? starts_[key] : Offset(job_.length);
   }
 
-  // Gallops, because the run is usually the next one, but any number of values may be absent.
+  // The wanted run is usually the next, but any number of values may be absent. So the search
+  // doubles its step until it passes the position, and then halves it.
   __device__ __forceinline__ void seek(Offset position) {
     u32 key = next_key_, step = next_key_ ? 1 : kValues;
     for (; start_of(key + step) <= position; step *= 2) key += step;

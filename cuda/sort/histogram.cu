@@ -7,10 +7,10 @@
 //
 // Parameters: Dtype, Offset, kMergesTies, kThreads, kPacks (for each thread and tile), kCopies and
 // kBlocksPerSm.
+#include "block/stream.cuh"
 #include "common/collectives.cuh"
-#include "sort/complex_keys.cuh"
+#include "common/complex_keys.cuh"
 #include "sort/job.cuh"
-#include "sort/stream.cuh"
 
 #include "parameters"
 

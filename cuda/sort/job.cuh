@@ -1,5 +1,5 @@
-// What the kernels that sort long rows share. cupyprims/_sort/regimes/long_rows.py mirrors these
-// layouts. The rows follow one another without gaps, in every array.
+// What the kernels that sort long rows share. The rows follow one another without gaps, in every
+// array.
 #pragma once
 
 #include "common/axes.cuh"
@@ -11,11 +11,11 @@ constexpr int kDigits = 1 << kDigitBits;
 constexpr int kMaxPasses = 128 / kDigitBits;
 
 // What travels with each key.
-enum class Cargo {
+enum class PayloadKind {
   kNothing,
   kIndex,         // its position in its row of the input
   kValue,         // the caller's value
-  kIndexOfValue,  // its position, traded for the caller's value on the way out
+  kIndexOfValue,  // its position, by which the last pass gathers the caller's value
 };
 
 // How the rows get sorted. The kernels of every strategy are launched, and return at once unless it
@@ -58,7 +58,7 @@ struct Job {
   u64 tiles;   // of all rows
   Divisor<u32> tiles_in_row;
   Divisor<u32> histogram_blocks_in_row;
-  i64 flip;        // all ones to descend
+  i64 flip;        // as in common/order.cuh
   i64 range_mask;  // the key bits that count
   u64 begin_bit;
   u64 overlaps;  // whether the even buffer overlaps the input

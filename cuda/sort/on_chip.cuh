@@ -8,15 +8,14 @@
 // `void` if there are none) and Index (of the indices that are returned otherwise).
 #pragma once
 
-#include "sort/complex_keys.cuh"
-#include "sort/tile.cuh"
+#include "block/tile.cuh"
+#include "common/order.cuh"
 
 #include "parameters"
 
 namespace cupyprims::detail {
 
-using Map = KeyMap<Dtype, Nans::kLast>;
-using Key = Map::Key;
+using Key = KeyMap<Dtype, Nans::kLast>::Key;
 
 enum Array { kKeys, kValues, kSortedKeys, kPayloads, kArrays };
 
@@ -26,7 +25,7 @@ struct Memory {
 
 struct Job {
   Rows<Count, kRank, kArrays> rows;
-  i64 flip;        // all ones to descend
+  Order<Dtype> order;
   i64 range_mask;  // the key bits that count
   u64 begin_bit, end_bit;
   u64 pieces;  // in a value
@@ -65,13 +64,13 @@ class StagedRows {
   }
 
   __device__ __forceinline__ Key comparable(Key bits) const {
-    const Key key = Map::encode(bits, Key(job_.flip));
+    const Key key = job_.order.encode(bits);
     if constexpr (!kTracksOrigins) return key;
-    return Map::kIsFloat ? Map::merge_ties(key) : key & Key(job_.range_mask);
+    return job_.order.merge_ties(key) & Key(job_.range_mask);
   }
 
   // Undoes `comparable`, for a bare key.
-  __device__ __forceinline__ Key bits_of(Key key) const { return Map::decode(key, Key(job_.flip)); }
+  __device__ __forceinline__ Key bits_of(Key key) const { return job_.order.decode(key); }
 
   template <Staged kStaged>
   __device__ __forceinline__ void write() const {

@@ -5,16 +5,16 @@
 // key, where ballots would cost 40 instructions. That is stable only on hardware that serves lanes
 // in order, so the tile is checked as it is written, and ranked again by matching if it is wrong.
 //
-// Parameters: Dtype, kCargo, Payload, Result, kWritesKeys (see Route); kMergesTies; kTracksOrigins
-// (records do not show their input order, so it is staged beside them); Offset (holds four times
-// the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm, kSharedBytes; and the
-// tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and kScatterBatch.
-#include "sort/complex_keys.cuh"
+// Parameters: Dtype, kPayloadKind, Payload, Result, kWritesKeys (see RecordIo); kMergesTies;
+// kTracksOrigins (records do not show their input order, so it is staged beside them); Offset
+// (holds four times the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm,
+// kSharedBytes; and the tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and kScatterBatch.
+#include "common/complex_keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"
 #include "sort/rank.cuh"
+#include "sort/record_io.cuh"
 #include "sort/records.cuh"
-#include "sort/route.cuh"
 
 #include "parameters"
 
@@ -22,27 +22,28 @@ namespace cupyprims::detail {
 
 using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
-using PassRoute = Route<Map, kCargo, Payload, Result, kWritesKeys>;
-using Record = PassRoute::Record;
+using PassIo = RecordIo<Map, kPayloadKind, Payload, Result, kWritesKeys>;
+using Record = PassIo::Record;
 
 constexpr u32 kTileSize = kThreads * kItems;
 constexpr u32 kWarpRun = kLanes * kItems;
 constexpr u32 kCommonCount = kTileSize / kCommonShare;
 
-// Keys that will be decoded keep their zeros and NaNs apart, and merge them at each use. But a tile
-// of keys without cargo is "plain" if that would change none of them, as in most tiles once a pass
-// has gathered the zeros and NaNs. Its ties are then identical, and it needs no origins.
+// Keys that will be decoded must keep their zeros and NaNs distinct, so ties are merged at each
+// use. A tile of keys without payloads is "plain" if merging changes none of them. Most tiles are,
+// once a pass has gathered the zeros and NaNs. Ties in a plain tile are identical, so it needs no
+// origins.
 constexpr bool kMergesAtEachUse = kMergesTies && kWritesKeys;
 
 struct Tile {
   u32 number;
-  u32 size;  // 0 past the end
+  u32 size;  // 0 if no tile is left
   u32 row;
-  Place start;
+  Location start;
 
   __device__ __forceinline__ bool opens_row() const { return start.position == 0; }
 
-  __device__ __forceinline__ Place first_item() const {
+  __device__ __forceinline__ Location first_item() const {
     return {start.index + origin(0), start.position + origin(0)};
   }
 
@@ -62,7 +63,7 @@ struct Tile {
 struct Shared {
   DigitCounters<kThreads / kLanes> counters;
   u32 most_common;              // count << 8 | digit, or 0 if no digit reaches kCommonCount
-  Offset run_offsets[kDigits];  // from a slot of the tile to its place in the target
+  Offset run_offsets[kDigits];  // from a slot of the tile to its index in the target
   Tile tile, next;              // registers are too few to keep them
   Key zero;                     // see rank_and_stage
   u16 origins[kTracksOrigins ? kTileSize : 1];
@@ -75,7 +76,7 @@ struct Sweep {
   const Memory& memory;
   const Job& job;
   const Pass& pass;
-  const PassRoute route;
+  const PassIo io;
   const Lookback<Offset, kWindow> lookback;
   Shared& shared;
 
@@ -88,9 +89,9 @@ struct Sweep {
     fetch(next, records);
 
     while (next.size > 0) {
-      if (route.is_first) {
+      if (io.is_first) {
 #pragma unroll
-        for (Record& record : records) record.key = route.encode(record.key);
+        for (Record& record : records) record.key = io.encode(record.key);
       }
 
       // Count, and tell later tiles at once.
@@ -114,7 +115,7 @@ struct Sweep {
         shared.run_offsets[threadIdx.x] = run_start(tile, total) - first_slot;
       }
 
-      // Later tiles wait for a ticket's holder, so draw it only once this block's waiting is over.
+      // Later tiles wait for whoever holds a ticket, so draw one only after this block's own wait.
       draw_ticket(next);
       __syncthreads();
 
@@ -140,15 +141,15 @@ struct Sweep {
     if (threadIdx.x == 0) tile = tile_at(atomicAdd(&memory.control->tickets[pass.number], 1u));
   }
 
-  // Brings to the cache the tile that some block will draw at about the time that this one does.
+  // Prefetches a tile that some block will draw about when this block draws its next.
   __device__ __forceinline__ void look_ahead(const Tile& tile) const {
     if (!kLooksAhead || threadIdx.x != kThreads - 1) return;
     const Tile later = tile_at(tile.number + gridDim.x);
-    if (route.is_first) return route.prefetch<true>(later.start.index, later.size);
-    route.prefetch<false>(later.start.index, later.size);
+    if (io.is_first) return io.prefetch<true>(later.start.index, later.size);
+    io.prefetch<false>(later.start.index, later.size);
   }
 
-  // These three are for thread d, which looks after digit d.
+  // In these three functions, thread d looks after digit d.
   __device__ __forceinline__ Offset digit_start(const Tile& tile) const {
     if (sizeof(Key) == 1 && pass.number > 0) return tile.start.index;  // see choose_passes
     const auto* histograms = static_cast<const RowHistogram<Key, Offset>*>(memory.histograms);
@@ -185,34 +186,36 @@ struct Sweep {
         merges |= comparable<false>(record.key) != record.key;
       }
     }
-    if constexpr (kMergesAtEachUse && kCargo == Cargo::kNothing) return !__syncthreads_or(merges);
+    if constexpr (kMergesAtEachUse && kPayloadKind == PayloadKind::kNothing)
+      return !__syncthreads_or(merges);
     __syncthreads();
     return false;
   }
 
   template <bool kFirst>
-  __device__ __forceinline__ Record fetch_or_fill(const Tile& tile, Place place, int item) const {
-    if (Tile::origin(item) >= tile.size) return route.filler<kFirst>();
-    return route.fetch<kFirst>(place, item * kLanes);
+  __device__ __forceinline__ Record fetch_or_fill(const Tile& tile, Location location,
+                                                  int item) const {
+    if (Tile::origin(item) >= tile.size) return io.filler<kFirst>();
+    return io.fetch<kFirst>(location, item * kLanes);
   }
 
   template <bool kFirst>
   __device__ __forceinline__ void fetch_from(const Tile& tile, Record (&records)[kItems]) const {
-    const Place place = tile.first_item();
+    const Location location = tile.first_item();
     if (tile.size == kTileSize) {
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) records[i] = route.fetch<kFirst>(place, i * kLanes);
+      for (int i = 0; i < kItems; ++i) records[i] = io.fetch<kFirst>(location, i * kLanes);
     } else {
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) records[i] = fetch_or_fill<kFirst>(tile, place, i);
+      for (int i = 0; i < kItems; ++i) records[i] = fetch_or_fill<kFirst>(tile, location, i);
     }
   }
 
   __device__ __forceinline__ void fetch(const Tile& tile, Record (&records)[kItems]) const {
-    route.is_first ? fetch_from<true>(tile, records) : fetch_from<false>(tile, records);
+    io.is_first ? fetch_from<true>(tile, records) : fetch_from<false>(tile, records);
   }
 
-  __device__ __forceinline__ PassRoute::Buffer staged() const {
+  __device__ __forceinline__ PassIo::Buffer staged() const {
     return {shared.records, shared.records + kTileSize * sizeof(Key)};
   }
 
@@ -222,7 +225,7 @@ struct Sweep {
     if constexpr (kTracksOrigins && !kPlain) shared.origins[slot] = u16(Tile::origin(item));
   }
 
-  // In batches, because a shared store holds back every atomic behind it.
+  // This works in batches, because a shared store holds back every atomic behind it.
   template <bool kPlain, class Rank>
   __device__ __forceinline__ void stage_all(const Record (&records)[kItems], Rank rank) {
 #pragma unroll
@@ -261,7 +264,7 @@ struct Sweep {
   __device__ __forceinline__ auto tiebreak(u32 slot, AnyRecord record) const {
     if constexpr (kTracksOrigins && !kPlain) {
       return shared.origins[slot];
-    } else if constexpr (kCargo != Cargo::kNothing) {
+    } else if constexpr (kPayloadKind != PayloadKind::kNothing) {
       return record.payload;
     } else {
       return 0;
@@ -284,7 +287,7 @@ struct Sweep {
   // Writes the staged tile out. Returns false in some thread if it is not in stable order.
   template <bool kPlain>
   __device__ __forceinline__ bool scatter(const Tile& tile) const {
-    return route.is_last ? scatter_slots<kPlain, true>(tile) : scatter_slots<kPlain, false>(tile);
+    return io.is_last ? scatter_slots<kPlain, true>(tile) : scatter_slots<kPlain, false>(tile);
   }
 
   template <bool kPlain, bool kLast>
@@ -310,24 +313,25 @@ struct Sweep {
   __device__ __forceinline__ bool scatter_slot(const Tile& tile, u32 slot) const {
     const Record record = staged().load(slot);
     const Offset index = shared.run_offsets[digit<kPlain>(record.key)] + slot;
-    route.deliver<kLast>(index, record, tile.row * job.length);
+    io.store<kLast>(index, record, tile.row * job.length);
     return follows_in_order<kPlain>(slot, record);
   }
 
-  // Order is not enough here: a bare key can tie with the filler so far, yet differ further on.
+  // The padding must hold only filler. Being in order does not prove that, because a bare key can
+  // tie with the filler on the digits sorted so far.
   template <bool kPlain>
   __device__ __forceinline__ bool holds_filler(u32 slot) const {
     const Record record = staged().load(slot);
     return follows_in_order<kPlain>(slot, record) & (record.key == kAllOnes<Key>);
   }
 
-  // Stages the tile again, by matching, to be written over the same places. The source is still
+  // Stages the tile again, by matching, to be written over the same indices. The source is still
   // whole, because no pass writes what it reads. Rolled loops keep this cold path small.
   __device__ __forceinline__ void repair(const Tile& tile) {
     const auto reread = [&](int item) {
-      if (!route.is_first) return fetch_or_fill<false>(tile, tile.first_item(), item);
+      if (!io.is_first) return fetch_or_fill<false>(tile, tile.first_item(), item);
       Record record = fetch_or_fill<true>(tile, tile.first_item(), item);
-      record.key = route.encode(record.key);
+      record.key = io.encode(record.key);
       return record;
     };
     const int items = tile.reaches_warp() ? kItems : 0;

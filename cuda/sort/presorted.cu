@@ -3,11 +3,11 @@
 // If all of it is, the sort is done, in one read and one write. Otherwise another strategy writes
 // the results again, and most inputs show that within their first few keys.
 //
-// Parameters: Dtype, kCargo, Payload, Result, kWritesKeys (see Route); kThreads and kItems (for
-// each thread and tile).
+// Parameters: Dtype, kPayloadKind, Payload, Result, kWritesKeys (see RecordIo); kThreads and kItems
+// (for each thread and tile).
 #include "common/collectives.cuh"
-#include "sort/complex_keys.cuh"
-#include "sort/route.cuh"
+#include "common/complex_keys.cuh"
+#include "sort/record_io.cuh"
 
 #include "parameters"
 
@@ -15,14 +15,14 @@ namespace cupyprims::detail {
 
 using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
-using CopyRoute = Route<Map, kCargo, Payload, Result, kWritesKeys>;
+using CopyIo = RecordIo<Map, kPayloadKind, Payload, Result, kWritesKeys>;
 
 constexpr u32 kTileSize = kThreads * kItems;
 
 struct Copy {
   const Memory& memory;
   const Job& job;
-  const CopyRoute route;
+  const CopyIo io;
 
   __device__ __forceinline__ Key comparable(Key bits) const {
     const Key key = Map::encode(bits, Key(job.flip));
@@ -38,18 +38,19 @@ struct Copy {
   // before.
   template <int kCount>
   __device__ __forceinline__ bool take(u64 first) const {
-    CopyRoute::Record records[kCount];
+    CopyIo::Record records[kCount];
     bool descends = false;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      records[i] = route.fetch<true>({first, first}, i * kThreads);
+      records[i] = io.fetch<true>({first, first}, i * kThreads);
       descends |= descends_at(first + i * kThreads);
     }
-    if (kCargo == Cargo::kNothing && memory.output.keys == memory.input.keys) return descends;
+    if (kPayloadKind == PayloadKind::kNothing && memory.output.keys == memory.input.keys)
+      return descends;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      records[i].key = route.encode(records[i].key);
-      route.deliver<true>(first + i * kThreads, records[i], 0);
+      records[i].key = io.encode(records[i].key);
+      io.store<true>(first + i * kThreads, records[i], 0);
     }
     return descends;
   }

@@ -59,8 +59,8 @@ class DigitCounters {
     return atomicAdd(&counter(digit), 1u);
   }
 
-  // Equal digits queue up at their counter, so a digit that many lanes hold takes a ballot instead,
-  // with its `next_slot` in a register. As trustworthy as rank_by_atomic.
+  // Lanes with equal digits queue at their counter. So the tile's most common digit is ranked by a
+  // ballot instead, with its next slot in a register. The caller must check this result too.
   __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot) {
     const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit);
     u32 slot = common_slot + self().count_earlier(common_lanes);
@@ -77,7 +77,7 @@ class DigitCounters {
  private:
   static __device__ __forceinline__ Group<kWarps * kLanes> self() { return {threadIdx.x}; }
 
-  // Skewed keys favour digits that differ in one high bit. Unshuffled, those would share a bank.
+  // Skewed keys favour digits that differ in one high bit. This puts those in different banks.
   static __device__ __forceinline__ u32 column(u32 digit) { return digit ^ digit >> 5; }
 
   __device__ __forceinline__ u32& counter(u32 digit) { return counters_[warp_id()][column(digit)]; }

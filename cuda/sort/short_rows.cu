@@ -4,8 +4,8 @@
 // key carries its origin as its least significant bits.
 //
 // Parameters: those of on_chip.cuh and of NetworkShape; kBlocksPerSm and kSharedBytes.
-#include "sort/network_shape.cuh"
-#include "sort/networks.cuh"
+#include "block/network_shape.cuh"
+#include "block/networks.cuh"
 #include "sort/on_chip.cuh"
 
 namespace cupyprims::detail {
@@ -34,7 +34,8 @@ struct WideEntry {
   }
 };
 
-// Orders by key and then by origin, in as few registers as will do. `u16(entry)` is the origin.
+// Returns an entry that orders by key and then by origin, in as few registers as possible.
+// `u16(entry)` is the origin.
 template <class AnyKey>
 __device__ __forceinline__ auto entry_of(AnyKey key, u32 origin) {
   if constexpr (sizeof(AnyKey) < 4) {

@@ -1,9 +1,9 @@
 // Marks and counts the keys that differ from the one before.
 //
-// Parameters: those of runs.cuh; Dtype.
-#include "sort/complex_keys.cuh"
-#include "sort/tally.cuh"
-#include "unique/runs.cuh"
+// Parameters: those of job.cuh; Dtype.
+#include "block/histogram.cuh"
+#include "common/complex_keys.cuh"
+#include "unique/job.cuh"
 
 namespace cupyprims::detail {
 
@@ -21,7 +21,7 @@ struct Job {
 __device__ __forceinline__ bool differ(Key a, Key b, NanRuns nans) {
   if constexpr (!Map::kIsFloat) return a != b;  // the sort has made every true bool 1
   a = Map::encode(a, 0), b = Map::encode(b, 0);
-  if (Map::is_nan(a) && nans != NanRuns::kIfTied) return nans == NanRuns::kNever;  // so is `b`
+  if (Map::is_nan(a) && nans != NanRuns::kIfTied) return nans == NanRuns::kNever;  // `b` is NaN too
   return Map::merge_ties(a) != Map::merge_ties(b);
 }
 

@@ -1,7 +1,7 @@
 // Writes what `unique` returns, from the marked heads of the runs.
 //
-// Parameters: those of runs.cuh; Key and Index (unsigned integers).
-#include "unique/runs.cuh"
+// Parameters: those of job.cuh; Key and Index (unsigned integers).
+#include "unique/job.cuh"
 
 namespace cupyprims::detail {
 
@@ -28,7 +28,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     if (results.bounds) results.bounds[run] = position;
   };
 
-  // Among long runs a thread goes straight to its own few heads.
+  // If runs are long, heads are few, and each thread writes only those in its own word.
   if (!results.inverse && runs < 4 * kThreads) {
     const u64 first = position_in(lane_id()) - lane_id();
     u64 run = first_run + before;

@@ -8,18 +8,15 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
-from cupyprims._border.window import Widths
+from cupyprims._border.problem import Widths
 from cupyprims._core import arrays
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.messages import brief, shortened
-from cupyprims._core.runtime import Struct
 from cupyprims._core.specs import PACK_BYTES
-
-ZEROS = Struct([0, 0])
 
 
 def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any], ...]:
-    """A value before and a value after each axis.
+    """Returns a value for before and a value for after each axis.
 
     Those given for all axes at once stay NumPy scalars, and others become Python's. NumPy does
     the same, and it decides how they are cast and promoted.
@@ -35,23 +32,15 @@ def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any
         ) from None
 
 
-def hashable_widths(pad_width: Any, ndim: int) -> Any:
-    """``pad_width`` as Python's integers in tuples, for a cache key: 1.0 must not pass for 1."""
-    if type(pad_width) in (tuple, list):  # the usual forms need no NumPy, which is much quicker
-        items: list[Any] = []
-        for item in pad_width:
-            if type(item) is int:
-                items.append(item)
-            elif (
-                type(item) in (tuple, list)
-                and len(item) == 2
-                and type(item[0]) is type(item[1]) is int
-            ):
-                items.append(tuple(item))
-            else:
-                break
-        else:
-            return tuple(items)
+def plain_widths(pad_width: Any, ndim: int) -> Widths:
+    """Returns a pair of Python's integers for each axis. They may still be negative."""
+    if ndim and type(pad_width) in (tuple, list):  # the usual forms need no NumPy, which is slow
+        if _is_pair(pad_width):
+            return (tuple(pad_width),) * ndim
+        if len(pad_width) == ndim and all(
+            [type(x) in (tuple, list) and _is_pair(x) for x in pad_width]
+        ):
+            return tuple(map(tuple, pad_width))
     if isinstance(pad_width, dict):
         by_axis = [(0, 0)] * ndim
         for axis, width in pad_width.items():
@@ -59,8 +48,12 @@ def hashable_widths(pad_width: Any, ndim: int) -> Any:
                 raise TypeError(f"pad_width must have integers for keys, not {brief(axis)}")
             number = normalize_axis_index(int(axis), ndim, "pad_width")
             (by_axis[number],) = widths_of(width, 1)
-        return tuple(by_axis) or 0
-    return widths_of(pad_width, ndim) or 0
+        return tuple(by_axis)
+    return widths_of(pad_width, ndim)
+
+
+def _is_pair(x: Any) -> bool:
+    return len(x) == 2 and type(x[0]) is type(x[1]) is int
 
 
 def widths_of(pad_width: Any, ndim: int) -> Widths:
@@ -92,16 +85,16 @@ def assign(target: NDArray[Any], value: Any, name: str) -> None:
 
 
 def _check_width(number: int, bits: int) -> None:
-    """NumPy drops the high bits of a scalar for an unsigned dtype. -1 for all ones loses none."""
+    """NumPy would drop a scalar's high bits. A negative one, as -1 for all ones, may still fit."""
     if not -1 << bits - 1 <= number < 1 << bits:
         raise OverflowError(f"it does not fit {bits} bits, signed or unsigned")
 
 
-def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> Struct:
-    """``Fill`` in cuda/border/window.cuh."""
+def packed_constants(values: Iterable[Any], dtype: DType, name: str) -> bytes:
+    """Returns the constants of ``Fill`` in cuda/border/job.cuh: each repeated to fill a pack."""
     packs = b""
     pack = numpy.empty(PACK_BYTES // dtype.itemsize, dtype)
     for value in values:
         assign(pack, value, name)
         packs += pack.tobytes()
-    return Struct(packs)
+    return packs

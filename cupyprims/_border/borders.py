@@ -2,6 +2,8 @@
 
 import enum
 
+from cupyprims._core.tracing import greater
+
 
 class Border(enum.IntEnum):
     """What lies beyond an array's edge. Names and values are CV-CUDA's and OpenCV's.
@@ -30,7 +32,7 @@ class Border(enum.IntEnum):
 
 
 def cuda_name(border: Border) -> str:
-    """In cuda/border/index.cuh."""
+    """Its name in cuda/border/index.cuh."""
     return f"Border::k{border.name.title()}"
 
 
@@ -47,4 +49,6 @@ def period_of(border: Border, length: int) -> int | None:
     """After how many coordinates the extended axis repeats, if it does."""
     if border in (Border.CONSTANT, Border.REPLICATE):
         return None
-    return length if border is Border.WRAP else max(2 * (length - (border is Border.REFLECT101)), 1)
+    if border is Border.REFLECT101:
+        return greater(2 * (length - 1), 1)
+    return length if border is Border.WRAP else 2 * length

@@ -14,7 +14,7 @@ import cupy
 import numpy
 
 from cupyprims._border import arguments
-from cupyprims._border.window import Widths
+from cupyprims._border.problem import Widths
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.casts import cast, widened
@@ -29,7 +29,7 @@ Extender: TypeAlias = Callable[[Array, int, int], None]
 
 
 def extenders(mode: str, option: Any, array: Array) -> list[Extender]:
-    """One for each axis. ``option`` is the value of the mode's keyword, which is checked here."""
+    """Returns one for each axis. ``option`` is the value of the mode's keyword, which is checked here."""
     if mode == "linear_ramp":
         return [functools.partial(_ramps, pair) for pair in _end_values(option, array)]
     if mode in STATISTICS:
@@ -59,12 +59,12 @@ def _assign(target: Array, source: Array) -> None:
 
 
 def _rounded(wide: Array, dtype: DType) -> Array:
-    """Still wide, but no more precise than a float dtype."""
+    """Rounds to a float dtype's precision, but keeps the result in float64."""
     return widened(cast(wide, dtype))
 
 
 def _divided(wide: Array, count: int, dtype: DType) -> Array:
-    """By a count, in a float dtype. NumPy multiplies a complex number by the reciprocal."""
+    """Divides as NumPy does in that dtype. It multiplies a complex number by the reciprocal."""
     if dtype.kind == "c":
         real = numpy.finfo(dtype).dtype.type
         return _rounded(wide * float(real(1) / real(count)), dtype)
@@ -100,7 +100,7 @@ def _ramp(end: Any, edge: Array, width: int) -> Array:
     step = _divided(rise, width, dtype)
     counts = cupy.arange(width, dtype=numpy.float64).reshape((width,) + (1,) * (edge.ndim - 1))
     counts = _rounded(counts, dtype)
-    # One step of zero, which may have underflowed, changes the order of operations for all.
+    # If any step is zero, perhaps by underflow, NumPy divides first and multiplies afterwards.
     risen = cupy.where((step == 0).any(), _divided(counts, width, dtype) * rise, counts * step)
     ramp = _rounded(_rounded(risen, dtype) + start, dtype)
     return cast(cupy.floor(ramp) if edge.dtype.kind in "iu" else ramp, edge.dtype)

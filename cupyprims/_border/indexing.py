@@ -1,74 +1,60 @@
 """What an index into a `BorderWrap` selects."""
 
 import operator
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import cupy
 import numpy
 
 from cupyprims._border.borders import Border, period_of
-from cupyprims._border.window import Lookup, Span
 from cupyprims._core import arrays, casts, layout
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import INT64, check_byte_order
 from cupyprims._core.layout import Shape
 from cupyprims._core.messages import brief
-from cupyprims._core.specs import ceil_div
 
-
-class Selection(NamedTuple):
-    shape: Shape  # of the result
-    spans: tuple[Span, ...]
-    lookups: tuple[Lookup, ...] = ()
+#: The fields of a `Span`, as a plain tuple, which is what a template can take apart.
+Span: TypeAlias = tuple[int | None, int, int, int]
+#: The result's shape, its spans, and the axis and the strides of each array of coordinates.
+Selection: TypeAlias = tuple[Shape, tuple[Span, ...], tuple[tuple[int, Shape], ...]]
 
 
 def select(key: Any, shape: Shape, active: Shape, border: Border) -> tuple[Selection, list[Array]]:
-    """The selection, and its arrays of coordinates, which share a dtype."""
+    """Returns the selection, and its arrays of coordinates, which share a dtype."""
     shown: list[Span] = []
     dropped: list[Span] = []  # by an integer
     gathered: dict[int, Any] = {}
-    advanced: dict[int, int] = {}  # integers and arrays: their place in the key, and in the result
-    for place, axis, item in _with_axes(key if isinstance(key, tuple) else (key,), len(shape)):
+    advanced: dict[
+        int, int
+    ] = {}  # integers and arrays: their position in the key, and in the result
+    for position, axis, item in _with_axes(key if isinstance(key, tuple) else (key,), len(shape)):
         if axis is None:
-            shown.append(Span(None, 0, 1))
+            shown.append((None, 0, 1, 1))
         elif isinstance(item, slice):
             shown.append(_slice(item, axis, shape[axis], axis in active))
         else:
-            advanced[place] = len(shown)
+            advanced[position] = len(shown)
             if (index := _as_integer(item)) is None:
                 gathered[axis] = _within_int64(_as_coordinates(item), shape[axis], border)
             else:
                 dropped.append(_point(index, axis, shape[axis], axis in active))
     if not gathered:
-        return Selection(tuple([span.extent for span in shown]), (*dropped, *shown)), []
+        return (tuple([span[2] for span in shown]), (*dropped, *shown), ()), []
 
     common, coordinates = _broadcast(gathered, active)
     # As in NumPy, the gathered axes come first if a slice parts the arrays from an integer.
     at = min(advanced.values()) if _are_adjacent(list(advanced)) else 0
     before, after = len(dropped) + at, len(shown) - at
-    shown[at:at] = [Span(None, 0, extent) for extent in common]
+    shown[at:at] = [(None, 0, extent, 1) for extent in common]
     lookups = tuple(
-        Lookup(axis, (0,) * before + array.strides + (0,) * after)
+        (axis, (0,) * before + array.strides + (0,) * after)
         for axis, array in zip(gathered, coordinates, strict=True)
     )
-    return Selection(tuple(span.extent for span in shown), (*dropped, *shown), lookups), coordinates
-
-
-def cropped(selection: Selection, shape: Shape) -> tuple[Selection, Shape, list[int]]:
-    """The same selection from a crop of the array, the crop's shape, and its first index.
-
-    Windows that differ only in where they lie inside the array then share a plan.
-    """
-    spans, lengths, corner = list(selection.spans), list(shape), [0] * len(shape)
-    for number, (axis, start, extent, step) in enumerate(spans):
-        length = (extent - 1) * step + 1
-        if axis is not None and length > 0 and 0 <= start <= shape[axis] - length and step > 0:
-            spans[number], lengths[axis], corner[axis] = Span(axis, 0, extent, step), length, start
-    return Selection(selection.shape, tuple(spans), selection.lookups), tuple(lengths), corner
+    return (tuple(span[2] for span in shown), (*dropped, *shown), lookups), coordinates
 
 
 def _with_axes(items: tuple[Any, ...], ndim: int) -> list[tuple[int, int | None, Any]]:
-    """Each item's place in the key and its axis, with whole slices for the axes left out."""
+    """Each item's position in the key and its axis, with whole slices for the axes left out."""
     ellipses = sum([item is ... for item in items])
     named = len(items) - ellipses - sum([item is None for item in items])
     if ellipses > 1:
@@ -77,11 +63,11 @@ def _with_axes(items: tuple[Any, ...], ndim: int) -> list[tuple[int, int | None,
         raise IndexError(f"too many indices: {named}, for an array with {ndim} axes")
     listed: list[tuple[int, int | None, Any]] = []
     axes = iter(range(ndim))
-    for place, item in enumerate(items if ellipses else (*items, ...)):
+    for position, item in enumerate(items if ellipses else (*items, ...)):
         if item is ...:
-            listed += [(place, next(axes), slice(None)) for _ in range(ndim - named)]
+            listed += [(position, next(axes), slice(None)) for _ in range(ndim - named)]
         else:
-            listed.append((place, None if item is None else next(axes), item))
+            listed.append((position, None if item is None else next(axes), item))
     return listed
 
 
@@ -90,22 +76,22 @@ def _slice(item: slice, axis: int, length: int, is_active: bool) -> Span:
     if is_active:  # a bound that is given is a coordinate
         start = start if item.start is None else operator.index(item.start)
         stop = stop if item.stop is None else operator.index(item.stop)
-    return Span(axis, start, max(ceil_div(stop - start, step), 0), step)
+    return axis, start, max(-((start - stop) // step), 0), step
 
 
 def _point(index: int, axis: int, length: int, is_active: bool) -> Span:
     if is_active:
-        return Span(axis, index, 1)
+        return axis, index, 1, 1
     if not -length <= index < length:
         raise IndexError(
             f"index {index} is out of bounds for axis {axis}, which has length {length} and no "
             "border; name it in `axes` to give it one"
         )
-    return Span(axis, index % length, 1)
+    return axis, index % length, 1, 1
 
 
 def _as_integer(item: Any) -> int | None:
-    """Not of a device array, whose value would have to be waited for."""
+    """A scalar on the device counts as an array, because reading it would mean waiting."""
     is_scalar = isinstance(item, int | numpy.integer) and not isinstance(item, bool)
     if is_scalar or (isinstance(item, numpy.ndarray) and not item.ndim and item.dtype.kind in "iu"):
         return int(item)
@@ -118,7 +104,7 @@ def _as_coordinates(item: Any) -> Any:
         array = item
     elif isinstance(item, list | tuple | range):
         array = arrays.on_host(item, "index")
-        if array.dtype.kind in "fO":  # as NumPy has an empty list, and integers that fit no dtype
+        if array.dtype.kind in "fO":  # an empty list, or integers that fit no dtype
             exact = numpy.asarray(item, object)
             if all(type(x) is int for x in exact.ravel()):
                 return exact

@@ -1,118 +1,136 @@
-"""For each kernel in cuda/border: when it fits a window, and how it tiles the result."""
+"""For each kernel in cuda/border: whether it fits a window, and how it tiles the result."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cupyprims._border.borders import Border, period_of
-from cupyprims._border.tuning import Tuning
-from cupyprims._border.window import ARRAY, COORDINATES, VALUES, Course, Walk, Window
+from cupyprims._border import tuning
+from cupyprims._border.borders import Border
+from cupyprims._border.problem import ARRAY, COORDINATES, VALUES, Problem, Window, WindowAxis
 from cupyprims._core import layout
+from cupyprims._core.dtypes import integer
 from cupyprims._core.layout import Shape
+from cupyprims._core.plans import Struct
 from cupyprims._core.specs import PACK_BYTES, WORD_BYTES, bits_to_cover, ceil_div
+from cupyprims._core.tracing import fixed, greater, lesser
 
 
 class Tiling(NamedTuple):
     kernel: str
-    constants: dict[str, int]  # its parameters beside the window's and kThreads
+    parameters: dict[str, Any]  # beside the window's and kThreads
     threads: int
     total_threads: int
-    job: tuple[int, ...]
+    job: Struct
 
 
-def packs(window: Window, walk: Walk, tuning: Tuning) -> Tiling | None:
+def packs(window: Window, problem: Problem) -> Tiling | None:
     """Fits long rows that are contiguous in the array, of elements smaller than a pack."""
-    last, size = walk.courses[-1], walk.itemsize
+    last, size = problem.axes[-1], problem.itemsize
     stride = last.strides[ARRAY]
-    if not walk.is_aligned or size == PACK_BYTES or last.span.step != 1 or abs(stride) != size:
+    if not problem.is_aligned or size == PACK_BYTES or last.span.step != 1 or abs(stride) != size:
         return None
     columns, channels = last, 1
-    if last.is_inside and stride > 0 and len(walk.courses) > 1:
-        outer = walk.courses[-2]
+    if last.is_inside and stride > 0 and len(problem.axes) > 1:
+        outer = problem.axes[-2]
         if outer.span.step == 1 and outer.strides == (last.length * size, 0):
             columns, channels = outer, last.length
     row_bytes = columns.span.extent * channels * size
-    if _mixed_bytes(window.border, columns, channels, size) > tuning.most_mixed_share * row_bytes:
+    if _mixed_bytes(window.border, columns, channels, size) > tuning.MOST_MIXED_SHARE * row_bytes:
         return None
 
     # An UnalignedPack of narrow elements loads up to a word more on either side.
     low, high = window.reach
     first_run = ceil_div(low + WORD_BYTES - 1, size)
-    last_run = (high - PACK_BYTES - WORD_BYTES) // size
-    job = (*_window_words(walk, walk.extents), first_run, max(last_run + 1 - first_run, 0))
-    constants: dict[str, int] = {"kHasChannels": columns is not last, "kFlipped": stride < 0}
-    count = ceil_div(math.prod(walk.extents) * size, PACK_BYTES)
-    return Tiling("packs", constants, tuning.pack_threads, count, job)
+    runs = greater((high - (PACK_BYTES + WORD_BYTES)) // size + (1 - first_run), 0)
+    job = dict(window=_window(problem, problem.extents), first_run=first_run, runs=runs)
+    parameters = dict(kHasChannels=columns is not last, kFlipped=stride < 0)
+    count = ceil_div(math.prod(problem.extents), PACK_BYTES // size)
+    return Tiling("packs", parameters, tuning.PACK_THREADS, count, job)
 
 
-def _mixed_bytes(border: Border, columns: Course, channels: int, size: int) -> int:
+def _mixed_bytes(border: Border, columns: WindowAxis, channels: int, size: int) -> int:
     """About how much of a row lies in packs that straddle an edge, or the row's end."""
     (_, start, extent, _), length, _ = columns
-    outside = extent - max(min(start + extent, length) - max(start, 0), 0)
+    outside = extent - greater(lesser(start + extent, length) - greater(start, 0), 0)
     if channels > 1 and border in (Border.REPLICATE, Border.REFLECT, Border.REFLECT101):
         edges = outside  # pixels there do not follow one another in memory
     else:
-        edges = outside // length + 2 if period_of(border, length) else 2
-    return PACK_BYTES + min(outside * channels * size, edges * PACK_BYTES)
+        edges = 2 if border in (Border.CONSTANT, Border.REPLICATE) else outside // length + 2
+    return PACK_BYTES + lesser(outside * channels * size, edges * PACK_BYTES)
 
 
-def elements(walk: Walk, tuning: Tuning) -> Tiling:
+def elements(problem: Problem) -> Tiling:
     """Fits every window without lookups."""
-    extents, threads = walk.extents, tuning.strand_threads
-    if (size := math.prod(extents)) < tuning.least_stranded_size:
-        job = (*_window_words(walk, extents), extents[0], 1, 0)
-        return Tiling("elements", {"kStrands": 1, "kItems": 1, "kAlong": 0}, threads, size, job)
-    strands, items = max(WORD_BYTES // walk.itemsize, 1), tuning.strand_items[walk.itemsize]
+    extents, threads = problem.extents, tuning.STRAND_THREADS
+    if (size := math.prod(extents)) < tuning.LEAST_STRANDED_SIZE:
+        job = dict(strands=_window(problem, extents), extent=extents[0], spacing=1, result_step=0)
+        return Tiling("elements", dict(kStrands=1, kItems=1, kAlong=0), threads, size, job)
+    strands, items = max(WORD_BYTES // problem.itemsize, 1), tuning.STRAND_ITEMS[problem.itemsize]
     axes, steps = range(len(extents)), layout.c_strides(extents, 1)
-    run = tuning.adjacent_blocks * threads * strands
+    run = tuning.ADJACENT_BLOCKS * threads * strands
     spacings = [1 << bits_to_cover(ceil_div(run, step)) for step in steps]
 
     def keeps_words_aligned(axis: int) -> bool:
-        return axis == 0 or extents[axis] * steps[axis] % strands == 0
+        return axis == 0 or layout.is_multiple(strands, extents[axis] * steps[axis])
 
     def merit(axis: int) -> float:
-        lengths = min(extents[axis] / (items * spacings[axis]), tuning.enough_strand_lengths)
-        return lengths if keeps_words_aligned(axis) else lengths / 2
+        lengths = extents[axis] / (items * spacings[axis])
+        return lesser(lengths, 1.0 * tuning.ENOUGH_STRAND_LENGTHS) * (1 + keeps_words_aligned(axis))
 
     # A transposed array is read along its own rows. Otherwise the innermost of the best axes keeps
     # a block's elements closest together.
-    strides = [abs(course.strides[ARRAY]) for course in walk.courses]
+    strides = [abs(axis.strides[ARRAY]) for axis in problem.axes]
     along = min(reversed(axes), key=lambda axis: strides[axis] or math.inf)
     if 0 < strides[along] < strides[-1] and extents[along] > 1:
-        items = min(items, extents[along])
+        items = fixed(lesser(items, extents[along]))
     else:
         along = max(reversed(axes), key=merit)
 
     # No more strands interleave than the axis needs, so there are never more than elements.
     extent, step = extents[along], steps[along]
     widest = 1 << bits_to_cover(ceil_div(extent, items)) if items > 1 else 1
-    whole_words = strands // math.gcd(strands, step)  # the least spacing that steps by those
+    whole_words = strands // layout.alignment(
+        strands, step
+    )  # the least spacing that steps by those
     if whole_words > widest or not keeps_words_aligned(along):
         strands = whole_words = 1
-    spacing = max(min(spacings[along], widest), whole_words)
-    places = (*extents[:along], ceil_div(extent, items * spacing) * spacing, *extents[along + 1 :])
-    job = (*_window_words(walk, places), extent, spacing, spacing * step)
-    constants = {"kStrands": strands, "kItems": items, "kAlong": along}
-    return Tiling("elements", constants, threads, math.prod(places) // strands, job)
+    spacing = greater(lesser(spacings[along], widest), whole_words)
+    counts = layout.with_extent(extents, along, ceil_div(extent, items * spacing) * spacing)
+    job = dict(
+        strands=_window(problem, counts), extent=extent, spacing=spacing, result_step=spacing * step
+    )
+    parameters = dict(kStrands=strands, kItems=items, kAlong=along)
+    return Tiling("elements", parameters, threads, math.prod(counts) // strands, job)
 
 
-def gather(window: Window, walk: Walk, tuning: Tuning) -> Tiling:
-    job = _window_words(walk, walk.extents)
-    for map_, (axis, _) in enumerate(window.lookups, COORDINATES):
-        job += (window.shape[axis], window.strides[axis] // walk.unit)
-        job += (c.strides[map_] // window.coordinate_dtype.itemsize for c in walk.courses)
-    constants = {"kItems": tuning.gather_items, "kLookups": len(window.lookups)}
-    count = ceil_div(math.prod(walk.extents), tuning.gather_items)
-    return Tiling("gather", constants, tuning.gather_threads, count, tuple(job))
+def gather(window: Window, problem: Problem) -> Tiling:
+    dtype, items = window.coordinate_dtype, tuning.GATHER_ITEMS
+    lookups = [
+        dict(
+            length=window.shape[lookup.axis],
+            stride=window.strides[lookup.axis] // problem.unit,
+            strides=[axis.strides[map_] // dtype.itemsize for axis in problem.axes],
+        )
+        for map_, lookup in enumerate(window.lookups, COORDINATES)
+    ]
+    job = dict(window=_window(problem, problem.extents), lookups=lookups)
+    parameters = dict(Coordinate=integer(dtype), kItems=items, kLookups=len(lookups))
+    count = ceil_div(math.prod(problem.extents), items)
+    return Tiling("gather", parameters, tuning.GATHER_THREADS, count, job)
 
 
-def _window_words(walk: Walk, extents: Shape) -> list[int]:
-    """``Window`` in cuda/border/window.cuh."""
-    unit = walk.unit
-    words = [math.prod(extents), walk.origins[ARRAY] // unit, walk.origins[VALUES] // unit]
-    for extent, ((axis, start, _, step), length, strides) in zip(
-        extents, walk.courses, strict=True
-    ):
-        words += layout.divisor_words(extent, walk.index_bits)
-        words += (start, step, length, strides[ARRAY] // unit, 2 * (axis or 0))
-        words.append(strides[VALUES] // unit)
-    return words
+def _window(problem: Problem, extents: Shape) -> Struct:
+    unit, (offset, value_offset) = problem.unit, problem.offsets
+    axes = [
+        dict(
+            extent=layout.divisor(extent, problem.index_bits),
+            start=span.start,
+            step=span.step,
+            length=length,
+            stride=strides[ARRAY] // unit,
+            left_side=2 * (span.axis or 0),
+            value_stride=strides[VALUES] // unit,
+        )
+        for extent, (span, length, strides) in zip(extents, problem.axes, strict=True)
+    ]
+    offsets = dict(first_offset=offset // unit, first_value_offset=value_offset // unit)
+    return dict(size=math.prod(extents), **offsets, axes=axes)

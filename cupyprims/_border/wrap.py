@@ -2,24 +2,25 @@
 
 import functools
 import numbers
-import operator
+from array import array as Words
 from typing import Any
 
 import cupy
 import numpy
 from cupy.cuda import get_current_stream
+from cupy.cuda.function import CPointer
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._border import arguments, indexing
 from cupyprims._border.borders import NUMPY_MODES, Border, cuda_name
-from cupyprims._border.run import Copy
-from cupyprims._border.window import Window
-from cupyprims._core import arrays, casts, graphs, runtime
+from cupyprims._border.plan import plan_index
+from cupyprims._core import arrays, casts, graphs
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import INT64, DType, format_of, integer
 from cupyprims._core.graphs import capturable
-from cupyprims._core.layout import Placement, Shape
+from cupyprims._core.launcher import prepare, run
+from cupyprims._core.layout import Shape
 from cupyprims._core.loans import Loan
 from cupyprims._core.messages import brief
 
@@ -89,7 +90,7 @@ class BorderWrap:
 
         inactive = {axis: array.shape[axis] for axis in every if axis not in self._axes}
         self._value = _as_value(value, array.dtype, tuple(inactive.values()))
-        self._constant, self._values = arguments.ZEROS, None
+        self._constant, self._values = bytes(16), None
         if isinstance(self._value, numpy.generic):
             self._constant = arguments.packed_constants((self._value,), array.dtype, "value")
         else:
@@ -144,25 +145,14 @@ class BorderWrap:
         if (stream := get_current_stream(device)).ptr and graphs.needs_memory(stream):
             return capturable(BorderWrap.__getitem__)(self, key)
         selection, coordinates = indexing.select(key, array.shape, self._axes, self._border)
-        selection, shape, corner = indexing.cropped(selection, array.shape)
-        elements, placement = _from_corner(array, corner)
-        fill, values = self._constant, None
+        values, fill = None, self._constant
         if self._values is not None and self._border is Border.CONSTANT:
-            fill, values = _from_corner(self._values, corner)
-        coordinate_dtype = coordinates[0].dtype if coordinates else INT64
-        copy = prepare(
-            device,
-            self._border,
-            array.itemsize,
-            shape,
-            placement,
-            selection,
-            values,
-            coordinate_dtype,
-        )
-        result = arrays.allocate(copy.shape, array.dtype)
-        pointers = (runtime.Struct([a.data.ptr for a in coordinates]),) if coordinates else ()
-        copy.launch((elements, result, copy.job, fill) + pointers)
+            values, fill = (self._values.strides, self._values.data.ptr & 15), self._values.data.ptr
+        request = self._border, array.itemsize, coordinates[0].dtype if coordinates else INT64
+        placement = None if array._c_contiguous else array.strides, array.data.ptr & 15
+        _, ready = prepare(plan_index, device, request, array.shape, placement, values, selection)
+        result = arrays.allocate(selection[0], array.dtype)
+        run(ready, (array.data.ptr, result.data.ptr, fill, *[x.data.ptr for x in coordinates]))
         self._loan(stream)  # dropping it at once holds the arrays for the launch above
         return result
 
@@ -173,51 +163,36 @@ class BorderWrap:
         ``device_source("border_wrap")``.
         """
         arrays.take_in(self._array, "array")
-        argument = runtime.Struct(self._words)
-        argument.owners = self._arrays, self._loan(get_current_stream())
-        return argument
+        return _KernelArgument(self._words, self._arrays, self._loan(get_current_stream()))
 
     def _loan(self, stream: Any) -> Loan | None:
-        """None where CuPy's pool is protection enough: for its own memory, outside a capture."""
+        """CuPy's own memory needs no loan outside a capture, because its pool protects it."""
         if self._is_borrowed or graphs.is_capturing(stream):
             return Loan(self._arrays, self._array.data.ptr, self._array.nbytes)
         return None
 
     @functools.cached_property
-    def _words(self) -> bytes:
+    def _words(self) -> "Words[int]":
         """``BorderWrap`` in cuda/border/border_wrap.cuh."""
         array, values = self._array, self._values
         if not arrays.is_aligned(array):
             raise ValueError("array is not aligned, so a kernel cannot read it; wrap a copy")
-        words = [array.data.ptr, 0 if values is None else values.data.ptr, *self._constant.words]
+        words = Words("q", (array.data.ptr, 0 if values is None else values.data.ptr))
+        words.frombytes(self._constant)
         value_strides = (0,) * array.ndim if values is None else values.strides
         for dimension in zip(array.shape, array.strides, value_strides, strict=True):
-            words += dimension
-        return runtime.signed_struct(words).words.tobytes()
+            words.extend(dimension)
+        return words
 
 
-@functools.lru_cache(maxsize=1024)
-def prepare(
-    device: int,
-    border: Border,
-    itemsize: int,
-    shape: Shape,
-    array: Placement,
-    selection: indexing.Selection,
-    values: Placement | None,
-    coordinate_dtype: DType,
-) -> Copy:
-    result_shape, spans, lookups = selection
-    window = Window(border, itemsize, shape, array, spans, False, values, lookups, coordinate_dtype)
-    return Copy(device, window, result_shape)
+class _KernelArgument(CPointer):  # type: ignore[misc]
+    """CuPy passes the bytes that it points to by value. It keeps what they point to alive."""
 
+    __slots__ = ("_kept",)
 
-def _from_corner(a: Array, corner: list[int]) -> tuple[Any, Placement]:
-    """A pointer to the element at that index, and how the array lies from there."""
-    strides = a.strides
-    offset = sum(map(operator.mul, corner, strides))
-    pointer = a.data + offset if offset and a.size else a.data
-    return pointer, Placement(strides, pointer.ptr & 15)
+    def __init__(self, words: "Words[int]", *owners: object) -> None:
+        self._kept = words, owners
+        CPointer.__init__(self, words.buffer_info()[0])
 
 
 def _as_border(border: Any) -> Border:
@@ -234,7 +209,7 @@ def _as_border(border: Any) -> Border:
 
 
 def _as_value(value: Any, dtype: DType, inactive_shape: Shape) -> Any:
-    """The value in the array's dtype, where it was given."""
+    """Casts the value to the array's dtype. It stays on the host or the device, as it was given."""
     is_on_device = arrays.is_on_gpu(value)
     given = arrays.take_in(value, "value")[0] if is_on_device else arrays.on_host(value, "value")
     extents = zip(reversed(given.shape), reversed(inactive_shape), strict=False)

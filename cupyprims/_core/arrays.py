@@ -39,13 +39,13 @@ def view_of(a: Array, shape: tuple[int, ...], dtype: DType, strides: tuple[int, 
 
 
 def check_addressable(shape: tuple[int, ...], itemsize: int) -> None:
-    """For a result that may dwarf the input: its size in bytes must not wrap in the allocator."""
+    """A result may be far larger than the input, and its size must not wrap in the allocator."""
     if math.prod(filter(None, shape)) * itemsize >= _ADDRESSABLE_BYTES:
         raise ValueError(f"a result of shape {shape} is too large to address; ask for less")
 
 
 def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
-    """Argument ``name`` as a CuPy array, without a copy, and the current device that holds it."""
+    """Returns argument ``name`` as a CuPy array, without a copy, and the device that holds it."""
     if not isinstance(a, cupy.ndarray):
         a = foreign.borrow(a, name)
     device = runtime.current_device()
@@ -58,7 +58,7 @@ def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
 
 
 def take_in_to_view(a: ArrayLike, name: str) -> Array:
-    """`take_in`, where the caller gets a view of the array, so that a copy will not do."""
+    """`take_in` for a function that returns a view of the array, and so cannot work on a copy."""
     if foreign.is_lazy(a):
         raise ValueError(
             f"{name} is a lazily negated or conjugated tensor, whose memory holds other values; "

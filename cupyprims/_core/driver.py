@@ -42,9 +42,9 @@ def capture_on(stream: int) -> Capture:
 
 
 def watch_graph(graph: int) -> Callable[[], bool]:
-    """A test of whether the graph and its instances are destroyed, and their launches finished.
+    """Returns a test of whether the graph and its instances are destroyed, and have finished.
 
-    Once it has said so, it must not be called again.
+    Once the test has returned True, it must not be called again.
     """
     # The driver calls the destructor on a thread of its own, where waiting for the GIL could
     # deadlock. So the destructor is a C function, which releases a lock.

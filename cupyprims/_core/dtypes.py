@@ -7,6 +7,7 @@ import numpy
 from numpy.typing import DTypeLike
 
 from cupyprims._core.messages import shortened
+from cupyprims._core.plans import Struct
 
 DType = numpy.dtype[Any]
 
@@ -41,6 +42,24 @@ class Format(NamedTuple):
             real = f"Float<{unsigned(self.alignment)}, {self.mantissa_bits}>"
             return f"Complex<{real}>" if self.is_complex else real
         return f"{'Signed' if self.signed else 'Unsigned'}<{unsigned(self.size)}>"
+
+    def signless(self, descending: bool) -> tuple[str, int]:
+        """The ``Dtype`` and the ``flip`` for a kernel that signed and unsigned integers share."""
+        if self.is_float or not self.signed:
+            return self.cuda, -descending
+        return self._replace(signed=False).cuda, -descending ^ -1 << 8 * self.size - 1
+
+    def order(self, descending: bool) -> tuple[str, Struct]:
+        """The ``Dtype`` and the ``Order`` for a kernel that uses cuda/common/order.cuh."""
+        name, flip = self.signless(descending)
+        magnitude = nans = 0
+        if self.is_float and not self.is_complex:
+            magnitude, nans = (1 << 8 * self.size - 1) - 1, (1 << self.mantissa_bits) - 1
+            flip ^= ~magnitude
+        # Narrow integers keep their own kernels, because instructions limit those, and not memory.
+        if magnitude or (self.size >= 4 and not self.is_complex):
+            name = f"AnyReal<{unsigned(self.size)}>"
+        return name, dict(flip=flip, magnitude=magnitude, nans_per_sign=nans)
 
 
 def unsigned(size: int) -> str:

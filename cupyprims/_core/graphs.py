@@ -44,7 +44,7 @@ def capturable(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def needs_memory(stream: Any) -> bool:
-    """Whether it is capturing, and no outer call has seen to that. Not for the default stream."""
+    """Whether a stream other than the default is capturing, and no outer call has handled that."""
     return bool(stream.is_capturing() and type(cupy.cuda.get_allocator()) is not _Allocator)
 
 
@@ -63,7 +63,7 @@ class GraphMemory:
 
     def __init__(self) -> None:
         self.kept: list[object] = []
-        self.spare_blocks: list[_Block] = []  # kept too, and no array is using them
+        self.spare_blocks: list[_Block] = []  # those of the kept blocks that no array is using
 
 
 class _Lease:
@@ -99,7 +99,7 @@ _by_capture: weakref.WeakValueDictionary[int, GraphMemory] = weakref.WeakValueDi
 
 
 def memory_of(stream: Any) -> GraphMemory:
-    """Of the graph that this stream is capturing."""
+    """Returns the memory of the graph that this stream is capturing."""
     number, graph = driver.capture_on(stream.ptr)
     if not (memory := _by_capture.get(number)):
         memory = _by_capture[number] = GraphMemory()

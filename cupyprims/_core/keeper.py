@@ -16,7 +16,8 @@ T = TypeVar("T")
 
 THREAD_NAME = "cupyprims-keeper"
 
-# Taken for good at exit: a thread that is stopped inside another library's destructor aborts.
+# This is acquired at exit and never released: stopping a thread inside another library's
+# destructor would abort the process.
 _may_drop = threading.Lock()
 atexit.register(_may_drop.acquire, timeout=1)
 
@@ -28,7 +29,7 @@ class _Entry(NamedTuple, Generic[T]):
 
 
 class Keeper(Generic[T]):
-    """A thread looks every so many seconds for what it can drop, while anything is kept.
+    """While anything is kept, a thread checks at intervals for what it can drop.
 
     `keep` takes no lock, so that a destructor can call it at any moment.
     """
@@ -43,7 +44,7 @@ class Keeper(Generic[T]):
             thread.start()
 
     def keep(self, kept: T, is_finished: Callable[[], bool], sequence: Hashable) -> None:
-        """Those of one ``sequence`` finish in the order in which they came."""
+        """Objects with the same ``sequence`` must finish in the order in which they were kept."""
         self._entries[object()] = _Entry(kept, is_finished, sequence)
         if self._wake.empty():
             self._wake.put(None)

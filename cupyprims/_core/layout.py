@@ -1,13 +1,16 @@
 """Strided layouts as plain values, and as the kernels take them (cuda/common/axes.cuh)."""
 
+import functools
 import itertools
-import math
+import operator
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy
 
+from cupyprims._core import tracing
+from cupyprims._core.plans import Struct, as_signed
 from cupyprims._core.specs import bits_to_cover
 
 Shape: TypeAlias = tuple[int, ...]
@@ -41,6 +44,10 @@ class Placement(NamedTuple):
         return c_strides(shape, itemsize) if self.strides is None else self.strides
 
 
+def with_extent(shape: Shape, axis: int, extent: int) -> Shape:
+    return (*shape[:axis], extent, *shape[axis + 1 :])
+
+
 def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
     strides = []
     for extent in reversed(shape):
@@ -66,26 +73,35 @@ def merged(axes: Iterable[Axis]) -> list[Axis]:
 
 
 def in_memory_order(axes: Iterable[Axis], map_: int = 0) -> list[Axis]:
-    """By falling stride. A broadcast axis comes first: it makes no neighbours in memory."""
-    return sorted(axes, key=lambda axis: (axis.strides[map_] != 0, -abs(axis.strides[map_])))
+    """Sorts by falling stride. Broadcast axes come first, because they do not move in memory."""
+    broadcast: list[Axis] = []
+    moving: list[Axis] = []
+    for axis in axes:
+        (moving if axis.strides[map_] else broadcast).append(axis)
+    return broadcast + sorted(moving, key=lambda axis: abs(axis.strides[map_]), reverse=True)
 
 
 def ascending(axes: Iterable[Axis], maps: int) -> tuple[list[Axis], tuple[int, ...]]:
-    """The axes, turned to run up through memory, and where that moves each map's origin."""
+    """Turns the axes to run up through memory. Also returns each map's offset to the new start."""
     axes = list(axes)
     backward = [axis for axis in axes if axis.stride < 0]
-    origins = (sum((a.extent - 1) * a.strides[i] for a in backward) for i in range(maps))
-    return [axis.flipped() if axis.stride < 0 else axis for axis in axes], tuple(origins)
+    offsets = (sum((a.extent - 1) * a.strides[i] for a in backward) for i in range(maps))
+    return [axis.flipped() if axis.stride < 0 else axis for axis in axes], tuple(offsets)
 
 
 def reach(axes: Iterable[Axis], itemsize: int) -> tuple[int, int]:
     """The bytes that the elements span, as a half-open range around the first element."""
-    spans = [(axis.extent - 1) * axis.stride for axis in axes]
-    return sum(s for s in spans if s < 0), sum(s for s in spans if s > 0) + itemsize
+    low, high = 0, itemsize
+    for extent, (stride, *_) in axes:
+        if stride < 0:
+            low += (extent - 1) * stride
+        else:
+            high += (extent - 1) * stride
+    return low, high
 
 
 def share_bytes(a: Region, b: Region) -> bool:
-    """If that is too hard to tell, it says that they do."""
+    """Whether two regions overlap. If that is too hard to tell, it says that they do."""
     try:
         return numpy.shares_memory(_addresses(*a), _addresses(*b), max_work=_OVERLAP_WORK)  # type: ignore[arg-type]
     except numpy.exceptions.TooHardError:
@@ -114,38 +130,45 @@ def overlaps_itself(shape: Shape, strides: Shape, itemsize: int) -> bool:
             extents, steps = tuple(x.extent for x in inner), tuple(x.stride for x in inner)
             first = itemsize, extents, steps, itemsize  # any address but null will do
             others = itemsize + step, (extent - 1, *extents), (step, *steps), itemsize
-            if share_bytes(first, others):
+            if tracing.call(share_bytes, first, others):
                 return True
         inner.append(Axis(extent, (step,)))
     return False
 
 
 def broadcast_shapes(shapes: Iterable[Shape]) -> Shape | None:
-    """None if they do not broadcast. `numpy.broadcast_shapes` stops at 32 axes."""
-    lined_up = itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)
-    extents = [set(axis) - {1} or {1} for axis in lined_up]
-    if any(len(choices) > 1 for choices in extents):
-        return None
-    return tuple(choices.pop() for choices in reversed(extents))
+    """Returns None if they do not broadcast. `numpy.broadcast_shapes` stops at 32 axes."""
+    common = []
+    for extents in itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1):
+        first, *others = [extent for extent in extents if extent != 1] or [1]
+        if any(extent != first for extent in others):
+            return None
+        common.append(first)
+    return tuple(reversed(common))
 
 
 def alignment(*numbers: int) -> int:
     """The largest power of two that divides them all: the widest unit that such offsets allow."""
-    divisor = math.gcd(*numbers)
-    return divisor & -divisor
+    bits = functools.reduce(operator.or_, numbers)
+    return bits & -bits
 
 
-def divisor_words(value: int, bits: int = 32) -> tuple[int, ...]:
+def is_multiple(boundary: int, *numbers: int) -> bool:
+    """Whether they are all multiples of a power of two."""
+    return boundary == 1 or functools.reduce(operator.or_, numbers) & boundary - 1 == 0
+
+
+def divisor(value: int, bits: int = 32) -> Struct:
     """``Divisor``, for a ``Count`` of that many bits."""
     shift = bits_to_cover(value)
-    return value, (((1 << shift) - value) << bits) // value + 1, shift
-
-
-def axes_words(axes: Sequence[Axis], rank: int, maps: int, bits: int) -> tuple[int, ...]:
-    """``Axes``, of the first ``maps`` strides, with leading axes of length 1 up to the rank."""
-    padded = [Axis(1, (0,) * maps)] * (rank - len(axes)) + list(axes)
-    return tuple(
-        word
-        for axis in padded
-        for word in (*divisor_words(axis.extent, bits), *axis.strides[:maps])
+    multiplier = (1 << bits << shift) // value - ((1 << bits) - 1)
+    return dict(
+        value=value, multiplier=as_signed(multiplier) if bits == 64 else multiplier, shift=shift
     )
+
+
+def axes_struct(axes: Sequence[Axis], rank: int, maps: int, bits: int) -> Struct:
+    """``Axes``, with leading axes of length 1 up to the rank. The first extent is never read."""
+    padded = [Axis(1, (0,) * maps)] * (rank - len(axes)) + list(axes)
+    extents = [divisor(1), *(divisor(axis.extent, bits) for axis in padded[1:])]
+    return dict(axes=[dict(extent=n, strides=a.strides) for n, a in zip(extents, padded)])  # noqa: B905

@@ -48,7 +48,7 @@ class Loan:
             self._make_room()
 
     def _make_room(self) -> None:
-        """The latest loan may be of any size, so that the device has work while the host waits."""
+        """Waits while too much is held. One array of any size is allowed, to keep the GPU busy."""
         while True:
             self._keeper.drop_finished()
             sizes = {held.address: held.size for held in self._keeper.contents()}

@@ -1,29 +1,30 @@
 """The checks of an ``out`` argument."""
 
-import functools
 from typing import Any
 
 import cupy
 
 from cupyprims._core import arrays, casts, graphs, layout
 from cupyprims._core.dtypes import DType, format_of
+from cupyprims._core.launcher import prepare
 from cupyprims._core.layout import Shape
+from cupyprims._core.plans import Plan
 
 
 def check_out(out: Any, shape: Shape, dtype: DType | None, name: str = "out") -> None:
     """A ``dtype`` of None admits any that the library takes."""
-    take_out(out, name)
+    device = take_out(out, name)
     check_fit(out, shape, dtype, name)
     if not out._c_contiguous:
-        check_elements_apart(shape, out.strides, out.itemsize, name)
+        prepare(check_elements_apart, device, (name, out.itemsize), shape, out.strides)
     if dtype is None:
         format_of(out.dtype, name)
 
 
-def take_out(out: Any, name: str = "out") -> None:
+def take_out(out: Any, name: str = "out") -> int:
     if not isinstance(out, cupy.ndarray):
         raise TypeError(f"{name} must be a cupy.ndarray; make one with cupy.empty or cupy.asarray")
-    arrays.take_in(out, name)
+    return arrays.take_in(out, name)[1]
 
 
 def check_fit(out: Any, shape: Shape, dtype: DType | None, name: str = "out") -> None:
@@ -34,12 +35,13 @@ def check_fit(out: Any, shape: Shape, dtype: DType | None, name: str = "out") ->
         raise ValueError(f"{name} must have the result's dtype {dtype}, not {out.dtype}")
 
 
-@functools.lru_cache(maxsize=256)
-def check_elements_apart(shape: Shape, strides: Shape, itemsize: int, name: str = "out") -> None:
+def check_elements_apart(_: Any, name: str, itemsize: int, shape: Shape, strides: Shape) -> Plan:
+    """This is a planner without launches, so that the check is cached as plans are."""
     if layout.overlaps_itself(shape, strides, itemsize):
         raise ValueError(
             f"{name} is a broadcast view, or another whose elements overlap; pass a copy"
         )
+    return Plan()
 
 
 def check_cast(dtype: DType, out_dtype: DType) -> None:

@@ -1,44 +1,21 @@
-"""Devices, compilation and launches: the one module that owns ``RawModule``."""
+"""Devices, and compiling for them: the one module that owns ``RawModule``."""
 
+import collections
+import contextlib
 import functools
-from array import array
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeAlias
+import os
+import threading
+from collections.abc import Callable, Sequence
 
 import cupy
-from cupy.cuda import alloc
-from cupy.cuda.function import CPointer
 
 from cupyprims._core import specs
-from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch
-from cupyprims._core.stages import Plan, Pointer
-
-Launcher: TypeAlias = Callable[[tuple[object, ...]], None]
+from cupyprims._core.specs import DeviceFacts, KernelSpec
 
 current_device: Callable[[], int] = cupy.cuda.runtime.getDevice
 
-# Two threads may load one kernel at once. Both results work, and CuPy keeps both modules alive.
 _functions: dict[tuple[int, KernelSpec], Callable[..., None]] = {}
-
-
-class Struct(CPointer):  # type: ignore[misc]
-    """A by-value kernel argument made of 64-bit words, or of their bytes."""
-
-    __slots__ = ("owners", "words")
-    owners: object  # of the memory that the words point to, in an argument that users get
-
-    def __init__(self, words: Iterable[int]) -> None:
-        self.words = packed = array("Q", words)
-        CPointer.__init__(self, packed.buffer_info()[0])  # quicker than through super()
-
-
-def signed_struct(words: Iterable[int]) -> Struct:
-    """For words that may be negative, as strides are."""
-    return Struct(word % (1 << 64) for word in words)
-
-
-NULL = Struct([0])  # quicker to pass than None
+_locks: dict[tuple[int, KernelSpec], threading.Lock] = {}
 
 
 def missing_gpu() -> str | None:
@@ -66,6 +43,34 @@ def device_facts(device: int) -> DeviceFacts:
     )
 
 
+def load_all(device: int, kernels: Sequence[KernelSpec]) -> list[Callable[..., None]]:
+    """Returns a function that launches each. Missing ones compile in parallel, without the GIL."""
+    waiting = collections.deque(k for k in dict.fromkeys(kernels) if (device, k) not in _functions)
+
+    def compile_waiting() -> None:
+        # This ends when none is left, or at an error, which the caller then meets itself.
+        with contextlib.suppress(Exception):
+            while True:
+                _load_once(device, waiting.pop())
+
+    if len(waiting) > 1:
+        _warm_up_compiler()
+    with contextlib.suppress(RuntimeError):  # Python starts no thread while it exits
+        for _ in range(min(len(waiting), os.cpu_count() or 1) - 1):
+            threading.Thread(target=compile_waiting, name="cupyprims-compile").start()
+    try:
+        return [_load_once(device, kernel) for kernel in kernels]
+    finally:
+        waiting.clear()
+
+
+def _load_once(device: int, kernel: KernelSpec) -> Callable[..., None]:
+    with _locks.setdefault(key := (device, kernel), threading.Lock()):
+        if key not in _functions:
+            _functions[key] = _load(device, kernel)
+        return _functions[key]
+
+
 def _load(device: int, kernel: KernelSpec) -> Callable[..., None]:
     with cupy.cuda.Device(device):
         module = cupy.RawModule(code=specs.assemble(kernel), options=specs.COMPILE_OPTIONS)
@@ -73,74 +78,17 @@ def _load(device: int, kernel: KernelSpec) -> Callable[..., None]:
         if kernel.shared_bytes:
             raw_kernel.max_dynamic_shared_size_bytes = kernel.shared_bytes
         # The function inside a RawKernel launches without looking the device up again.
-        function: Callable[..., None] = raw_kernel.kernel.linear_launch
-    _functions[device, kernel] = function
-    return function
+        return raw_kernel.kernel.linear_launch  # type: ignore[no-any-return]
 
 
-def load_all(device: int, kernels: Iterable[KernelSpec]) -> None:
-    """Compiles those that are not loaded yet, side by side: NVRTC releases the GIL."""
-    missing = [kernel for kernel in dict.fromkeys(kernels) if (device, kernel) not in _functions]
-    if missing and not _functions:
-        # Until one compile is done, each would ask NVRTC for its version: 20 ms, and one at a time.
-        _load(device, missing.pop(0))
-    with ThreadPoolExecutor(thread_name_prefix="cupyprims-compile") as pool:
-        list(pool.map(functools.partial(_load, device), missing))
+@functools.cache
+def _warm_up_compiler() -> None:
+    """Until one compile is done, each asks NVRTC for its version: 20 ms, and one at a time."""
+    cupy.RawModule(code="", options=specs.COMPILE_OPTIONS).compile()
 
 
 def loaded_count() -> int:
     return len(_functions)
-
-
-def bind(device: int, launch: Launch) -> Launcher:
-    """Loads the kernel, and returns a function that launches it on the current stream.
-
-    That takes a tuple of arrays, memory pointers, `NULL` or None, and `Struct`s. Scalars belong in
-    a `Struct`: CuPy spends most of a microsecond converting each.
-    """
-    kernel, blocks, threads, shared_bytes = launch
-    function = _functions.get((device, kernel)) or _load(device, kernel)
-    size, shared_bytes = blocks * threads, shared_bytes or kernel.shared_bytes
-    return lambda arguments: function(size, arguments, shared_bytes, threads)
-
-
-class _BoundStage(NamedTuple):
-    memory: tuple[Pointer, ...]
-    launches: tuple[tuple[Launcher, tuple[Struct, ...]], ...]
-    cleared: range
-
-
-class BoundPlan(NamedTuple):
-    """A plan, with its kernels loaded and its constants packed."""
-
-    stages: tuple[_BoundStage, ...]
-    scratch_bytes: int
-
-
-def bind_plan(device: int, plan: Plan) -> BoundPlan:
-    stages = []
-    for memory, steps, cleared in plan.stages:
-        launches = tuple(
-            (bind(device, launch), tuple(map(signed_struct, constants)))
-            for launch, constants in steps
-        )
-        stages.append(_BoundStage(memory, launches, cleared))
-    return BoundPlan(tuple(stages), plan.scratch_bytes)
-
-
-def run_plan(plan: BoundPlan, bases: list[int]) -> None:
-    """Launches it on the current stream. ``bases`` has the addresses of the caller's arrays."""
-    stages, scratch_bytes = plan
-    if scratch_bytes:
-        # Scratch kept between calls would race between streams, threads and graph replays.
-        scratch = alloc(scratch_bytes)
-        bases.append(scratch.ptr)
-    for pointers, launches, cleared in stages:
-        if cleared:
-            (scratch + cleared.start).memset_async(0, len(cleared))
-        memory = (Struct([bases[base] + offset for base, offset in pointers]),)
-        for launch, constants in launches:
-            launch(memory + constants)
 
 
 def describe_device() -> dict[str, str]:

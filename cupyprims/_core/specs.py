@@ -1,9 +1,11 @@
-"""Kernels, launches and devices as plain values: what planners take and return."""
+"""Kernels and devices as plain values, and the source that a kernel is compiled from."""
 
 import functools
 import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+
+from cupyprims._core.tracing import fixed
 
 # One tuple for every kernel: CuPy spends 20 to 40 ms on each distinct one.
 COMPILE_OPTIONS = ("--std=c++17", "--device-int128")
@@ -12,6 +14,7 @@ LANES = 32
 WORD_BYTES = 4
 PACK_BYTES = 16  # the widest load or store
 SECTOR_BYTES = 32  # the least that memory delivers
+RESERVED_SHARED_BYTES = 1024  # what the driver keeps for each block
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the sources inside the package, a checkout beside it.
@@ -27,6 +30,9 @@ class DeviceFacts(NamedTuple):
     shared_per_block: int
     blocks_per_sm: int
 
+    def resident_threads(self, registers_per_thread: int) -> int:
+        return min((1 << 16) // registers_per_thread, self.threads_per_sm)
+
 
 class KernelSpec(NamedTuple):
     """A ``.cu`` file at one specialisation. Its entry point is named after the file."""
@@ -34,26 +40,24 @@ class KernelSpec(NamedTuple):
     path: str
     parameters: str
     shared_bytes: int = 0
+    checks: str = ""  # assertions about its arguments, which `Launch` adds
 
     @property
     def entry_point(self) -> str:
         return PurePosixPath(self.path).stem
 
 
-class Launch(NamedTuple):
-    kernel: KernelSpec
-    blocks: int
-    threads: int
-    shared_bytes: int = 0  # if it takes less than the kernel may
+def kernel(path: str, shared_bytes: int = 0, /, **named: int | str) -> KernelSpec:
+    return KernelSpec(path, parameters(**named), fixed(shared_bytes))
 
 
-def parameters(types: dict[str, str], **constants: int | str) -> str:
-    """Declares a kernel's parameters. A string constant is a C++ expression of ours."""
-    lines = [f"using {name} = {cuda_type};" for name, cuda_type in types.items()]
-    for name, value in constants.items():
+def parameters(**named: int | str) -> str:
+    """Declares constants, whose names start with k, and types. A string is C++ of our own."""
+    lines = []
+    for name, value in zip(named, map(fixed, named.values()), strict=True):
         literal = str(value).lower() if isinstance(value, bool) else value
-        lines.append(f"constexpr auto {name} = {literal};")
-    return "".join(f"{line}\n" for line in lines)
+        lines.append(f"{'constexpr auto' if name[0] == 'k' else 'using'} {name} = {literal};\n")
+    return "".join(lines)
 
 
 @functools.cache
@@ -62,7 +66,7 @@ def read_source(path: str) -> str:
 
 
 def inline_headers(path: str, declared: str = "") -> str:
-    """A source file that needs no other. ``#include "parameters"`` stands for ``declared``.
+    """Returns a source that needs no other. ``#include "parameters"`` stands for ``declared``.
 
     Headers are inlined because CuPy's disk cache ignores included files, and would serve the old
     binary after one changed. They get guards, so that such sources can be joined.
@@ -88,13 +92,17 @@ def inline_headers(path: str, declared: str = "") -> str:
 
 
 def assemble(kernel: KernelSpec) -> str:
-    # CuPy has one function for one source, and a function has one limit on its shared memory.
-    limit = f"// {kernel.shared_bytes} bytes of dynamic shared memory\n"
-    return inline_headers(kernel.path, kernel.parameters) + limit
+    return (
+        inline_headers(kernel.path, kernel.parameters)
+        + inline_headers("common/arguments.cuh")
+        + f"namespace cupyprims::detail {{\n{kernel.checks}}}\n"
+        # CuPy has one function for one source, and a function has one limit on its shared memory.
+        + f"// {kernel.shared_bytes} bytes of dynamic shared memory\n"
+    )
 
 
 def ceil_div(numerator: int, denominator: int) -> int:
-    return -(-numerator // denominator)
+    return (numerator + (denominator - 1)) // denominator
 
 
 def registers_for(size: int) -> int:
@@ -104,3 +112,8 @@ def registers_for(size: int) -> int:
 def bits_to_cover(count: int) -> int:
     """The exponent of the least power of two that is not below ``count``."""
     return (count - 1).bit_length()
+
+
+def bits_within(count: int) -> int:
+    """The exponent of the greatest power of two that is not above ``count``, or 0."""
+    return (count | 1).bit_length() - 1

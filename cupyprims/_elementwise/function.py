@@ -10,7 +10,7 @@ from cupyprims._core.layout import Shape, c_strides
 
 
 class Argument(NamedTuple):
-    """An operand or ``out``, less its data."""
+    """The dtype and the layout of an operand or of ``out``."""
 
     dtype: DType | None  # None for a Python int, which has no width
     shape: Shape = ()
@@ -41,6 +41,11 @@ class Overload(NamedTuple):
     parameter_types: tuple[str, ...]
     operands: tuple[Element, ...]
     result: Element
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        prototype = f"{self.result.cuda}({', '.join(self.parameter_types)})"
+        return dict(Prototype=prototype, kFunction=f"static_cast<Prototype*>({self.callee})")
 
 
 @dataclass(frozen=True, eq=False)  # it hashes by identity, which is quick

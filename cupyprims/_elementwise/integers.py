@@ -61,7 +61,7 @@ def _resolve(function: Function, operands: Sequence[Argument]) -> Overload:
 
 
 def _choose(overloads: list[Prototype], operands: Sequence[Argument]) -> Prototype:
-    """The first that is wide enough and has the operands' sign.
+    """Chooses the first overload that is wide enough and has the operands' sign.
 
     A dot product's two factors decide that sign, or its addend if they are both Python ints.
     """

@@ -1,22 +1,21 @@
 """Problems along several axes, through `cupy.ElementwiseKernel` and the same device function."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import cupy
 
 from cupyprims._core import arrays, specs
-from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import COMPLEX128, DType
-from cupyprims._elementwise import integers, plan, vectors
+from cupyprims._elementwise import integers, vectors
 from cupyprims._elementwise.function import Argument, Element, Overload
 from cupyprims._elementwise.problem import Problem
 from cupyprims._elementwise.tuning import THREADS
 
 
 def _carrier(element: Element) -> DType:
-    """`Carried` in function.cuh, reversed."""
+    """The dtype as which an element is passed; `Carried` in function.cuh turns it back."""
     return COMPLEX128 if element == vectors.VECTOR else element.dtype
 
 
@@ -30,33 +29,38 @@ def _kernel(name: str, overload: Overload, dtypes: tuple[DType, ...]) -> Any:
         f"{_carrier(overload.result).name} result",
         f"cupyprims::detail::evaluate(result, {', '.join(values)})",
         f"cupyprims_{name}",
-        preamble=specs.inline_headers("elementwise/function.cuh", plan.declare(overload, {})),
+        preamble=specs.inline_headers(
+            "elementwise/function.cuh", specs.parameters(**overload.parameters)
+        ),
     )
 
 
-def bind(
-    name: str, problem: Problem, arguments: Sequence[Argument]
-) -> Callable[[Array, Sequence[Any]], None]:
-    """A function of the result and the operands, all of whose elements must be whole."""
-    overload, extents = problem.overload, problem.extents
+def prepare(name: str, problem: Problem, arguments: Sequence[Argument]) -> tuple[Any, ...]:
+    """Returns the arrays to copy first, and then the first three arguments of `launch`.
+
+    The kernel accesses only whole elements, so any other operand goes through a copy. So does such
+    a result, whose number follows the operands'.
+    """
+    accesses, overload = (*problem.operands, problem.target), problem.overload
+    copied = tuple(i for i, access in enumerate(accesses) if not access.is_whole)
     carriers = tuple(map(_carrier, overload.operands))
-
     # A view costs the host a microsecond, so integers that are in order go as they are.
-    has_carriers = overload.result == vectors.VECTOR or integers.BOOL in overload.operands
-    if not (has_carriers or problem.is_reordered):
-        pairs = zip(arguments, carriers, strict=True)
-        dtypes = tuple(carrier if x.strides is None else x.dtype for x, carrier in pairs)
-        kernel = _kernel(name, overload, dtypes)
-        return lambda result, operands: kernel(*operands, result, block_size=THREADS)
+    if (
+        overload.result == vectors.VECTOR
+        or integers.BOOL in overload.operands
+        or problem.is_reordered
+    ):
+        views = tuple((_carrier(access.element), access.strides) for access in accesses)
+        return copied, _kernel(name, overload, carriers), problem.extents, views
+    pairs = zip(arguments, carriers, strict=True)
+    dtypes = tuple(carrier if x.strides is None else x.dtype for x, carrier in pairs)
+    return copied, _kernel(name, overload, dtypes), None, None
 
-    kernel = _kernel(name, overload, carriers)
-    layouts = [(_carrier(t.element), t.strides) for t in (*problem.operands, problem.target)]
 
-    def launch(result: Array, operands: Sequence[Any]) -> None:
-        views = [
+def launch(kernel: Any, extents: Any, views: Any, arguments: Sequence[Any]) -> None:
+    if views:
+        arguments = [
             arrays.view_of(x, extents, dtype, strides) if strides else x
-            for x, (dtype, strides) in zip((*operands, result), layouts, strict=True)
+            for x, (dtype, strides) in zip(arguments, views, strict=True)
         ]
-        kernel(*views, block_size=THREADS)
-
-    return launch
+    kernel(*arguments, block_size=THREADS)

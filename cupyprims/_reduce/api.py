@@ -10,7 +10,7 @@ from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import format_of
 from cupyprims._core.messages import brief
-from cupyprims._reduce import destinations
+from cupyprims._reduce.plan import plan_buffer
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP
 from cupyprims._reduce.run import find, find_range
 from cupyprims._results import MinMax, MinMaxIndices, ValuesIndices
@@ -308,4 +308,4 @@ def minmax_buffer_size(shape: int | Iterable[int], dtype: DTypeLike, axis: Axes 
     if any(extent < 0 for extent in extents):
         raise ValueError(f"shape must have no negative extent, not {brief(extents)}")
     format_of(numpy.dtype(dtype), "dtype")
-    return destinations.buffer_size(numpy.dtype(dtype), extents, as_axes(axis))
+    return int(plan_buffer(None, numpy.dtype(dtype), as_axes(axis), extents).notes)

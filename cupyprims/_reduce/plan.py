@@ -1,111 +1,171 @@
-"""Chooses the kernels for a search for extremes."""
+"""Turns a search for extremes into launches."""
 
 import itertools
 from collections.abc import Iterator
-from math import prod
-from typing import NamedTuple
+from typing import Any
 
-from cupyprims._core.axes import Axes, reduced_axes
-from cupyprims._core.dtypes import DType, format_of
-from cupyprims._core.layout import Placement, Shape
-from cupyprims._core.specs import DeviceFacts, KernelSpec
-from cupyprims._reduce import tuning
+from cupyprims._core.axes import Axes
+from cupyprims._core.dtypes import DType, unsigned
+from cupyprims._core.layout import Axis, Placement, Shape, axes_struct, divisor
+from cupyprims._core.plans import Given, InScratch, Launch, Plan, Scratch
+from cupyprims._core.specs import DeviceFacts, kernel
+from cupyprims._core.tracing import choose
+from cupyprims._reduce import regimes, tuning
 from cupyprims._reduce.problem import (
     ARGMAX,
     ARGMIN,
+    COUNTER_BYTES,
     MAX,
     MIN,
     PTP,
     Problem,
-    Search,
-    candidate_bytes,
-    pose,
+    Request,
+    Results,
+    problem_of,
+    results_of,
+    scratch_limit,
 )
-from cupyprims._reduce.regimes import columns, combine, flat, rows, slabs, strided
-from cupyprims._reduce.regimes.common import COUNTER_BYTES, Means, Step
-from cupyprims._reduce.tuning import Tuning
+from cupyprims._reduce.regimes import Tiling
 
-
-class Plan(NamedTuple):
-    problem: tuple[int, ...]  # `Problem` in the kernels
-    steps: tuple[Step, ...]
-
-
-def scratch_limit(dtype: DType, shape: Shape, axis: Axes, tuned: Tuning) -> int:
-    """The most scratch memory that a plan takes, whatever the layout and the device."""
-    element = format_of(dtype, "a")
-    length = prod(shape[i] for i in reduced_axes(shape, axis))
-    size, outputs = prod(shape) * element.size, prod(shape) // length
-    least_partials = 2 * outputs * candidate_bytes(element, place_bytes=0)
-    most_partials = tuned.most_splits * outputs * 2 * candidate_bytes(element, place_bytes=8)
-    limit = min(
-        size // tuned.input_bytes_per_scratch_byte,
-        tuned.most_scratch_bytes,
-        COUNTER_BYTES + most_partials,
-    )
-    return limit if limit >= least_partials else 0
-
-
-def _first_step(problem: Problem, means: Means) -> Step:
-    if problem.element.is_complex or not problem.aligned_input:
-        return strided.step(problem, means)
-    return (
-        flat.step(problem, means)
-        or rows.step(problem, means, means.tuning.short_row_length * problem.element.size)
-        or slabs.step(problem, means)
-        or columns.step(problem, means)
-        or rows.step(problem, means, means.tuning.least_run_bytes)
-        or strided.step(problem, means)
-    )
+SCRATCH_ALIGNMENT = 16
 
 
 def plan_search(
-    dtype: DType,
-    shape: Shape,
-    placement: Placement,
-    search: Search,
-    targets: tuple[Placement, ...],
     device: DeviceFacts,
-    tuned: Tuning,
+    fields: tuple[Any, ...],
+    shape: Shape,
+    strides: Shape | None = None,
+    misalignment: int = 0,
+    targets: tuple[tuple[Shape, int], ...] | None = None,
 ) -> Plan:
-    """The plan of a checked search whose results are not empty."""
-    problem = pose(dtype, shape, placement, search, targets, tuned)
-    step = _first_step(
-        problem, Means(device, tuned, scratch_limit(dtype, shape, search.axis, tuned))
+    """Takes the input's address and then each result's. Its notes are `results_of`.
+
+    ``fields`` are a `Request`'s, and ``targets`` place results that are not contiguous and aligned.
+    """
+    request = Request(*fields)
+    notes = results_of(request, shape)
+    if 0 in shape:
+        return Plan(notes=notes)
+    placed = [Placement(*target) for target in targets or [()] * len(request.outputs)]
+    problem, results = problem_of(device, request, shape, Placement(strides, misalignment), placed)
+    is_aligned = problem.is_aligned(problem.element.alignment, problem.kept + problem.reduced)
+    if problem.element.is_complex or not is_aligned:
+        tiling = regimes.strided(problem)
+    else:
+        tiling = (
+            regimes.flat(problem)
+            or regimes.rows(problem, tuning.SHORT_ROW_LENGTH * problem.element.size)
+            or regimes.slabs(problem)
+            or regimes.columns(problem)
+            or regimes.rows(problem, tuning.LEAST_RUN_BYTES)
+            or regimes.strided(problem)
+        )
+
+    tilings, scratch, splits = [tiling], Scratch(), tiling.splits
+    if splits > 1:
+        is_flat = tiling.kernel == "flat"
+        part_bytes = regimes.FLAT_PART_BYTES if is_flat else problem.found_bytes(problem.count_size)
+        scratch.bytes = COUNTER_BYTES + splits * problem.outputs * part_bytes
+        if is_flat or regimes.suits_last_block(problem, splits):
+            scratch.cleared, scratch.ends_cleared = (0, COUNTER_BYTES), True
+        else:
+            tilings.append(regimes.combine(problem, splits))
+    else:
+        tilings = [tiling._replace(splits=1)]  # as a constant, which a template need not compute
+    return Plan(_launches(request, problem, results, is_aligned, tilings, scratch), scratch, notes)
+
+
+def _launches(
+    request: Request,
+    problem: Problem,
+    results: Results,
+    is_aligned: bool,
+    tilings: list[Tiling],
+    scratch: Scratch,
+) -> tuple[Launch, ...]:
+    element, outputs, bits = problem.element, request.outputs, 8 * problem.count_size
+    finds_min = bool({MIN, ARGMIN, PTP} & set(outputs))
+    sides = (MIN, MAX) if problem.sides == 2 else (MIN if finds_min else MAX,)
+    wanted = [*sides, *(side + ARGMIN for side in sides if problem.tracks_positions)]
+    if PTP in outputs:
+        wanted[0] = PTP
+    # For each of the kernel's results, its number among the request's, if it has one.
+    numbers = [outputs.index(output) if output in outputs else None for output in wanted]
+
+    def by_result(values: Any) -> tuple[Any, ...]:
+        return tuple(0 if number is None else values[number] for number in numbers)
+
+    dtype, flip = element.signless(descending=not finds_min)
+    if element.size < 4:  # the flip is repeated to fill a word
+        flip = flip % 256**element.size * (0x10001 if element.size == 2 else 0x1010101)
+    # One kernel serves every axis of a contiguous array, with kept axes on one side or on both.
+    ranks = max(len(problem.kept), 2), len(problem.reduced), max(len(results.axes), 1)
+    result_axes = [Axis(axis.extent, by_result(axis.strides)) for axis in results.axes]
+    splits = tilings[0].splits
+    memory = dict(
+        input=Given(0),
+        scratch=InScratch(0) if splits > 1 else 0,
+        results=by_result([Given(1 + i) for i in range(len(outputs))]),
     )
-    words = problem.words(step.splits, step.last_block_combines)
-    if step.splits == 1 or step.last_block_combines:
-        return Plan(words, (step,))
-    return Plan(words, (step, combine.step(problem, step.splits, tuned)))
+    job = dict(
+        input_offset=problem.offset,
+        outputs=problem.outputs,
+        length=problem.length,
+        flip=flip,
+        subtracts=PTP in outputs,
+        splits=divisor(splits),
+        last_block_combines=scratch.ends_cleared,
+        kept=axes_struct(problem.kept, ranks[0], 1, bits),
+        reduced=axes_struct(problem.reduced, ranks[1], 2, bits),
+        results=axes_struct(result_axes, ranks[2], len(wanted), bits),
+        result_offsets=by_result(results.offsets),
+    )
+    common: dict[str, Any] = dict(
+        Dtype=dtype,
+        Count=unsigned(problem.count_size),
+        Index=unsigned(results.index_size),
+        kSides=problem.sides,
+        kHasFlip=problem.sides == 1 or not (element.is_float or element.is_bool),
+        kNans="Nans::kLast" if request.ignore_nan and element.is_float else "Nans::kFirst",
+        kTracksPositions=problem.tracks_positions,
+        **dict(zip(("kKeptRank", "kReducedRank", "kResultRank"), ranks, strict=True)),
+        kAlignedInput=is_aligned,
+        kAlignedResults=results.is_aligned,
+        kPartialBytes=problem.found_bytes(problem.count_size),
+    )
+    return tuple(
+        Launch(
+            kernel(
+                f"reduce/{tiling.kernel}.cu", tiling.shared_bytes, **common, **tiling.parameters
+            ),
+            tiling.blocks * tiling.splits,
+            tiling.threads,
+            (memory, job, tiling.struct) if tiling.struct else (memory, job),
+        )
+        for tiling in tilings
+    )
 
 
-_EVERY_FUNCTIONS_OUTPUTS = (
-    *((output,) for output in (ARGMIN, ARGMAX, MIN, MAX, PTP)),
-    *((MIN, MAX), (MIN, ARGMIN), (MAX, ARGMAX), (MIN, ARGMIN, MAX, ARGMAX)),
-)
+def plan_buffer(_: Any, dtype: DType, axis: Axes, shape: Shape) -> Plan:
+    """Its notes are the size of a caller's ``buffer``, which may start at any address."""
+    limit = scratch_limit(dtype, shape, axis)
+    return Plan(notes=choose(limit, limit + (SCRATCH_ALIGNMENT - 1), 0))
 
 
-def _samples(itemsize: int) -> Iterator[tuple[Shape, Placement, Axes]]:
-    """An input for each kernel, and for each variant that a contiguous array's axes reach."""
-    yield (1 << 10,), Placement(), None
-    for inner_shape in ((1 << 10,), (1,), (2,), (5,), (5, 3), (160 // itemsize, 128)):
-        yield (1 << 10, *inner_shape), Placement(), 1
-    for width in (128, 1001):
-        yield (1 << 20, width), Placement(), 0
-    yield (1 << 20,), Placement((2 * itemsize,)), None
+def sample_plans(device: DeviceFacts, request: Request) -> Iterator[Plan]:
+    """One function's plans for each kernel, and each variant, that a contiguous array reaches."""
+    inner_shapes = (1 << 10,), (1,), (2,), (5,), (5, 3), (160 // request.dtype.itemsize, 128)
+    for shape, axis in (
+        ((1 << 10,), None),
+        *(((1 << 10, *inner_shape), 1) for inner_shape in inner_shapes),
+        *(((1 << 20, width), 0) for width in (128, 1001)),
+    ):
+        yield plan_search(device, request._replace(axis=axis), shape)
+    yield plan_search(device, request, (1 << 20,), (2 * request.dtype.itemsize,))
 
 
-def kernels_of(dtype: DType, search: Search, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """One function's kernels for a contiguous array, whole or along one axis. They may repeat."""
-    targets = (Placement(),) * len(search.outputs)
-    for shape, placement, axis in _samples(dtype.itemsize):
-        along = search._replace(axis=axis)
-        plan = plan_search(dtype, shape, placement, along, targets, device, tuning.TUNING)
-        yield from (step.launch.kernel for step in plan.steps)
-
-
-def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """Those of every function."""
-    for outputs, ignore_nan in itertools.product(_EVERY_FUNCTIONS_OUTPUTS, (False, True)):
-        if outputs != (PTP,) or not (ignore_nan or dtype.kind == "b"):
-            yield from kernels_of(dtype, Search(outputs, ignore_nan=ignore_nan), device)
+def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
+    """The other functions share the kernels of these."""
+    every_outputs = (ARGMIN,), (MIN,), (MIN, MAX), (MIN, ARGMIN, MAX, ARGMAX)
+    for outputs, ignore_nan in itertools.product(every_outputs, (False, True)):
+        yield from sample_plans(device, Request(dtype, outputs, ignore_nan=ignore_nan))

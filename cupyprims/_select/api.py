@@ -3,16 +3,19 @@
 from typing import Any, Literal, TypeAlias, get_args
 
 from cupyprims._core import arrays
-from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_integer
 from cupyprims._core.dtypes import INT64
 from cupyprims._core.graphs import capturable
+from cupyprims._core.launcher import Ready, load_together, prepare, run
+from cupyprims._core.layout import with_extent
 from cupyprims._core.messages import brief
 from cupyprims._results import ValuesIndices
-from cupyprims._select.problem import Goal, Pick, with_extent
-from cupyprims._select.run import Prepared, prepare
-from cupyprims._sort.api import sort_by_key
-from cupyprims._sort.run import Sorting
+from cupyprims._rows.intake import Keys
+from cupyprims._select.plan import plan_selection
+from cupyprims._select.problem import PICK, Goal
+from cupyprims._sort.plan import plan_sort
+from cupyprims._sort.run import sort_into
 
 Mode: TypeAlias = Literal["largest", "smallest"]
 _MODES = get_args(Mode)
@@ -46,18 +49,29 @@ def top_k(
     """
     if not isinstance(mode, str) or mode not in _MODES:
         raise ValueError(f"mode must be one of {_MODES}, not {brief(mode)}")
-    sorting = Sorting(a, "a", axis, descending=mode == "largest")
-    k = _checked_k(k, sorting.shape[sorting.axis])
-    shape, dtype = with_extent(sorting.shape, sorting.axis, k), sorting.keys.dtype
-    top = ValuesIndices(arrays.allocate(shape, dtype), arrays.allocate(shape, INT64))
+    keys, descending, k = Keys(a, "a", axis), mode == "largest", as_integer(k, "k")
+    if not 0 <= k <= (length := keys.shape[keys.axis]):
+        raise ValueError(f"k must lie from 0 to the length of the axis, {length}, not {k}")
+    shape = with_extent(keys.shape, keys.axis, k)
+    top = values, indices = allocate(shape, keys.dtype), allocate(shape, INT64)
     if 0 in shape:
-        return top
+        return ValuesIndices(*top)
 
-    selection = _prepared(sorting, Goal.TOP, k - 1, bool(sorted))
-    if selection is None:
-        return _top_by_sorting(sorting, top)
-    selection.run(sorting.keys, *top)
-    return _put_in_order(top, sorting) if selection.leaves_unordered else top
+    sorts, selection = _prepare(keys, Goal.TOP, descending, bool(sorted), k)
+    if sorts is None:
+        return _top_by_sorting(keys, ValuesIndices(*top), descending)
+    if sorts:
+        by_index, by_value = (
+            prepare(plan_sort, keys.device, (x, keys.axis), shape)[1] for x in sorts
+        )
+        load_together(selection, by_index, by_value)
+    run(selection, (keys.array.data.ptr, values.data.ptr, indices.data.ptr, PICK.pack(k - 1, 0, 0)))
+    if sorts:
+        between = allocate(shape, keys.dtype), allocate(shape, INT64)
+        addresses = [x.data.ptr for x in (indices, values, *between[::-1])]
+        run(by_index, tuple(addresses))
+        run(by_value, tuple(addresses[::-1]))
+    return ValuesIndices(*top)
 
 
 @capturable
@@ -82,14 +96,7 @@ def partition(a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool
     >>> cupyprims.partition(cupy.asarray([30, 10, 20]), 1).tolist()
     [10, 20, 30]
     """
-    sorting = Sorting(a, "a", axis, descending)
-    selection = _prepared_partition(sorting, Goal.PARTITION, kth)
-    result = sorting.empty(sorting.keys.dtype)
-    if selection:
-        selection.run(sorting.keys, result)
-    else:
-        sorting.run(result, stable=False)
-    return result
+    return _partitioned(Keys(a, "a", axis), Goal.PARTITION, kth, descending)
 
 
 @capturable
@@ -106,44 +113,38 @@ def argpartition(
     [1, 2, 0]
     """
     a, _ = arrays.take_in(a, "a")
-    sorting = Sorting(a if a.ndim else a.reshape(1), "a", axis, descending)  # as for `argsort`
-    selection = _prepared_partition(sorting, Goal.ARGPARTITION, kth)
-    indices = sorting.empty(INT64)
-    if selection:
-        selection.run(sorting.keys, None, indices)
-    else:
-        sorting.run(None, indices)
-    return indices
+    keys = Keys(a if a.ndim else a.reshape(1), "a", axis)  # NumPy takes a scalar here
+    return _partitioned(keys, Goal.ARGPARTITION, kth, descending)
 
 
-def _prepared(sorting: Sorting, goal: Goal, rank: int, wants_order: bool) -> Prepared | None:
-    keys = sorting.keys = sorting.readable(sorting.keys)
-    return prepare(
-        sorting.device,
-        sorting.shape,
-        None if keys._c_contiguous else keys.strides,
-        sorting.axis,
-        goal,
-        sorting.format,
-        sorting.format,
-        (Pick(rank),),
-        sorting.descending,
-        wants_order,
-    )
+def _prepare(
+    keys: Keys, goal: Goal, descending: bool, wants_order: bool, k: int
+) -> tuple[Any, Ready]:
+    array = keys.array = keys.readable(keys.array)
+    request = (goal, keys.format, keys.format, descending, wants_order), keys.axis
+    strides = None if array._c_contiguous else array.strides
+    return prepare(plan_selection, keys.device, request, keys.shape, strides, k)
 
 
-def _prepared_partition(sorting: Sorting, goal: Goal, kth: Any) -> Prepared | None:
-    """Several ranks are left to the sort."""
-    ranks, length = _listed(kth), sorting.shape[sorting.axis]
-    if 0 in sorting.shape:  # NumPy then takes any
-        return None
-    for rank in ranks:
+def _partitioned(keys: Keys, goal: Goal, kth: Any, descending: bool) -> Array:
+    ranks, length = _listed(kth), keys.shape[keys.axis]
+    for rank in ranks if keys.array.size else ():  # NumPy takes any for an empty array
         if not -length <= rank < length:
             raise ValueError(
                 f"kth must lie from {-length} to {length - 1} on this axis, not {rank}"
             )
-    distinct = {rank % length for rank in ranks}
-    return _prepared(sorting, goal, distinct.pop(), False) if len(distinct) == 1 else None
+    wants_values = goal is Goal.PARTITION
+    result = allocate(keys.shape, keys.dtype if wants_values else INT64)
+    # Several ranks are left to the sort.
+    if result.size and len(distinct := {rank % length for rank in ranks}) == 1:
+        sorts, selection = _prepare(keys, goal, bool(descending), False, 0)
+        if sorts is not None:
+            addresses = (result.data.ptr, 0) if wants_values else (0, result.data.ptr)
+            run(selection, (keys.array.data.ptr, *addresses, PICK.pack(distinct.pop(), 0, 0)))
+            return result
+    results = (result, None) if wants_values else (None, result)
+    sort_into(keys, *results, descending, stable=not wants_values)
+    return result
 
 
 def _listed(kth: Any) -> list[int]:
@@ -157,26 +158,12 @@ def _listed(kth: Any) -> list[int]:
     return list(ranks.reshape(-1).tolist())
 
 
-def _checked_k(k: int, length: int) -> int:
-    k = as_integer(k, "k")
-    if not 0 <= k <= length:
-        raise ValueError(f"k must lie from 0 to the length of the axis, {length}, not {k}")
-    return k
-
-
-def _top_by_sorting(sorting: Sorting, top: ValuesIndices) -> ValuesIndices:
-    if top.values.shape == sorting.shape:
-        sorting.run(*top)
+def _top_by_sorting(keys: Keys, top: ValuesIndices, descending: bool) -> ValuesIndices:
+    if top.values.shape == keys.shape:
+        sort_into(keys, top.values, top.indices, descending)
         return top
-    everything = sorting.empty(sorting.keys.dtype), sorting.empty(INT64)
-    sorting.run(*everything)
+    everything = allocate(keys.shape, keys.dtype), allocate(keys.shape, INT64)
+    sort_into(keys, *everything, descending)
     for part, whole in zip(top, everything, strict=True):
         arrays.copy_bits(part, arrays.view_of(whole, part.shape, whole.dtype, whole.strides))
     return top
-
-
-def _put_in_order(top: ValuesIndices, sorting: Sorting) -> ValuesIndices:
-    """By index first, so that the stable sort by value breaks ties as it should."""
-    axis, index_bits = sorting.axis, sorting.shape[sorting.axis].bit_length()
-    indices, values = sort_by_key(top.indices, top.values, axis, end_bit=index_bits)
-    return ValuesIndices(*sort_by_key(values, indices, axis, descending=sorting.descending))

@@ -2,130 +2,177 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
-from cupyprims._core.dtypes import FORMATS, DType
-from cupyprims._core.layout import Shape
-from cupyprims._core.specs import DeviceFacts, KernelSpec, Launch, ceil_div
-from cupyprims._core.stages import Plan, Scratch, Stage
-from cupyprims._select import ranks
-from cupyprims._select import tuning as tuned
-from cupyprims._select.problem import ARRAYS, INDICES, KEYS, VALUES, Goal, Pick, Request, rows_for
-from cupyprims._select.regimes import block_rows, long_rows, short_rows
-from cupyprims._select.regimes.common import CALLERS_ARRAYS, Job, Means
-from cupyprims._sort import tuning as sort_tuned
-from cupyprims._sort.problem import Rows
-from cupyprims._sort.regimes import copy_rows
+from numpy.lib.array_utils import normalize_axis_tuple
 
+from cupyprims._core import layout
+from cupyprims._core.dtypes import FORMATS, INT64, DType
+from cupyprims._core.layout import Axis, Shape
+from cupyprims._core.plans import Given, Plan, Pointer, Scratch
+from cupyprims._core.specs import DeviceFacts
+from cupyprims._core.tracing import fixed
+from cupyprims._rows.copies import copy_rows
+from cupyprims._rows.on_chip import are_few
+from cupyprims._select import ranks, regimes, tuning
+from cupyprims._select.problem import ARRAYS, KEYS, Goal, Problem, Request, rows_for
+from cupyprims._sort.plan import is_counted, plain_sort, plan_sort
 
-class Selection(NamedTuple):
-    plan: Plan
-    leaves_unordered: bool = False  # the top k, although their order is wanted
+_GIVEN: tuple[Pointer, ...] = tuple(map(Given, ARRAYS))
 
 
-def job_of(
-    request: Request, shape: Shape, strides: Shape | None, axis: int, device: DeviceFacts
-) -> Job:
-    means = Means(device, tuned.TUNING, sort_tuned.TUNING)
-    return Job(request, rows_for(request, shape, strides, axis), means)
+def plan_selection(
+    device: DeviceFacts,
+    fields: tuple[Any, ...],
+    axis: int,
+    shape: Shape,
+    strides: Shape | None = None,
+    k: int = 0,
+) -> Plan:
+    """Plans a partition or a top k of an aligned array that is not empty.
+
+    Its notes are None if the sort is to do it instead. Otherwise they are the requests for any sorts
+    that must then put the top k in order.
+    """
+    request = Request(*fields)
+    problem = Problem(device, request, rows_for(request, shape, strides, axis, k), k, 1, 1)
+    if (plan := _plan(problem)) is None:
+        return Plan()
+    if not request.wants_order or plan.launches[0].name == "select_short" or problem.sorts_top:
+        return plan._replace(notes=())
+    # By index first, so that the stable sort by value breaks ties as it should.
+    key, index_bits = request.key, fixed(shape[axis].bit_length())
+    by_index = plain_sort(FORMATS[INT64], end_bit=index_bits, stable=True, value_size=key.size)
+    by_value = plain_sort(key, descending=request.descending, stable=True, value_size=8)
+    return plan._replace(notes=(by_index, by_value))
 
 
-def plan_selection(job: Job) -> Selection | None:
-    """For checked, aligned arrays that are not empty. None leaves it to the sort."""
-    if job.request.key.is_complex:
+def plan_statistic(
+    device: DeviceFacts,
+    fields: tuple[Any, ...],
+    axis: int | Shape | None,
+    keepdims: bool,
+    is_aligned: bool,
+    shape: Shape,
+    strides: Shape | None = None,
+    picks: int = 1,
+    batch: int = 1,
+) -> Plan:
+    """Plans ``batch`` of the ``picks`` statistics of each slice. The slices become rows.
+
+    Its notes are the shape of one statistic's result, the rows' shape and strides, the shape and
+    strides of a view that must first be copied (or None), and whether to sort the rows first.
+    """
+    request, numbers = Request(*fields), range(len(shape))
+    reduced = normalize_axis_tuple(tuple(numbers) if axis is None else axis, len(shape), "axis")
+    result_shape = tuple(
+        1 if i in reduced else shape[i] for i in numbers if keepdims or i not in reduced
+    )
+    # The order within a slice does not matter, so take memory's. Dropping the kept axes of length 1
+    # leaves room for one more axis.
+    axes = layout.axes_of(shape, strides or layout.c_strides(shape, request.key.size))
+    kept = [axes[i] for i in numbers if i not in reduced and shape[i] != 1]
+    along = layout.merged(layout.in_memory_order(axes[i] for i in reduced)) or [
+        Axis(1, (request.key.size,))
+    ]
+    view = tuple(x.extent for x in kept + along), tuple(x.stride for x in kept + along)
+    needs_copy = len(along) > 1 or not is_aligned
+    shape = (*view[0][: len(kept)], math.prod(shape[i] for i in reduced))
+    strides = None if needs_copy else view[1]
+
+    def problem_at(strides: Shape | None) -> Problem:
+        return Problem(
+            device, request, rows_for(request, shape, strides, len(kept), 0), 0, picks, batch
+        )
+
+    plan = Plan() if 0 in shape or not picks else _plan(problem_at(strides))
+    notes = result_shape, shape, strides, view if needs_copy else None, plan is None
+    return (plan or Plan((regimes.from_sorted(problem_at(None), _GIVEN),)))._replace(notes=notes)
+
+
+def _plan(problem: Problem) -> Plan | None:
+    request, rows = problem.request, problem.rows
+    if request.key.is_complex:
         return None
-    if stages := short_rows.stages(job):
-        return Selection(Plan(stages))
-    if _sort_is_faster(job):
+    # A block would read or write these whole, so it works on packed copies if they are strided.
+    whole = ARRAYS if request.goal.is_partition else (KEYS,)
+    copied = [i for i in whole if rows.along.strides[i] != request.sizes[i]]
+    has_many_picks = problem.picks > tuning.LIMITS[request.key.size].most_picks
+    # A block takes any length, where networks need a kernel for each.
+    prefers_blocks = not (copied or has_many_picks) and are_few(rows, problem.device)
+    if not prefers_blocks:
+        if launch := regimes.short_rows(problem, _GIVEN):
+            return Plan((launch,))
+        if has_many_picks or rows.length < tuning.LEAST_BLOCK_LENGTH:
+            return None
+    if _sort_is_faster(problem, bool(copied)):
         return None
-    return Selection(_plan_on_contiguous_rows(job), job.request.wants_order and not job.sorts_top)
 
-
-def plan_picks(job: Job) -> Plan:
-    """Reads statistics off rows that are sorted."""
-    threads = job.means.tuning.pick_threads
-    kernel, tiles = job.kernel("pick", kThreads=threads), ceil_div(job.rows.total, threads)
-    return Plan(job.stages(lambda picks: Launch(kernel, tiles * picks, threads)))
-
-
-def _sort_is_faster(job: Job) -> bool:
-    request, rows, (_, tuning, sort_tuning) = job
-    size, length = request.key.size, rows.length
-    if length < tuning.least_block_length or len(request.picks) > tuning.limits[size].most_picks:
-        return True
-    if request.goal is Goal.TOP:
-        is_many = request.k > tuning.most_top_share * length
-        return request.wants_order and not job.sorts_top and is_many
-
-    # The sort counts one row of narrow keys at the speed of a copy.
-    is_counted = rows.total == 1 and length >= sort_tuning.least_counted_lengths.get(size, math.inf)
-    if request.goal.is_statistic:
-        return is_counted and size == 1
-    if request.goal is Goal.ARGPARTITION:
-        size = min(2 * size, 8)  # indices slow a sort about as wider keys do
-    elif is_counted:
-        return True
-    is_short_column = _strided_arrays(job) and length < tuning.least_partition_column_length
-    return bool(is_short_column) or length < tuning.limits[size].least_partition_length
-
-
-def _strided_arrays(job: Job) -> list[int]:
-    """Those that a block would read or write whole, and that are not contiguous along the rows."""
-    whole = (KEYS, VALUES, INDICES) if job.request.goal.is_partition else (KEYS,)
-    return [array for array in whole if job.rows.along.strides[array] != job.request.sizes[array]]
-
-
-def _plan_on_contiguous_rows(job: Job) -> Plan:
-    """Works on packed copies of the arrays whose rows are strided."""
-    rows, sizes = job.rows, job.request.sizes
-    scratch, places, copied = Scratch(), list(CALLERS_ARRAYS), _strided_arrays(job)
-    for array in copied:
-        places[array] = scratch.allot(rows.size * sizes[array])
-    packed = _with_packed(rows, copied, sizes)
-    packing = copy_rows.Packing(rows, packed, places, sizes, job.means.sort_tuning)
-    before = (packing.pack(array) for array in copied if array == KEYS)
-    after = (packing.unpack(array) for array in copied if array != KEYS)
-
-    job = job._replace(rows=packed)
-    if in_blocks := block_rows.step(job):
-        selection = Stage(tuple(places), (in_blocks,))
-    else:
-        selection = long_rows.stage(job, tuple(places), scratch)
-    return Plan((*before, selection, *after), scratch.bytes)
-
-
-def _with_packed(rows: Rows, arrays: list[int], sizes: Shape) -> Rows:
+    scratch, pointers, sizes = Scratch(), list(_GIVEN), request.sizes
+    for i in copied:
+        pointers[i] = scratch.allot(rows.size * sizes[i])
     packed = rows.packed(sizes)
-    return rows.with_strides((packed if i in arrays else rows).strides(i) for i in ARRAYS)
+    strides = ((packed if i in copied else rows).strides(i) for i in ARRAYS)
+    problem = problem._replace(rows=rows.with_strides(strides))
+    in_blocks = regimes.block_rows(problem, pointers)
+    launches = (
+        *(
+            copy_rows(_GIVEN[i], rows, pointers[i], packed, i, sizes[i])
+            for i in copied
+            if i == KEYS
+        ),
+        *([in_blocks] if in_blocks else regimes.long_rows(problem, pointers, scratch)),
+        *(
+            copy_rows(pointers[i], packed, _GIVEN[i], rows, i, sizes[i])
+            for i in copied
+            if i != KEYS
+        ),
+    )
+    return Plan(launches, scratch)
 
 
-def request_for(goal: Goal, dtype: DType, rank: int) -> Request:
-    """At the default arguments."""
+def _sort_is_faster(problem: Problem, is_strided: bool) -> bool:
+    goal, key, _, _, wants_order = problem.request
+    size, length = key.size, problem.rows.length
+    if goal is Goal.TOP:
+        return wants_order and not problem.sorts_top and problem.k > tuning.MOST_TOP_SHARE * length
+    is_counting = is_counted(key, length) and problem.rows.total == 1
+    if goal.is_statistic:
+        return size == 1 and is_counting and length > tuning.MOST_UNCOUNTED_LENGTH
+    if goal is Goal.ARGPARTITION:
+        size = min(2 * size, 8)  # indices slow a sort about as wider keys do
+    elif is_counting:
+        return True
+    is_short_column = is_strided and length < tuning.LEAST_PARTITION_COLUMN_LENGTH
+    return is_short_column or length < tuning.LIMITS[size].least_partition_length
+
+
+def request_for(goal: Goal, dtype: DType) -> Request:
+    """A request at the function's default arguments."""
     result = ranks.mean_dtype(dtype) if goal.is_statistic else dtype
-    picks = (Pick(rank),)
-    return Request(goal, FORMATS[dtype], FORMATS[result], picks, wants_order=goal is Goal.TOP)
+    return Request(goal, FORMATS[dtype], FORMATS[result], wants_order=goal is Goal.TOP)
 
 
-def kernels_of(request: Request, shape: Shape, device: DeviceFacts) -> list[KernelSpec]:
-    """Those that select along the last axis of a contiguous array, less the sort's."""
-    job = job_of(request, shape, None, len(shape) - 1, device)
-    if selection := plan_selection(job):
-        return selection.plan.kernels
-    return plan_picks(job).kernels if request.goal.is_statistic else []
+def plans_along_last_axis(
+    device: DeviceFacts, request: Request, shape: Shape, k: int = 1
+) -> Iterator[Plan]:
+    """The plan for a contiguous array, and those of the sorts that put a top k in order."""
+    axis = len(shape) - 1
+    if request.goal.is_statistic:
+        yield plan_statistic(device, request, axis, False, True, shape)
+        return
+    yield (plan := plan_selection(device, request, axis, shape, None, k))
+    yield from (plan_sort(device, sort, axis, (*shape[:-1], k)) for sort in plan.notes or ())
 
 
-def default_kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """One from each file."""
-    request = request_for(Goal.MEDIAN, dtype, 0)
-    for length in (1 << 5, 1 << 13, 1 << 26):
-        yield from kernels_of(request, (length,), device)
-    yield from plan_picks(job_of(request, (1,), None, 0, device)).kernels
-
-
-def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """For contiguous rows beyond the networks, which are too many: one for each length and k."""
+def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
+    """For one row of any length, and for many rows that are too long for a network."""
     for goal in Goal:
-        if goal is Goal.QUANTILES and dtype.kind in "bc":
+        is_refused = goal is Goal.QUANTILES and dtype.kind in "bc"
+        if is_refused or (goal is Goal.NANMEDIAN and not FORMATS[dtype].is_float):
             continue
-        for length in (1025, *(1 << bits for bits in range(11, 21))):
-            yield from kernels_of(request_for(goal, dtype, 0), (2, length), device)
+        for length in (1 << bits for bits in range(10, 27)):
+            for k in (1, length // 8) if goal is Goal.TOP else (1,):
+                yield from plans_along_last_axis(device, request_for(goal, dtype), (length,), k)
+            yield from plans_along_last_axis(device, request_for(goal, dtype), (1 << 8, length + 1))
+    yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), (1 << 10, 25))

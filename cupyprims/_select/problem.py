@@ -1,15 +1,20 @@
-"""A selection as plain values: what is asked, and how its rows lie in memory."""
+"""A selection as plain values, and what every kernel is given; see cuda/select/job.cuh."""
 
 import enum
-from typing import NamedTuple
+import struct
+from typing import Any, NamedTuple
 
 from cupyprims._core import layout
-from cupyprims._core.dtypes import Format
-from cupyprims._core.layout import Shape
-from cupyprims._sort.problem import Rows, rows_of
+from cupyprims._core.dtypes import Format, unsigned
+from cupyprims._core.layout import Shape, divisor
+from cupyprims._core.plans import Given, Struct
+from cupyprims._core.specs import DeviceFacts, KernelSpec, kernel
+from cupyprims._rows.layout import Rows, rows_of
+from cupyprims._select import tuning
 
-# `Array` in cuda/select/job.cuh.
+# A call passes the address of each of these arrays, and then the bytes of its picks.
 KEYS, VALUES, INDICES = ARRAYS = range(3)
+PICK = struct.Struct("=Qdd")  # the rank, the weight and the rounded weight
 
 
 class Goal(enum.StrEnum):
@@ -33,46 +38,81 @@ class Goal(enum.StrEnum):
         return self is not Goal.TOP and not self.is_partition
 
 
-class Pick(NamedTuple):
-    """``Pick`` in cuda/select/job.cuh."""
-
-    rank: int
-    weight_bits: int = 0  # of a float64
-    rounded_weight_bits: int = 0  # of a float64 too
-
-
 class Request(NamedTuple):
     goal: Goal
     key: Format
     result: Format
-    picks: tuple[Pick, ...]  # only quantiles may have several
     descending: bool = False
     wants_order: bool = False  # among the top k
 
     @property
-    def k(self) -> int:
-        return self.picks[0].rank + 1
-
-    @property
     def sizes(self) -> tuple[int, ...]:
-        """Of each array's elements, or 0 if there is no such array."""
+        """The size of each array's elements, or 0 if there is no such array."""
         has_values = self.goal is not Goal.ARGPARTITION
         return self.key.size, self.result.size * has_values, 8 * self.goal.has_indices
 
 
-def with_extent(shape: Shape, axis: int, extent: int) -> Shape:
-    return (*shape[:axis], extent, *shape[axis + 1 :])
+class Problem(NamedTuple):
+    device: DeviceFacts
+    request: Request
+    rows: Rows
+    k: int  # for the top k
+    picks: int  # in each row; only quantiles have several
+    batch: int  # how many of those this plan finds
+
+    @property
+    def position_size(self) -> int:
+        return 4 if self.rows.length < tuning.NARROW_POSITION_LIMIT else 8
+
+    @property
+    def entry_size(self) -> int:
+        return 8 if self.request.key.size + self.position_size <= 8 else 16
+
+    @property
+    def sorts_top(self) -> bool:
+        """Whether the kernel puts the top k in order, by comparing all pairs."""
+        # A block gathers up to half the most with fewer rounds than it can split them off.
+        most = tuning.MOST_SORTED if self.request.wants_order else tuning.MOST_SORTED // 2
+        is_cheap = self.k * self.k <= tuning.MOST_PAIRS_PER_KEY * self.rows.length
+        return self.request.goal is Goal.TOP and (self.k <= most) & is_cheap
+
+    @property
+    def _most_picks(self) -> int:
+        return tuning.PICKS_IN_LAUNCH if self.request.goal is Goal.QUANTILES else 1
+
+    def kernel(self, name: str, shared_bytes: int = 0, **shape: Any) -> KernelSpec:
+        goal, key, result, *_ = self.request
+        dtype = key.cuda if goal.is_statistic else key.order(False)[0]
+        computes = goal.is_statistic and name not in ("bracket", "sieve")
+        types = dict(Dtype=dtype, ResultDtype=result.cuda if computes else dtype)
+        shape |= dict(
+            Position=unsigned(self.position_size),
+            kGoal=f"Goal::{goal}",
+            kMostPicks=self._most_picks,
+        )
+        return kernel(
+            f"select/{name}.cu", shared_bytes, **types, **self.rows.for_kernel()[0], **shape
+        )
+
+    def job(self) -> Struct:
+        return dict(
+            rows=self.rows.for_kernel()[1],
+            order=self.request.key.order(self.request.descending)[1],
+            sorts_top=self.sorts_top,
+            pick_count=divisor(self.batch),
+            picks=Given(len(ARRAYS), PICK.size * self._most_picks),
+        )
 
 
-def rows_for(request: Request, shape: Shape, strides: Shape | None, axis: int) -> Rows:
+def rows_for(request: Request, shape: Shape, strides: Shape | None, axis: int, k: int) -> Rows:
     """The results are contiguous. A statistic's are for the last axis, and have the picks first."""
 
     def result_strides(size: int) -> Shape:
         if request.goal.is_statistic:
             between_picks, *between_rows = layout.c_strides((1, *shape[:-1]), size)
             return (*between_rows, between_picks)
-        extent = shape[axis] if request.goal.is_partition else request.k
-        return layout.c_strides(with_extent(shape, axis, extent), size)
+        is_top = request.goal is Goal.TOP
+        return layout.c_strides(layout.with_extent(shape, axis, k) if is_top else shape, size)
 
     all_strides = (strides, *map(result_strides, request.sizes[VALUES:]))
     return rows_of(shape, axis, all_strides, request.sizes).numbered_as_in(KEYS)

@@ -7,13 +7,12 @@ which NumPy's ranks can be off by many elements.
 
 import functools
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy
-from numpy.typing import NDArray
 
 from cupyprims._core.dtypes import FLOAT64, FORMATS, DType
-from cupyprims._select.problem import Pick
+from cupyprims._select.problem import PICK
 
 Method: TypeAlias = Literal[
     "inverted_cdf",
@@ -30,11 +29,13 @@ Method: TypeAlias = Literal[
     "midpoint",
     "nearest",
 ]
-Numbers: TypeAlias = NDArray[Any]
-#: The rank of each fraction of so many elements. It may lie between two, or beyond an end.
+#: A Python float or an array of float64. All that follows serves both, so it uses only operators.
+Numbers: TypeAlias = Any
+#: The rank of a fraction ``q`` of ``n`` elements. It may lie between two, or beyond an end.
 Formula: TypeAlias = Callable[[int, Numbers], Numbers]
 
-_HALF = int(numpy.float64(0.5).view(numpy.int64))
+_MOST_TAKEN_SINGLY = 12  # NumPy is quicker for more
+_PICKS = numpy.dtype("u8,f8,f8")
 
 
 def _plotting_position(alpha: float, beta: float) -> Formula:
@@ -43,18 +44,21 @@ def _plotting_position(alpha: float, beta: float) -> Formula:
 
 def _closest_observation(n: int, q: Numbers) -> Numbers:
     rank = n * q - 1 - 0.5
-    closest: Numbers = numpy.where(rank % 2 == 1, rank, numpy.floor(rank) + 1)
-    return closest
+    return rank // 1 + (rank % 2 != 1)
+
+
+def _ceiling(x: Numbers) -> Numbers:
+    return -(-x // 1)
 
 
 _DISCRETE: dict[str, Formula] = {
-    "inverted_cdf": lambda n, q: numpy.ceil(n * q - 1),
+    "inverted_cdf": lambda n, q: _ceiling(n * q - 1),
     "closest_observation": _closest_observation,
-    "lower": lambda n, q: numpy.floor((n - 1) * q),
-    "higher": lambda n, q: numpy.ceil((n - 1) * q),
-    "nearest": lambda n, q: numpy.around((n - 1) * q),
+    "lower": lambda n, q: (n - 1) * q // 1,
+    "higher": lambda n, q: _ceiling((n - 1) * q),
+    "nearest": lambda n, q: (n - 1) * q + 2.0**52 - 2.0**52,  # the sum rounds a half to even
 }
-_INTERPOLATING: dict[str, Formula] = {
+_FORMULAS: dict[str, Formula] = _DISCRETE | {
     "averaged_inverted_cdf": lambda n, q: n * q - 1,
     "interpolated_inverted_cdf": _plotting_position(0, 1),
     "hazen": _plotting_position(0.5, 0.5),
@@ -62,57 +66,57 @@ _INTERPOLATING: dict[str, Formula] = {
     "linear": lambda n, q: (n - 1) * q,
     "median_unbiased": _plotting_position(1 / 3, 1 / 3),
     "normal_unbiased": _plotting_position(3 / 8, 3 / 8),
-    "midpoint": lambda n, q: 0.5 * (numpy.floor((n - 1) * q) + numpy.ceil((n - 1) * q)),
+    "midpoint": lambda n, q: 0.5 * ((n - 1) * q // 1 + _ceiling((n - 1) * q)),
 }
-
-
-class Picks(NamedTuple):
-    picks: tuple[Pick, ...]
-    dtype: DType  # of the results
 
 
 def mean_dtype(dtype: DType) -> DType:
     return dtype if FORMATS[dtype].is_float else FLOAT64
 
 
-@functools.lru_cache(maxsize=1024)
-def of_median(length: int, dtype: DType) -> Picks:
-    return Picks((Pick((length - 1) // 2, 0 if length % 2 else _HALF),), mean_dtype(dtype))
-
-
-def of_quantiles(
-    length: int, dtype: DType, q: Numbers, whole: int, method: Method, is_weak: bool
-) -> Picks:
-    """``q`` is flat, from 0 to ``whole``. A weak one was a Python number, and sets no dtype."""
-    q_dtype = q.dtype
+@functools.cache
+def quantile_dtype(
+    dtype: DType, q_dtype: DType, whole: int, method: Method, is_weak: bool
+) -> DType:
+    """``q`` runs from 0 to ``whole``. A weak one was a Python number, and sets no dtype."""
     has_integer_fractions = q_dtype.kind != "f" and whole == 1
-    q = q.astype(numpy.int64) if has_integer_fractions else q.astype(FLOAT64) / whole
-
-    ranks = (_DISCRETE.get(method) or _INTERPOLATING[method])(length, q)
-    floors = numpy.floor(ranks).astype(numpy.int64)
     if method in _DISCRETE or (method == "linear" and has_integer_fractions):
-        return Picks(tuple(map(Pick, floors.clip(0, length - 1).tolist())), dtype)
+        return dtype
     if dtype.kind == "b":
         raise TypeError(
             f"method {method!r} cannot interpolate between bools; "
             f"convert a to a number, or use one of {tuple(_DISCRETE)}"
         )
-
-    shares = (ranks - floors).astype(ranks.dtype)
-    if method == "averaged_inverted_cdf":
-        shares = numpy.where(shares == 0, 0.5, 1).astype(ranks.dtype)
-    shares[(ranks < 0) | (ranks >= length - 1)] = 0
-    floors[ranks >= length - 1] = length - 1
+    ranks = _FORMULAS[method](1, numpy.zeros(1, numpy.int64 if has_integer_fractions else FLOAT64))
     factor = 0.5 if is_weak else numpy.zeros(1, q_dtype if q_dtype.kind == "f" else ranks.dtype)
-    dtype = (numpy.zeros(1, dtype) * factor).dtype
+    return (numpy.zeros(1, dtype) * factor).dtype  # type: ignore[no-any-return]
 
-    # From the nearer of the two elements, as NumPy goes.
-    is_nearer_next = shares >= 0.5
-    weights = numpy.where(is_nearer_next, shares - 1, shares).astype(FLOAT64)
-    floors = floors.clip(0, length - 1) + (is_nearer_next & (weights == 0))
-    # NumPy rounds a weight to the result's dtype. Where that underflows, it is left as it is.
-    rounded = weights.astype(dtype).astype(FLOAT64)
-    is_close = abs(rounded - weights) <= abs(weights) / (2 << FORMATS[dtype].mantissa_bits)
-    rounded = numpy.where(is_close, rounded, weights)
-    bits = (x.view(numpy.int64).tolist() for x in (weights, rounded))
-    return Picks(tuple(map(Pick, floors.tolist(), *bits)), dtype)
+
+def picks_of(length: int, q: float | bytes, whole: int, method: Method, dtype: DType) -> bytes:
+    """Packs a pick for one number, or for each float64 in some bytes. ``dtype`` is the result's."""
+    if not isinstance(q, bytes):
+        rank, weight, rounded = _pick(length, q / whole, method, dtype, float)
+        return PICK.pack(int(rank), weight, rounded)
+    if len(q) <= 8 * _MOST_TAKEN_SINGLY:
+        return b"".join(
+            [picks_of(length, x, whole, method, dtype) for x in memoryview(q).cast("d")]
+        )
+    columns = _pick(length, numpy.frombuffer(q) / whole, method, dtype, numpy.float64)
+    return numpy.rec.fromarrays(columns, _PICKS).tobytes()
+
+
+def _pick(n: int, q: Numbers, method: Method, dtype: DType, widen: Any) -> tuple[Numbers, ...]:
+    rank = _FORMULAS[method](n, q)
+    floor, is_last = rank // 1, rank >= n - 1
+    is_inside = (rank >= 0) > is_last
+    share = 1 - 0.5 * (rank == floor) if method == "averaged_inverted_cdf" else rank - floor
+    share = share * is_inside
+
+    # NumPy interpolates from the nearer of the two elements.
+    rounded = weight = share - (share >= 0.5)
+    floor = floor * is_inside + (n - 1) * is_last + (share == 1)
+    if dtype.itemsize < 8 and (bits := FORMATS[dtype].mantissa_bits):
+        # It also rounds the weight to the result's dtype. Where that underflows, we do not.
+        error = widen(dtype.type(weight)) - weight
+        rounded = weight + error * (abs(error) * (2 << bits) <= abs(weight))
+    return floor, weight, rounded

@@ -1,26 +1,31 @@
 """The public functions for medians and quantiles."""
 
 import functools
+import math
 from typing import Any, get_args
 
 import numpy
 
 from cupyprims._core import arrays, dtypes, outputs
-from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import Axes, as_axes
-from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.dtypes import FLOAT64, FORMATS, INT64, DType
 from cupyprims._core.graphs import capturable
+from cupyprims._core.launcher import Ready, load_together, prepare, run
 from cupyprims._core.layout import Shape
 from cupyprims._core.messages import brief
+from cupyprims._core.runtime import current_device
 from cupyprims._reduce.run import deliver
-from cupyprims._select import ranks
-from cupyprims._select.problem import Goal
-from cupyprims._select.ranks import Method, Picks
-from cupyprims._select.run import prepare, prepare_picks
-from cupyprims._select.slices import slices_of
-from cupyprims._sort.api import sort
+from cupyprims._select import ranks, tuning
+from cupyprims._select.plan import plan_statistic
+from cupyprims._select.problem import PICK, Goal
+from cupyprims._select.ranks import Method
+from cupyprims._sort.plan import plain_sort, plan_sort
 
 _METHODS = get_args(Method)
+# Only a short `q` is cached, so the cache holds at most 4 MB.
+_MOST_CACHED_Q = 1024
+_cached_picks = functools.lru_cache(maxsize=128)(ranks.picks_of)
 
 
 @capturable
@@ -56,8 +61,7 @@ def median(
     >>> cupyprims.median(cupy.asarray([[4, 1, 2], [9, 3, 8]]), axis=0).tolist()
     [6.5, 2.0, 5.0]
     """
-    reduction = _Reduction(a, axis, keepdims)
-    return reduction.run(Goal.MEDIAN, ranks.of_median(reduction.length, reduction.dtype), (), out)
+    return _statistics(Goal.MEDIAN, _checked(a), axis, keepdims, out)
 
 
 @capturable
@@ -77,9 +81,8 @@ def nanmedian(
     >>> float(cupyprims.nanmedian(cupy.asarray([4, 1, 2, float("nan")])))
     2.0
     """
-    reduction = _Reduction(a, axis, keepdims)
-    goal = Goal.NANMEDIAN if reduction.format.is_float else Goal.MEDIAN
-    return reduction.run(goal, ranks.of_median(reduction.length, reduction.dtype), (), out)
+    goal = Goal.NANMEDIAN if FORMATS[(a := _checked(a)).dtype].is_float else Goal.MEDIAN
+    return _statistics(goal, a, axis, keepdims, out)
 
 
 @capturable
@@ -115,7 +118,7 @@ def quantile(
     >>> cupyprims.quantile(cupy.asarray([4, 1, 2]), [0.25, 1]).tolist()
     [1.5, 4.0]
     """
-    return _quantiles(_Reduction(a, axis, keepdims), q, 1, method, out)
+    return _quantiles(_checked(a), q, 1, method, axis, keepdims, out)
 
 
 @capturable
@@ -135,88 +138,106 @@ def percentile(
     >>> int(cupyprims.percentile(cupy.asarray([4, 1, 2]), 60, method="higher"))
     4
     """
-    return _quantiles(_Reduction(a, axis, keepdims), q, 100, method, out)
+    return _quantiles(_checked(a), q, 100, method, axis, keepdims, out)
 
 
-class _Reduction:
-    """A checked array, and the slices of it that each give one statistic."""
-
-    __slots__ = ("array", "device", "dtype", "format", "length", "slices")
-
-    def __init__(self, a: ArrayLike, axis: Axes, keepdims: bool) -> None:
-        self.array, self.device = arrays.take_in(a, "a")
-        self.dtype = self.array.dtype
-        self.format = dtypes.format_of(self.dtype, "a")
-        if axis is not None and type(axis) is not int:
-            axis = as_axes(axis)
-        self.slices = slices_of(self.array.shape, self.array.strides, axis, bool(keepdims))
-        self.length = self.slices.shape[-1]
-
-    def run(self, goal: Goal, picks: Picks, q_shape: Shape, out: Array | None) -> Array:
-        shape = q_shape + self.slices.result_shape
-        # Only whole numbers as `q` can ask for other integers than the input's.
-        dtype = picks.dtype if FORMATS[picks.dtype].is_float else self.dtype
-        within = self.dtype if self.length else dtype  # the median of nothing is NaN
-        if out is not None:
-            outputs.check_out(out, shape, None)
-            outputs.check_cast(within, out.dtype)
-        result = self._destination(out, shape, dtype)
-        if self.length and 0 not in shape:
-            self._select(result, goal, self.format, FORMATS[dtype], picks.picks)
-        elif not self.length:
-            result[...] = complex(numpy.nan, numpy.nan) if dtype.kind == "c" else numpy.nan
-
-        if out is None:
-            return result if dtype == picks.dtype else result.astype(picks.dtype)
-        if result is not out:
-            deliver(out, result, within)
-        return out
-
-    def _destination(self, out: Array | None, shape: Shape, dtype: DType) -> Array:
-        fits = out is not None and out.dtype == dtype and out._c_contiguous
-        if fits and arrays.is_aligned(out) and not arrays.overlap(out, self.array):
-            return out
-        return arrays.allocate(shape, dtype)
-
-    def _select(self, result: Array, *request: Any) -> None:
-        shape, rows = self.slices.shape, self.slices.rows_in(self.array)
-        strides = None if rows._c_contiguous else rows.strides
-        selection = prepare(self.device, shape, strides, len(shape) - 1, *request)
-        if selection is None:
-            selection = prepare_picks(self.device, shape, *request)
-            rows = sort(rows if strides else rows.reshape(shape))
-        selection.run(rows, result)
+def _checked(a: ArrayLike) -> Array:
+    a, _ = arrays.take_in(a, "a")
+    dtypes.format_of(a.dtype, "a")
+    return a
 
 
 def _quantiles(
-    reduction: _Reduction, q: Any, whole: int, method: Method, out: Array | None
+    a: Array, q: Any, whole: int, method: Method, axis: Axes, keepdims: bool, out: Array | None
 ) -> Array:
-    if reduction.format.is_complex:
+    if a.dtype.kind == "c":
         raise TypeError("a must be real to have quantiles; pass its real part or its magnitude")
     if not isinstance(method, str) or method not in _METHODS:
         raise ValueError(f"method must be one of {_METHODS}, not {brief(method)}")
-    given = arrays.on_host(q, "q")
-    if given.dtype.kind == "V" and given.dtype in FORMATS:  # bfloat16
-        given = given.astype(numpy.float32)
-    if given.dtype.kind not in "biuf" or given.itemsize > 8:
-        raise TypeError(f"q must be a real number or an array of them, not {brief(q)}")
-    if given.ndim > 2:
-        raise ValueError(f"q must have at most two dimensions, not {given.ndim}; flatten it")
-    if not reduction.length:
-        shape = reduction.array.shape
-        raise ValueError(f"a of shape {shape} is empty along a reduced axis, so has no quantile")
-    is_weak = type(q) in (int, float)
-    picks = _picks(
-        reduction.length, reduction.dtype, given.tobytes(), given.dtype, whole, method, is_weak
+    if is_weak := type(q) in (int, float):
+        q_dtype, q_shape, listed = FLOAT64 if type(q) is float else INT64, (), [q]
+    else:
+        given = arrays.on_host(q, "q")
+        if given.dtype.kind == "V" and given.dtype in FORMATS:  # bfloat16
+            given = given.astype(numpy.float32)
+        if given.dtype.kind not in "biuf" or given.itemsize > 8:
+            raise TypeError(f"q must be a real number or an array of them, not {brief(q)}")
+        if given.ndim > 2:
+            raise ValueError(f"q must have at most two dimensions, not {given.ndim}; flatten it")
+        q_dtype, q_shape, q = given.dtype, given.shape, given.astype(FLOAT64).tobytes()
+        listed = given.ravel().tolist() if given.size <= 64 else [given.min(), given.max()]
+    for x in listed:
+        if not 0 <= x <= whole:
+            raise ValueError(f"q must lie from 0 to {whole}, not {brief(x)}")
+    dtype = ranks.quantile_dtype(a.dtype, q_dtype, whole, method, is_weak)
+    return _statistics(Goal.QUANTILES, a, axis, keepdims, out, dtype, q_shape, (q, whole, method))
+
+
+def _statistics(
+    goal: Goal,
+    a: Array,
+    axis: Axes,
+    keepdims: bool,
+    out: Array | None,
+    wanted_dtype: DType | None = None,
+    q_shape: Shape = (),
+    quantiles: tuple[Any, int, Method] | None = None,
+) -> Array:
+    dtype = wanted_dtype = ranks.mean_dtype(a.dtype) if wanted_dtype is None else wanted_dtype
+    if not FORMATS[dtype].is_float:  # whole numbers as `q` may ask for wider integers, by a cast
+        dtype = a.dtype
+    if axis is not None and type(axis) is not int:
+        axis = as_axes(axis)
+    device, count, most = current_device(), math.prod(q_shape), tuning.PICKS_IN_LAUNCH
+    request = (goal, FORMATS[a.dtype], FORMATS[dtype]), axis, bool(keepdims), arrays.is_aligned(a)
+    numbers = a.shape, None if a._c_contiguous else a.strides, count
+    notes, ready = prepare(
+        plan_statistic, device, request, *numbers, count if count < most else most
     )
-    return reduction.run(Goal.QUANTILES, picks, given.shape, out)
+    result_shape, rows_shape, rows_strides, copied_view, needs_sort = notes
+    shape, length = q_shape + result_shape, rows_shape[-1]
+    if quantiles and not length:
+        raise ValueError(f"a of shape {a.shape} is empty along a reduced axis, so has no quantile")
+
+    within = a.dtype if length else dtype  # the median of nothing is NaN
+    if out is not None:
+        outputs.check_out(out, shape, None)
+        outputs.check_cast(within, out.dtype)
+    fits = out is not None and out.dtype == dtype and out._c_contiguous
+    result: Array = (
+        out
+        if fits and arrays.is_aligned(out) and not arrays.overlap(out, a)
+        else allocate(shape, dtype)
+    )
+    if not length:
+        result[...] = complex(numpy.nan, numpy.nan) if dtype.kind == "c" else numpy.nan
+    elif result.size:
+        if quantiles:
+            picks_of = _cached_picks if count <= _MOST_CACHED_Q else ranks.picks_of
+            picks = picks_of(length, *quantiles, dtype)
+        else:
+            picks = PICK.pack((length - 1) // 2, 0 if length % 2 else 0.5, 0)
+        if copied_view:
+            a = arrays.copy_of(arrays.view_of(a, copied_view[0], a.dtype, copied_view[1]))
+        if needs_sort:
+            a = _sorted_rows(a, rows_shape, rows_strides, ready)
+        run(ready, (a.data.ptr, result.data.ptr, 0, picks))
+        for first in range(most, count, most):  # a launch takes only so many picks
+            _, ready = prepare(plan_statistic, device, request, *numbers, min(count - first, most))
+            batch = picks[first * PICK.size : (first + most) * PICK.size]
+            run(ready, (a.data.ptr, result.data.ptr + result.nbytes // count * first, 0, batch))
+
+    if out is None:
+        return result if dtype is wanted_dtype else result.astype(wanted_dtype, copy=False)
+    if result is not out:
+        deliver(out, result, within)
+    return out
 
 
-@functools.lru_cache(maxsize=256)
-def _picks(
-    length: int, dtype: DType, q: bytes, q_dtype: DType, whole: int, method: Method, is_weak: bool
-) -> Picks:
-    given = numpy.frombuffer(q, q_dtype)
-    if (outside := given[~((given >= 0) & (given <= whole))]).size:
-        raise ValueError(f"q must lie from 0 to {whole}, not {outside[0]}")
-    return ranks.of_quantiles(length, dtype, given, whole, method, is_weak)
+def _sorted_rows(a: Array, shape: Shape, strides: Shape | None, next_plan: Ready) -> Array:
+    request = plain_sort(FORMATS[a.dtype]), len(shape) - 1
+    _, ready = prepare(plan_sort, current_device(), request, shape, (strides, None, None, None))
+    load_together(ready, next_plan)
+    result = allocate(shape, a.dtype)
+    run(ready, (a.data.ptr, 0, result.data.ptr, 0))
+    return result

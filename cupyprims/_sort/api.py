@@ -1,15 +1,17 @@
 """The public functions for sorting."""
 
+import operator
 from typing import Literal, TypeAlias, get_args
 
 from numpy.typing import DTypeLike
 
 from cupyprims._core import arrays, dtypes, outputs
-from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.graphs import capturable
 from cupyprims._core.messages import brief
 from cupyprims._results import KeysValues, ValuesIndices
-from cupyprims._sort.run import Sorting
+from cupyprims._rows.intake import Keys
+from cupyprims._sort.run import sort_into
 
 Kind: TypeAlias = Literal["quicksort", "heapsort", "mergesort", "stable"]
 
@@ -57,20 +59,16 @@ def sort(
     >>> cupyprims.sort(cupy.asarray([[4, 1], [2, 3]]), axis=0).tolist()
     [[2, 1], [4, 3]]
     """
-    sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
-    stable = is_stable(kind, stable)
-    dtype = sorting.keys.dtype
+    keys = Keys(a, "a", axis)
+    bits, stable = _bit_range(keys.dtype, begin_bit, end_bit), is_stable(kind, stable)
     if out is not None:
-        if out is not sorting.keys:
-            outputs.take_out(out)
-        outputs.check_fit(out, sorting.shape, dtype)
-        if not out._c_contiguous:
-            outputs.check_elements_apart(sorting.shape, out.strides, dtype.itemsize)
+        if out is not keys.array or axis is None or not out._c_contiguous:
+            outputs.check_out(out, keys.shape, keys.dtype)
         if arrays.is_aligned(out):
-            sorting.run(out, stable=stable, may_overlap=True)
+            sort_into(keys, out, None, descending, bits, stable, is_out=True)
             return out
-    result = sorting.empty(dtype)
-    sorting.run(result, stable=stable)
+    result = allocate(keys.shape, keys.dtype)
+    sort_into(keys, result, None, descending, bits, stable)
     if out is None:
         return result
     arrays.copy_bits(out, result)
@@ -106,10 +104,10 @@ def argsort(
     a, _ = arrays.take_in(a, "a")
     if not a.ndim:
         a = a.reshape(1)  # NumPy's argsort takes a scalar, though its sort does not
-    sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
-    is_stable(kind, stable)
-    indices = sorting.empty_indices(index_dtype)
-    sorting.run(None, indices)
+    keys = Keys(a, "a", axis)
+    bits, _ = _bit_range(keys.dtype, begin_bit, end_bit), is_stable(kind, stable)
+    indices = _empty_indices(keys, index_dtype)
+    sort_into(keys, None, indices, descending, bits)
     return indices
 
 
@@ -132,10 +130,10 @@ def sort_with_indices(
     >>> [x.tolist() for x in cupyprims.sort_with_indices(cupy.asarray([30, 10, 20]))]
     [[10, 20, 30], [1, 2, 0]]
     """
-    sorting = Sorting(a, "a", axis, descending, begin_bit, end_bit)
-    indices = sorting.empty_indices(index_dtype)
-    values = sorting.empty(sorting.keys.dtype)
-    sorting.run(values, indices)
+    keys = Keys(a, "a", axis)
+    bits = _bit_range(keys.dtype, begin_bit, end_bit)
+    indices, values = _empty_indices(keys, index_dtype), allocate(keys.shape, keys.dtype)
+    sort_into(keys, values, indices, descending, bits)
     return ValuesIndices(values, indices)
 
 
@@ -164,16 +162,41 @@ def sort_by_key(
     >>> [x.tolist() for x in cupyprims.sort_by_key(keys, values)]
     [[1, 2, 2], [1.5, 0.5, 2.5]]
     """
-    sorting = Sorting(keys, "keys", axis, descending, begin_bit, end_bit)
+    checked = Keys(keys, "keys", axis)
+    bits = _bit_range(checked.dtype, begin_bit, end_bit)
     values, _ = arrays.take_in(values, "values")
     dtypes.check_byte_order(values.dtype, "values")
-    if values.shape != sorting.keys.shape:
-        raise ValueError(
-            f"values must have the shape of keys, {sorting.keys.shape}, not {values.shape}"
-        )
-    result = KeysValues(sorting.empty(sorting.keys.dtype), sorting.empty(values.dtype))
-    sorting.run(result.keys, result.values, values)
+    if values.shape != (shape := checked.array.shape):
+        raise ValueError(f"values must have the shape of keys, {shape}, not {values.shape}")
+    result = KeysValues(
+        *(allocate(checked.shape, dtype) for dtype in (checked.dtype, values.dtype))
+    )
+    sort_into(checked, result.keys, result.values, descending, bits, values=values)
     return result
+
+
+def _empty_indices(keys: Keys, dtype: DTypeLike | None) -> Array:
+    return allocate(keys.shape, dtypes.index_dtype_for(dtype, keys.shape[keys.axis], "index_dtype"))
+
+
+def _bit_range(dtype: dtypes.DType, begin_bit: int, end_bit: int | None) -> tuple[int, int] | None:
+    if end_bit is None and type(begin_bit) is int and not begin_bit:
+        return None
+    width = 8 * dtype.itemsize
+    try:
+        begin = operator.index(begin_bit)
+        end = width if end_bit is None else operator.index(end_bit)
+    except TypeError:
+        raise TypeError(
+            f"begin_bit and end_bit must be integers, not {brief(begin_bit)} and {brief(end_bit)}"
+        ) from None
+    if (begin, end) != (0, width) and dtype.kind not in "iu":
+        raise TypeError(f"begin_bit and end_bit need integer keys; view the {dtype} as integers")
+    if not 0 <= begin <= end <= width:
+        raise ValueError(
+            f"0 <= begin_bit <= end_bit <= {width} must hold for {dtype}, not {begin} and {end}"
+        )
+    return (begin, end) if begin < end else (0, 0)  # a shift by the full width is undefined
 
 
 def is_stable(kind: Kind | None, stable: bool | None) -> bool:

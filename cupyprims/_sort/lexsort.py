@@ -1,14 +1,18 @@
 """Sorting by several keys: a stable sort by each in turn."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from cupyprims._core import arrays, dtypes
-from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_axis
-from cupyprims._core.dtypes import INT64
+from cupyprims._core.dtypes import FORMATS, INT64
 from cupyprims._core.graphs import capturable
-from cupyprims._sort.run import Sorting
-from cupyprims._sort.take import take_along_axis
+from cupyprims._core.launcher import Ready, load_together, prepare, run
+from cupyprims._rows.copies import plan_take
+from cupyprims._rows.intake import Keys
+from cupyprims._sort.plan import plan_sort
+from cupyprims._sort.problem import Request
 
 
 @capturable
@@ -32,17 +36,32 @@ def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: int = -1) -> Array:
     first, *others = _checked(keys)
     axis = as_axis(axis, "an integer")
     if not first.ndim and axis in (0, -1):
-        order = arrays.allocate((), INT64)
+        order = allocate((), INT64)
         order[...] = 0
         return order
 
-    sorting = Sorting(first, "keys", axis, descending=False)
-    order = sorting.empty_narrow_indices() if others else sorting.empty(INT64)
-    sorting.run(None, order)
+    checked = Keys(first, "keys", axis)
+    shape, axis, device = checked.shape, checked.axis, checked.device
+    order = allocate(shape, checked.narrow_index_dtype if others else INT64)
+    first, *others = map(arrays.aligned, (first, *others))
+
+    def sort_by(key: Array, strides: Any, **payload: Any) -> Ready:
+        request = Request(FORMATS[key.dtype], 0, 8 * key.itemsize, returns_keys=False, **payload)
+        return prepare(plan_sort, device, (request, axis), shape, strides)[1]
+
+    # Each later key is gathered in the order so far, which then travels with it as the values.
+    plans = [sort_by(first, (first.strides, None, None, None), index_size=order.itemsize)]
     for key in others:
-        previous, order = order, sorting.empty(order.dtype)
-        taken = take_along_axis(key, previous, sorting.axis)
-        Sorting(taken, "keys", axis, descending=False).run(None, order, previous)
+        request = axis, key.itemsize, order.itemsize
+        plans.append(prepare(plan_take, device, request, shape, key.strides, order.strides)[1])
+        plans.append(sort_by(key, None, value_size=order.itemsize))
+    load_together(*plans)
+
+    run(plans[0], (first.data.ptr, 0, 0, order.data.ptr))
+    for key, take, sort in zip(others, plans[1::2], plans[2::2], strict=True):
+        previous, order, taken = order, allocate(shape, order.dtype), allocate(shape, key.dtype)
+        run(take, (key.data.ptr, previous.data.ptr, taken.data.ptr))
+        run(sort, (taken.data.ptr, previous.data.ptr, 0, order.data.ptr))
     return order.astype(INT64, copy=False)
 
 

@@ -1,123 +1,135 @@
-"""Turns a sort into launches and a layout of scratch memory."""
+"""Turns a sort into launches."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import numpy
-
-from cupyprims._core.dtypes import FORMATS, DType
+from cupyprims._core.dtypes import FORMATS, DType, Format
 from cupyprims._core.layout import Shape
-from cupyprims._core.specs import DeviceFacts, KernelSpec
-from cupyprims._core.stages import Plan, Pointer, Scratch, Stage, Step
-from cupyprims._sort import strategies
-from cupyprims._sort import tuning as tuned
-from cupyprims._sort.problem import (
-    ARRAYS,
-    KEYS,
-    PAYLOADS,
-    SORTED_KEYS,
-    VALUES,
-    Request,
-    Rows,
-    rows_of,
-)
-from cupyprims._sort.regimes import block_rows, copy_rows, short_rows
-from cupyprims._sort.regimes.common import CALLERS_ARRAYS, Means
-from cupyprims._sort.tuning import Tuning
+from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
+from cupyprims._core.specs import DeviceFacts
+from cupyprims._rows.copies import copy_rows, plan_take
+from cupyprims._rows.layout import Rows, rows_of
+from cupyprims._sort import tuning
+from cupyprims._sort.problem import ARRAYS, KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request
+from cupyprims._sort.regimes import bucket_layout, buckets, counting, digits, on_chip
+
+_GIVEN: tuple[Pointer, ...] = tuple(map(Given, ARRAYS))
 
 
-def plan_sort(request: Request, rows: Rows, device: DeviceFacts, tuning: Tuning) -> Plan:
-    """The plan of a checked sort whose arrays are aligned and not empty."""
-    means = Means(device, tuning)
+def plan_sort(
+    device: DeviceFacts,
+    fields: tuple[Any, ...],
+    axis: int,
+    shape: Shape,
+    strides: tuple[Shape | None, ...] | None = None,
+) -> Plan:
+    """Takes the address of each of `ARRAYS`, which are aligned, or 0 for one that is absent.
+
+    ``fields`` are a `Request`'s. ``strides`` has None for an array that is contiguous.
+    """
+    if 0 in shape:
+        return Plan()
+    request = Request(*fields)
+    rows = rows_of(shape, axis, strides or (None,) * len(ARRAYS), request.sizes)
     overwrites_other_rows = request.overlaps and not request.in_place and rows.total > 1
-    if not overwrites_other_rows and (step := _on_chip(request, rows, means)):
-        return Plan((Stage(CALLERS_ARRAYS, (step,)),))
-    return _plan_on_packed_rows(request, rows, means)
+    if not overwrites_other_rows and (launch := on_chip.launch(device, request, rows, _GIVEN)):
+        return Plan((launch,))
 
-
-def _on_chip(request: Request, rows: Rows, means: Means) -> Step | None:
-    return short_rows.step(request, rows, means) or block_rows.step(request, rows, means)
-
-
-def _plan_on_packed_rows(request: Request, rows: Rows, means: Means) -> Plan:
-    """Sorts rows that follow one another without gaps, copying the arrays that are not so."""
-    sizes = request.sizes
+    # The other ways need rows that follow one another without gaps, so other arrays are copied.
+    sizes, scratch = request.sizes, Scratch()
     for leader in (KEYS, request.result):
         rows = rows.numbered_as_in(leader)
         packed = rows.packed(sizes)
         copied = {array for array in ARRAYS if rows.strides(array) != packed.strides(array)}
         if leader not in copied:
             break
-    on_chip = _on_chip(request, packed, means)
-    if request.overlaps and (on_chip or KEYS in copied):
+    fits_on_chip = on_chip.launch(device, request, packed, _GIVEN)
+    if request.overlaps and (fits_on_chip or KEYS in copied):
         copied.add(SORTED_KEYS)
+    pointers = _packed_pointers(request, rows.size, copied, scratch)
 
-    scratch = Scratch()
-    places = _places(request, rows.size, copied, scratch)
-    if on_chip:
-        sort: tuple[Stage, ...] = (Stage(places, (on_chip,)),)
+    launches = [
+        copy_rows(_GIVEN[i], rows, pointers[i], packed, i, sizes[i])
+        for i in (KEYS, VALUES)
+        if i in copied
+    ]
+    if launch := on_chip.launch(device, request, packed, pointers):
+        launches.append(launch)
     else:
-        if places[KEYS] == places[SORTED_KEYS]:
-            request = request._replace(overlaps=True, in_place=True)
-        elif SORTED_KEYS in copied:
-            request = request._replace(overlaps=False, in_place=False)
-        sort = strategies.stages(request, packed, places, scratch, means)
-
-    packing = copy_rows.Packing(rows, packed, places, sizes, means.tuning)
-    before = (packing.pack(array) for array in (KEYS, VALUES) if array in copied)
-    after = (packing.unpack(array) for array in (SORTED_KEYS, PAYLOADS) if array in copied)
-    return Plan((*before, *sort, *after), scratch.bytes)
+        if (in_place := pointers[KEYS] is pointers[SORTED_KEYS]) or SORTED_KEYS in copied:
+            request = request._replace(overlaps=in_place, in_place=in_place)
+        launches += _strategies(device, request, packed, pointers, scratch)
+    for i in (SORTED_KEYS, PAYLOADS):
+        if i in copied:
+            launches.append(copy_rows(pointers[i], packed, _GIVEN[i], rows, i, sizes[i]))
+    return Plan(tuple(launches), scratch)
 
 
-def _places(request: Request, size: int, copied: set[int], scratch: Scratch) -> tuple[Pointer, ...]:
+def _packed_pointers(
+    request: Request, size: int, copied: set[int], scratch: Scratch
+) -> list[Pointer]:
     """Where each array's packed rows are, in one copy at most of the keys and of the payloads."""
-    places = list(CALLERS_ARRAYS)
+    pointers = list(_GIVEN)
 
     def new_copy(array: int) -> Pointer:
         return scratch.allot(size * request.sizes[array])
 
     for result in copied & {SORTED_KEYS, PAYLOADS}:
-        places[result] = new_copy(result)
+        pointers[result] = new_copy(result)
     if KEYS in copied:  # they are then sorted in place
-        places[KEYS] = places[SORTED_KEYS] if request.returns_keys else new_copy(KEYS)
+        pointers[KEYS] = pointers[SORTED_KEYS] if request.returns_keys else new_copy(KEYS)
     if VALUES in copied:  # a result that is written last of all can hold them until then
-        places[VALUES] = CALLERS_ARRAYS[PAYLOADS] if PAYLOADS in copied else new_copy(VALUES)
-    return tuple(places)
+        pointers[VALUES] = _GIVEN[PAYLOADS] if PAYLOADS in copied else new_copy(VALUES)
+    return pointers
 
 
-def kernels_of(request: Request, shape: Shape, axis: int, device: DeviceFacts) -> list[KernelSpec]:
-    """Those that sort a contiguous array."""
-    rows = rows_of(shape, axis, [None] * len(ARRAYS), request.sizes)
-    return plan_sort(request, rows, device, tuned.TUNING).kernels
+def _strategies(
+    device: DeviceFacts, request: Request, rows: Rows, pointers: Sequence[Pointer], scratch: Scratch
+) -> list[Launch]:
+    """The host offers the strategies that suit long rows, and the device chooses by the keys."""
+    length, first_cleared = rows.length, scratch.bytes
+    if rows.total > 1:
+        return digits.passes(device, request, rows, pointers, scratch, first_cleared).launches
+    if request.is_bare and is_counted(request.key, length):
+        return counting.launches(device, request, length, pointers, scratch)
+    layout = bucket_layout.layout_for(device, request, length)
+    tables = buckets.allot_tables(layout, scratch) if layout else {}
+    passes = digits.passes(device, request, rows, pointers, scratch, first_cleared)
+    by_buckets = buckets.launches(layout, passes, tables) if layout else []
+    return digits.presorted(device, request, length, passes) + by_buckets + passes.launches
 
 
-def plain_sort(dtype: DType) -> Request:
-    return Request(FORMATS[dtype], 0, 8 * dtype.itemsize, stable=False)
+def is_counted(key: Format, length: int) -> bool:
+    """Whether one row of bare keys is sorted by counting, which is as fast as a copy."""
+    least_length = tuning.LEAST_COUNTED_LENGTHS.get(key.size)
+    return least_length is not None and bool(length >= least_length)
 
 
-def default_kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """One from each file, at least."""
-    for shape in ((1 << 8,), (1 << 13,), (1 << 20, 1 << 6), (1 << 26,)):
-        yield from kernels_of(plain_sort(dtype), shape, 0, device)
-    yield from kernels_of(plain_sort(numpy.dtype("uint8")), (1 << 26,), 0, device)  # by counting
+@functools.lru_cache(maxsize=256)
+def plain_sort(key: Format, **changes: Any) -> Request:
+    """A request to sort by all of the key's bits, as `sort` does at its defaults."""
+    return Request(key, 0, 8 * key.size, stable=False)._replace(**changes)
 
 
-def _samples() -> Iterator[tuple[Shape, int]]:
+def sample_shapes() -> Iterator[tuple[Shape, int]]:
     """A shape and an axis for each capacity on chip, tile, width of a copy and bucket layout."""
-    for length in sorted({1, *(base << shift for base in (2, 3) for shift in range(16))}):
-        yield (1 << 10, length), 1
-        yield (length, 1 << 10), 0
-    for width_bits in range(6):
-        yield (1 << 20, 1 << width_bits), 0
-    for length in (base << shift for base in range(4, 8) for shift in range(19, 28)):
-        yield (length,), 0
-    yield ((1 << 30) - 1,), 0
+    for length in (base << shift for shift in range(16) for base in (2, 3)):
+        yield from (((length,), 0), ((1 << 10, length), 1), ((length, 1 << 10), 0))
+    yield from (((1 << 20, 1 << width_bits), 0) for width_bits in range(7))
+    yield from (((base << shift,), 0) for shift in range(19, 28) for base in range(4, 8))
 
 
-def kernels(dtype: DType, device: DeviceFacts) -> Iterator[KernelSpec]:
-    """Those of the sorts without values, at their default arguments. They may repeat."""
-    stable = plain_sort(dtype)._replace(stable=True)
+def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
+    """The sorts without values, at their default arguments."""
+    key = FORMATS[dtype]
+    stable = plain_sort(key, stable=True)
     with_indices = stable._replace(index_size=8)
-    argsort = with_indices._replace(returns_keys=False)
-    for request in (plain_sort(dtype), stable, with_indices, argsort):
-        for shape, axis in _samples():
-            yield from kernels_of(request, shape, axis, device)
+    for request in (
+        plain_sort(key),
+        stable,
+        with_indices,
+        with_indices._replace(returns_keys=False),
+    ):
+        yield from (plan_sort(device, request, axis, shape) for shape, axis in sample_shapes())
+    yield plan_take(device, 0, key.size, 4, (2,), (key.size,), (4,))

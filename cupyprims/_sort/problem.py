@@ -1,12 +1,11 @@
-"""A sort as plain values: what is asked, and how its rows lie in memory."""
+"""A sort as plain values: what is asked, and the records that it moves."""
 
-from collections.abc import Iterable, Sequence
-from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cupyprims._core import layout
-from cupyprims._core.dtypes import Format
-from cupyprims._core.layout import Axis, Shape
+from cupyprims._core.dtypes import Format, unsigned
+from cupyprims._core.plans import as_signed
+from cupyprims._core.specs import registers_for
+from cupyprims._sort import tuning
 
 # The arrays of a sort; `Array` in cuda/sort/on_chip.cuh. Payloads are indices or sorted values.
 KEYS, VALUES, SORTED_KEYS, PAYLOADS = ARRAYS = range(4)
@@ -52,58 +51,47 @@ class Request(NamedTuple):
         return self.uses_all_bits and not (self.merges_ties or self.index_size or self.value_size)
 
     @property
-    def key_words(self) -> tuple[int, int]:
-        """``flip`` and ``range_mask`` in the kernels, which extend their signs to 128 bits."""
-        mask = (1 << self.end_bit) - (1 << self.begin_bit)
-        return -self.descending, -1 if self.key.is_float else mask
+    def range_mask(self) -> int:
+        """The bits of a key that count. A kernel extends its sign to 128 bits."""
+        return -1 if self.uses_all_bits else as_signed((1 << self.end_bit) - (1 << self.begin_bit))
 
 
-class Rows(NamedTuple):
-    """The rows to sort, whichever axis they lie on, with a stride in each of several arrays."""
+class Record(NamedTuple):
+    """What the passes over long rows move for each element; see cuda/sort/record_io.cuh."""
 
-    along: Axis
-    across: tuple[Axis, ...]  # the axes that number the rows
-
-    @property
-    def length(self) -> int:
-        return self.along.extent
-
-    @property
-    def extents(self) -> Shape:
-        return tuple(axis.extent for axis in (*self.across, self.along))
-
-    @property
-    def total(self) -> int:
-        return prod(axis.extent for axis in self.across)
+    payload_kind: str
+    key_size: int
+    payload_size: int
+    tracks_origins: bool  # in a pass over a digit
 
     @property
     def size(self) -> int:
-        return self.total * self.length
+        return self.key_size + self.payload_size
 
-    def numbered_as_in(self, array: int) -> "Rows":
-        """The same rows, numbered in the order in which they lie in one array."""
-        return Rows(self.along, tuple(layout.merged(layout.in_memory_order(self.across, array))))
+    @property
+    def registers(self) -> int:
+        return registers_for(self.key_size) + registers_for(self.payload_size)
 
-    def lie_across(self, array: int) -> bool:
-        """Whether the next row is nearer in memory than the next element of a row."""
-        step = abs(self.along.strides[array])
-        return bool(self.across) and 0 < abs(self.across[-1].strides[array]) < step
-
-    def packed(self, sizes: Sequence[int]) -> "Rows":
-        """The same rows, one after another without gaps, in arrays of these elements."""
-        return self.with_strides(layout.c_strides(self.extents, size) for size in sizes)
-
-    def with_strides(self, by_array: Iterable[Shape]) -> "Rows":
-        """The same rows in other arrays, each of whose strides are in the order of `extents`."""
-        *across, along = map(Axis, self.extents, zip(*by_array, strict=True))
-        return Rows(along, tuple(across))
-
-    def strides(self, array: int) -> Shape:
-        return tuple(axis.strides[array] for axis in (*self.across, self.along))
+    def parameters(self, request: Request) -> dict[str, Any]:
+        """The template arguments of ``RecordIo``."""
+        payload = result = unsigned(self.payload_size) if self.payload_size else "NoPayload"
+        if self.payload_kind == "kIndex":
+            result = unsigned(request.index_size)
+        elif self.payload_kind == "kIndexOfValue":
+            result = f"Opaque<{request.value_size}>"
+        types = dict(Dtype=request.key.signless(False)[0], Payload=payload, Result=result)
+        return dict(
+            types,
+            kPayloadKind=f"PayloadKind::{self.payload_kind}",
+            kWritesKeys=request.returns_keys,
+        )
 
 
-def rows_of(shape: Shape, axis: int, strides: Sequence[Shape | None], sizes: Shape) -> Rows:
-    """Takes each array's strides, or None if it is C-contiguous or absent."""
-    known = (own or layout.c_strides(shape, size) for own, size in zip(strides, sizes, strict=True))
-    axes = list(map(Axis, shape, zip(*known, strict=True)))
-    return Rows(axes.pop(axis), tuple(axes))
+def record_of(request: Request, length: int) -> Record:
+    key_size = request.key.size
+    if request.value_size in (1, 2, 4, 8):
+        return Record("kValue", key_size, request.value_size, tracks_origins=True)
+    if request.index_size or request.value_size:
+        kind = "kIndex" if request.index_size else "kIndexOfValue"
+        return Record(kind, key_size, 4 if length < tuning.NARROW_INDEX_LIMIT else 8, False)
+    return Record("kNothing", key_size, 0, tracks_origins=not request.is_bare)

@@ -9,9 +9,9 @@ from numpy.lib.array_utils import normalize_axis_index
 from cupyprims._core import arrays, casts, dtypes
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
-from cupyprims._sort.take import take_along_axis
-from cupyprims._unique.rows import row_numbers
-from cupyprims._unique.runs import NanRuns, Output, find_runs
+from cupyprims._rows.copies import take_along_axis
+from cupyprims._unique.run import NanRuns, Output, find_runs
+from cupyprims._unique.slices import row_numbers
 
 
 def unique(

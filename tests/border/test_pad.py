@@ -54,7 +54,7 @@ def test_every_dtype(dtype):
 def test_rows_at_every_alignment(border_regime, border_plans, mode, dtype):
     for length, widths in ((37, ((1, 2), (3, 1))), (53, ((4, 0), (41, 75))), (2, (5, 40))):
         check(noise(dtype, 5, length), widths, mode, offset=3 * dtype.itemsize)
-    assert {plan.launch.kernel.entry_point for plan in border_plans} == {border_regime}
+    assert {plan.launches[0].name for plan in border_plans} == {border_regime}
 
 
 @every_mode
@@ -131,7 +131,7 @@ def test_axes_of_length_one(mode):
 def test_64_bit_indices(border_regime, retune_border, border_plans, mode):
     retune_border(narrow_limit=0)
     check(noise("u1", 5, 37)[:, ::-1], (4, 90), mode)
-    assert "Index = i64" in border_plans[0].launch.kernel.parameters
+    assert "Index = i64" in border_plans[0].kernels[0].parameters
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,18 +10,23 @@ from hypothesis import strategies as st
 
 from cupyprims import Border
 from cupyprims._border import plan
-from cupyprims._border.tuning import TUNING
-from cupyprims._border.window import Lookup, Span
+from cupyprims._border.problem import Lookup, Span, Window, padding
 from cupyprims._core.layout import Placement, c_strides
 
 
+def launch_of(window):
+    (launch,) = plan.plan_window(window, tuple(span.extent for span in window.spans)).launches
+    return launch
+
+
 def described(window):
-    kernel = plan.kernel_of(window)
+    kernel = launch_of(window).kernel
     return {"kernel": kernel.entry_point, **dict(re.findall(r"(\w+) = (.+);", kernel.parameters))}
 
 
 def padded(dtype, shape, widths, border=Border.REFLECT):
-    return plan.padded(np.dtype(dtype), shape, widths, border)
+    spans = padding(shape, tuple((width, width) for width in widths))
+    return Window(border, np.dtype(dtype).itemsize, shape, Placement(), spans)
 
 
 @pytest.mark.parametrize(
@@ -58,14 +62,13 @@ def test_a_transposed_array_is_read_along_its_own_rows():
     st.booleans(),
 )
 @settings(max_examples=300)
-def test_strands_are_never_more_than_elements(dtype, shape, is_transposed):
+def test_strands_are_never_more_than_elements(retune_border, dtype, shape, is_transposed):
     """Their numbers must fit the type that was chosen for the elements'."""
     window = padded(dtype, tuple(shape), (0,) * (len(shape) - 1) + (1,))
     strides = c_strides(shape[::-1], 32)[::-1] if is_transposed else c_strides(shape, 32)
-    job = plan.plan_window(
-        window._replace(array=Placement(strides)), replace(TUNING, least_stranded_size=0)
-    ).job
-    assert job[0] <= math.prod(span.extent for span in window.spans)
+    retune_border(least_stranded_size=0)
+    job = launch_of(window._replace(array=Placement(strides))).arguments[1]
+    assert job["strands"]["size"] <= math.prod(span.extent for span in window.spans)
 
 
 def test_any_large_number_widens_the_indices():
@@ -91,4 +94,4 @@ def test_a_far_window_does_not():
 def test_steps_that_no_index_holds_are_refused():
     window = padded("u1", (2**61,), (0,))._replace(spans=(Span(0, 0, 99, 2**60),))
     with pytest.raises(IndexError, match="take it in parts"):
-        plan.kernel_of(window)
+        launch_of(window)

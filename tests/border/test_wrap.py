@@ -266,12 +266,12 @@ def test_empty_and_0d_arrays():
     assert_same(BorderWrap(cupy.asarray(5), Border.WRAP)[()], 5)
 
 
-def test_windows_inside_the_array_share_a_plan(border_plans):
+def test_windows_inside_the_array_share_a_template(traces):
     host = noise("f4", 20, 40)
     wrapped = BorderWrap(cupy.asarray(host), Border.WRAP)
-    for y, x in ((0, 0), (5, 8), (12, 32)):
+    for y, x in ((1, 4), (5, 8), (12, 32)):
         assert_same(wrapped[y : y + 8, x : x + 8], host[y : y + 8, x : x + 8])
-    assert len(border_plans) == 1
+    assert len(traces) == 1
 
 
 @pytest.mark.sanitize

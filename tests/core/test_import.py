@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 import cupyprims
+from cupyprims import _setup
 from cupyprims._core import runtime, specs
+from cupyprims._core.dtypes import FORMATS
 from tests import child
+from tests.samples import DEVICES
 
 SHOW = "import cupyprims; cupyprims.show_config()"
 
@@ -69,11 +72,16 @@ def test_after_precompile_calls_compile_nothing():
     for axis in (0, 1):
         cupyprims.argsort(cupy.asarray(np.zeros((150, 300), np.int16)), axis)
     cupyprims.unique(array)
-    for length in (3000, 200_000):
-        cupyprims.top_k(cupy.asarray(np.zeros(length, np.int16)), 20)
+    for length, k in ((7, 2), (100, 10), (3000, 20), (3000, 500), (200_000, 20), (200_000, 9000)):
+        cupyprims.top_k(cupy.asarray(np.zeros(length, np.int16)), k)
+        cupyprims.median(cupy.asarray(np.zeros(length, np.int16)))
     for shape in ((500,), (300, 500), (20, 30)):
         cupyprims.pad(cupy.asarray(np.zeros(shape, np.int16)), 2, "reflect")
     assert runtime.loaded_count() == before
+
+
+def test_there_are_at_most_2700_common_kernels():
+    assert len(_setup.common_kernels(DEVICES["sm_90"], FORMATS)) <= 2700
 
 
 def test_precompile_refuses_an_unsupported_dtype():

@@ -1,6 +1,5 @@
 """The kernels compile with the real compilers, for old and new GPUs, and the hot ones fit."""
 
-import dataclasses
 import itertools
 import os
 import re
@@ -9,19 +8,18 @@ import numpy as np
 import pytest
 
 import cupyprims
-from cupyprims._border import plan as border_plan
+from cupyprims import _setup
+from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.layout import Placement
 from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._reduce import plan as reduce_plan
-from cupyprims._reduce import tuning as reduce_tuning
-from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP, Search
+from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Request
 from cupyprims._select import plan as select_plan
 from cupyprims._select.problem import Goal
 from cupyprims._sort import plan as sort_plan
-from cupyprims._sort import take
-from cupyprims._unique import plan as unique_plan
 from tests import nvrtc
 from tests.border import test_header as test_border_wrap
+from tests.border.test_plan import launch_of, padded
 from tests.elementwise import test_header as test_float4
 from tests.samples import DEVICES, DTYPES, every_border, over
 from tests.sort import test_block_radix_sort
@@ -43,13 +41,19 @@ def compile_log(kernel, major, architecture):
     return log
 
 
+def kernels_in(plans):
+    return [kernel for plan in plans for kernel in plan.kernels]
+
+
 def sort_kernels(dtype, architecture, shape=(1 << 27,), axis=0, **request):
-    request = sort_plan.plain_sort(dtype)._replace(**request)
-    return sort_plan.kernels_of(request, shape, axis, DEVICES[architecture])
+    request = sort_plan.plain_sort(FORMATS[dtype], **request)
+    return sort_plan.plan_sort(DEVICES[architecture], request, axis, shape).kernels
 
 
 def assert_no_spills(kernels, major):
-    for kernel in set(kernels):
+    kernels = set(kernels)
+    assert kernels
+    for kernel in kernels:
         log = compile_log(kernel, major, "sm_90")
         assert re.findall(r"(\d+) bytes (?:stack frame|spill)", log) == ["0"] * 3, kernel
 
@@ -88,9 +92,11 @@ def test_sorts_on_chip_keep_their_keys_in_registers(dtype, request_):
 @pytest.mark.parametrize(("major", "dtype"), [(12, "f2"), (13, "f4"), (13, "f8")])
 @pytest.mark.parametrize("goal", [Goal.TOP, Goal.PARTITION, Goal.MEDIAN])
 def test_selections_do_not_spill_on_sm_90(goal, major, dtype):
-    request = select_plan.request_for(goal, np.dtype(dtype), rank=7)
-    for length in (64, 8192, 1 << 27):
-        assert_no_spills(select_plan.kernels_of(request, (2, length), DEVICES["sm_90"]), major)
+    request = select_plan.request_for(goal, np.dtype(dtype))
+    # No network partitions, so the shortest rows that the sort does not take are longer there.
+    for length in (1000 if goal.is_partition else 64, 8192, 1 << 27):
+        plans = select_plan.plans_along_last_axis(DEVICES["sm_90"], request, (200, length), k=8)
+        assert_no_spills(kernels_in(plans), major)
 
 
 @over(["?", "u1", "f2", "f4", "f8"])
@@ -98,7 +104,8 @@ def test_selections_do_not_spill_on_sm_90(goal, major, dtype):
     ("major", "outputs"), [(12, (ARGMIN,)), (13, (ARGMAX,)), (13, (MIN, MAX)), (13, EVERYTHING)]
 )
 def test_extremes_do_not_spill_on_sm_90(dtype, major, outputs):
-    assert_no_spills(reduce_plan.kernels_of(dtype, Search(outputs), DEVICES["sm_90"]), major)
+    plans = reduce_plan.sample_plans(DEVICES["sm_90"], Request(dtype, outputs))
+    assert_no_spills(kernels_in(plans), major)
 
 
 @pytest.mark.parametrize(
@@ -111,16 +118,10 @@ def test_extremes_do_not_spill_on_sm_90(dtype, major, outputs):
     ],
 )
 def test_each_kernel_compiles_for_other_gpus(major, architecture, dtype):
-    dtype, device = np.dtype(dtype), DEVICES[architecture]
-    search = Search((PTP,)) if major == 13 else Search(EVERYTHING, ignore_nan=True)
-    for kernel in {
-        *reduce_plan.kernels_of(dtype, search, device),
-        *sort_plan.default_kernels(dtype, device),
-        *select_plan.default_kernels(dtype, device),
-        *unique_plan.kernels(dtype, device),
-        take.kernel_for(dtype.itemsize, index_size=4),
-        *border_plan.default_kernels(dtype),
-    }:
+    kernels = _setup.common_kernels(DEVICES[architecture], [np.dtype(dtype)])
+    by_file = {kernel.path: kernel for kernel in kernels[:: 1 if major == 12 else -1]}
+    assert len(by_file) >= 24
+    for kernel in by_file.values():
         assert f"'{kernel.entry_point}' for '{architecture}'" in compile_log(
             kernel, major, architecture
         )
@@ -136,21 +137,19 @@ def test_each_kernel_compiles_for_other_gpus(major, architecture, dtype):
         ("i2", (-4000, -2), 0, None),
     ],
 )
-def test_unusual_extremes_compile(major, architecture, dtype, strides, misalignment, axis):
+def test_unusual_extremes_compile(
+    retune_reduce, major, architecture, dtype, strides, misalignment, axis
+):
     """Complex, unaligned and reversed arrays, with the 64-bit counts of the largest."""
-    tuning = dataclasses.replace(reduce_tuning.TUNING, count_limit=0, short_place_limit=64)
-    placement, targets = Placement(strides, misalignment), (Placement(None, misalignment),) * 4
-    plan = reduce_plan.plan_search(
-        np.dtype(dtype),
-        (1 << 16, 1000),
-        placement,
-        Search(EVERYTHING, axis),
-        targets,
-        DEVICES[architecture],
-        tuning,
-    )
-    for step in plan.steps:
-        assert f"for '{architecture}'" in compile_log(step.launch.kernel, major, architecture)
+    retune_reduce(count_limit=0, short_position_limit=64)
+    request, targets = Request(np.dtype(dtype), EVERYTHING, axis), ((None, misalignment),) * 4
+    device, shape = DEVICES[architecture], (1 << 16, 1000)
+    kernels = reduce_plan.plan_search(
+        device, request, shape, strides, misalignment, targets
+    ).kernels
+    assert kernels
+    for kernel in kernels:
+        assert f"for '{architecture}'" in compile_log(kernel, major, architecture)
 
 
 @pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
@@ -192,14 +191,14 @@ def test_block_radix_sort_compiles_as_users_would(major, architecture, key, valu
 @pytest.mark.parametrize(("major", "dtype"), [(12, "u1"), (13, "f4")])
 def test_pads_do_not_spill_on_sm_90(border, major, dtype):
     windows = [
-        border_plan.padded(np.dtype(dtype), shape, (0, 5, 5, 0), border)
+        padded(dtype, shape, (0, 5, 5, 0), border)
         for shape in ((64, 1080, 1920, 3), (1 << 16, 32, 32, 3), (9, 1 << 16, 1 << 16, 1))
     ]
     if border is cupyprims.Border.CONSTANT:
         colour = Placement((0, 0, 0, windows[0].itemsize))
         windows += [w._replace(has_sides=True) for w in windows[:2]]
         windows += [w._replace(values=colour) for w in windows[:2]]
-    assert_no_spills(map(border_plan.kernel_of, windows), major)
+    assert_no_spills((launch_of(window).checked_kernel for window in windows), major)
 
 
 @pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
@@ -214,7 +213,8 @@ def test_border_wrap_compiles_as_users_would(major, architecture, border):
 @pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_90"), (13, "sm_120")])
 @over(["i1", "u4", "i8", "f4"])
 def test_elementwise_kernels_compile_without_a_stack(major, architecture, dtype):
-    kernels = list(elementwise_plan.kernels(dtype, DEVICES[architecture]))
+    kernels = kernels_in(elementwise_plan.common_plans(DEVICES[architecture], dtype))
+    assert kernels
     for kernel in kernels[:: 4 if dtype.kind == "f" else 1]:
         log = compile_log(kernel, major, architecture)
         assert set(re.findall(r"(\d+) bytes stack frame", log)) == {"0"}, kernel

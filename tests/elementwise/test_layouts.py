@@ -28,7 +28,7 @@ def numbers(*shape, seed=0):
 
 
 def kinds(plan):
-    return re.findall(r"using (?:Target|[A-D]) = (.*);", plan.launch.kernel.parameters)
+    return re.findall(r"using (?:Target|[A-D]) = (.*);", plan.kernels[0].parameters)
 
 
 def check_into(function, operands, expected, offset):

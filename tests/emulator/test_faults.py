@@ -28,7 +28,7 @@ BARRIERS = [
 GLOBAL_BARRIERS = [
     ("common/collectives.cuh", "__syncthreads();", 0),
     ("select/settle.cu", "__syncthreads();", 1),
-    ("sort/tally.cuh", "__syncthreads();", 3),
+    ("block/histogram.cuh", "__syncthreads();", 3),
 ]
 
 
@@ -70,7 +70,7 @@ def run_the_selections():
 def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)
     run = run_every_kernel
-    if path.startswith(("buckets/", "sort/tally.cuh")):
+    if path.startswith(("sort/buckets/", "block/histogram.cuh")):
         request.getfixturevalue("always_buckets")
         run = run_the_bucket_sort
     elif path.startswith("select/"):
@@ -88,10 +88,10 @@ def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
         ("reduce/slabs.cu", "lesser<u64>(bytes + 15, end - from)", "(bytes + 15)", "bounds"),
         ("reduce/columns.cu", "band.end - sizeof(Loaded::words)", "band.end", "bounds"),
         ("border/packs.cu", "< Count(job.runs)", "< Count(job.runs) + 16", "bounds"),
-        ("sort/stream.cuh", "i < leftovers", "i <= leftovers", "bounds"),
-        ("sort/route.cuh", "output.keys)[index]", "output.keys)[index + 1]", "bounds"),
+        ("block/stream.cuh", "i < leftovers", "i <= leftovers", "bounds"),
+        ("sort/record_io.cuh", "output.keys)[index]", "output.keys)[index + 1]", "bounds"),
         ("sort/onesweep.cu", "staged().store(slot,", "staged().store(slot + 99,", "bounds"),
-        ("sort/tile.cuh", "cell.row < end_.row", "cell.row <= end_.row", "bounds"),
+        ("block/tile.cuh", "cell.row < end_.row", "cell.row <= end_.row", "bounds"),
         ("reduce/flat.cu", " - Pack<Key>::misalignment(elements)", "", "misaligned"),
         ("sort/rank.cuh", "__syncwarp();", "if (lane_id()) __syncwarp();", "race|deadlock"),
         ("sort/lookback.cuh", "if (unbroken && state != kStale)", "if (false)", "livelock"),

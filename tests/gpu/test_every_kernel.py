@@ -69,7 +69,8 @@ CASES = [
     ("columns combine", extremes((40_000, 1000), 0), ("u1", "f4")),
     ("strided", extremes((1_000_000,), view=np.s_[::3]), ("f4", "c16")),
     ("short_rows", sorts((5000, 30)), EVERY_WIDTH),
-    ("block_rows", sorts((50, 3000)), EVERY_WIDTH),
+    ("block_rows", sorts((150, 3000)), EVERY_WIDTH),
+    ("block_rows", sorts((3, 3000)), EVERY_WIDTH),
     ("copy_rows histogram onesweep", sorts((100_000, 3), 0), (*EVERY_WIDTH, "c16")),
     ("count_values fill", long_sort, ("u1", "i2")),
     ("presorted sample count_buckets partition finish merge", long_sort, ("f4", "i8")),
@@ -97,16 +98,11 @@ def test_no_file_is_left_out():
         for dtype in dtypes
     ],
 )
-def test_kernels(monkeypatch, names, check, dtype):
-    bind, reached = runtime.bind, set()
-
-    def note(device, launch):
-        reached.add(launch.kernel.entry_point)
-        return bind(device, launch)
-
-    monkeypatch.setattr(runtime, "bind", note)
+def test_kernels(watch_plans, names, check, dtype):
+    plans = watch_plans()
     check(dtype)
+    reached = {launch.name for plan in plans for launch in plan.launches}
     expected = set(names.split())
     if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
-        expected -= {path.stem for path in specs.SOURCE_ROOT.glob("buckets/*.cu")}  # none fits
+        expected -= {path.stem for path in specs.SOURCE_ROOT.glob("sort/buckets/*.cu")}  # none fits
     assert reached >= expected

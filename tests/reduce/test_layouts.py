@@ -65,8 +65,8 @@ def test_many_views(small_tiles, dtype, data):
 
 
 def kernels_in(plan):
-    names = [step.launch.kernel.entry_point for step in plan.steps]
-    is_split = plan.steps[0].splits > 1 and len(names) == 1
+    names = [launch.name for launch in plan.launches]
+    is_split = plan.scratch.ends_cleared and names != ["flat"]
     return " ".join(names + ["split"] * is_split)
 
 
@@ -205,7 +205,7 @@ def test_the_first_and_the_last_element_can_win(small_tiles, regime, where):
 @every_regime
 @pytest.mark.sanitize
 def test_64_bit_counts_and_wide_steps(small_tiles, retune_reduce, dtype, regime):
-    retune_reduce(count_limit=0, short_place_limit=1024 if "rows" in REGIMES[regime][3] else 1)
+    retune_reduce(count_limit=0, short_position_limit=1024 if "rows" in REGIMES[regime][3] else 1)
     host, axis, _ = regime_case(regime, dtype)
     check_extremes(on_device(host), host, axis=axis)
 

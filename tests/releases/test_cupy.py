@@ -15,7 +15,7 @@ import pytest
 
 import cupyprims
 from cupyprims import accel
-from cupyprims._core import arrays, runtime, specs
+from cupyprims._core import arrays, specs
 from cupyprims.accel import _routes
 from tests import cupy_suite
 
@@ -140,8 +140,7 @@ def test_the_quick_constructor_makes_the_same_array():
 
 
 def test_a_struct_is_passed_by_its_address():
-    struct = runtime.Struct([1, 2])
-    assert struct.ptr == struct.words.buffer_info()[0]
+    assert cupy.cuda.function.CPointer(4096).ptr == 4096
 
 
 def test_the_quick_launch_takes_our_arguments():
@@ -160,7 +159,7 @@ def test_cupys_own_suite_accepts_our_options_with_the_plugin(monkeypatch):
     cache = pytest.importorskip("cupy._core._header_cache_keys", reason="it came with 14.3")
     monkeypatch.setattr(cache, "_error_on_unknown_header", True)
     monkeypatch.setattr(cache, "get_cache_key", cache.get_cache_key)  # to be put back
-    source = specs.assemble(cupyprims._elementwise.plan.default_kernel())
+    source = specs.assemble(specs.kernel("rows/take.cu"))
     with pytest.raises(RuntimeError, match=cupy_suite.OUR_OPTION):
         cache.get_cache_key(source, specs.COMPILE_OPTIONS)
     cupy_suite.pytest_configure()

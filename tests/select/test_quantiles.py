@@ -8,6 +8,7 @@ import pytest
 
 import cupyprims
 from cupyprims._select import ranks
+from cupyprims._select.problem import PICK
 from cupyprims._select.ranks import Method
 from tests import samples
 from tests.oracle import assert_equal, assert_same
@@ -120,8 +121,8 @@ def test_the_ranks_of_a_float16_q_are_not_rounded(length, method):
 
 def test_the_ranks_of_a_float32_q_are_not_rounded():
     q = np.array([0.5, 1], "f4")
-    picks = ranks.of_quantiles(2**25 + 3, np.dtype("f4"), q, 1, "lower", False).picks
-    assert [pick.rank for pick in picks] == [2**24 + 1, 2**25 + 2]
+    picks = ranks.picks_of(2**25 + 3, q.astype("f8").tobytes(), 1, "lower", np.dtype("f4"))
+    assert [rank for rank, *_ in PICK.iter_unpack(picks)] == [2**24 + 1, 2**25 + 2]
 
 
 MOST = {code: float(np.finfo(code).max) for code in ("f2", "f4", "f8")}

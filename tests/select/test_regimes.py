@@ -6,9 +6,9 @@ import pytest
 
 import cupyprims
 from benchmarks import distributions
-from cupyprims._core import runtime
+from cupyprims._core import launcher
 from cupyprims._select import plan
-from cupyprims._select.problem import Goal, Pick
+from cupyprims._select.problem import Goal
 from tests import samples
 from tests.samples import DEVICES, over
 from tests.select import checks
@@ -24,9 +24,9 @@ def names(kernels):
 @pytest.fixture
 def sieved(monkeypatch):
     """`sieved()` is how many keys the last call, on one row, had below and inside its bracket."""
-    allocate, allocations = runtime.alloc, []
+    allocate, allocations = launcher.alloc, []
     monkeypatch.setattr(
-        runtime, "alloc", lambda n: allocations.append(allocate(n)) or allocations[-1]
+        launcher, "alloc", lambda n: allocations.append(allocate(n)) or allocations[-1]
     )
     return lambda: cupy.ndarray((2,), "u4", allocations[-1] + 16).tolist()
 
@@ -49,13 +49,15 @@ def sieved(monkeypatch):
 def test_each_regime(selections, dtype, length, kernels):
     host = np.random.default_rng(0).normal(100, 30, (2, length)).astype(dtype)
     cupyprims.median(cupy.asarray(host), 1)
-    assert names(selections[0].plan.kernels) == kernels
+    assert names(selections[0].kernels) == kernels
     check_everything(host)
 
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize(("length", "k"), [(25, 3), (1000, 16), (5000, 100), (70_000, 256)])
-def test_the_tuned_sizes(length, k):
+@pytest.mark.parametrize("few_rows_per_sm", [0, 1], ids=["as many rows", "as few"])
+def test_the_tuned_sizes(retune_sort, few_rows_per_sm, length, k):
+    retune_sort(few_rows_per_sm=few_rows_per_sm)
     host = np.random.default_rng(0).standard_normal((3 if length < 9999 else 1, length), "f4")
     check_top(host, k)
     checks.check_medians(host, 1)
@@ -71,9 +73,9 @@ def test_the_tuned_sizes(length, k):
 def test_each_way_to_order_the_top(selections, length, k, is_selected, is_resorted):
     check_top(samples.tied("f4", (2, length)), k if k > 0 else length + k)
     in_order, in_any_order = selections
-    assert (in_order is not None) == is_selected
-    assert (in_order and in_order.leaves_unordered) == is_resorted
-    assert not in_any_order.leaves_unordered
+    assert bool(in_order.launches) == is_selected
+    assert (None if in_order.notes is None else bool(in_order.notes)) == is_resorted
+    assert in_any_order.notes == ()
 
 
 @pytest.mark.sanitize
@@ -91,7 +93,7 @@ def test_a_small_top_whose_bound_lets_too_many_pass():
 def test_many_quantiles(selections, length, count):
     host = np.random.default_rng(0).standard_normal((3, length), "f4")
     checks.check_quantiles(host, np.linspace(1, 0, count), 1)
-    assert (selections[0] is None) == (count > 4 and length > 12)
+    assert (names(selections[0].kernels) == ["pick"]) == (count > 4 and length > 12)
 
 
 @pytest.mark.usefixtures("small_selection")
@@ -109,7 +111,7 @@ def test_the_bracket_holds_and_is_narrow_on_hard_data(sieved, values):
 
 @pytest.mark.sanitize
 @pytest.mark.usefixtures("small_selection")
-@pytest.mark.parametrize("length", [700, 3000], ids=["alone", "team"])
+@pytest.mark.parametrize("length", [700, 3000], ids=["one block", "several"])
 @over(["f4", "i4"])
 def test_data_that_fools_the_sample(sieved, dtype, length):
     host = distributions.draw(np, dtype, length, "fooling_bracket")
@@ -150,7 +152,7 @@ def test_tied_indices_always_take_the_same_side(length, values):
 @pytest.mark.emulator("it limits the resident blocks")
 @pytest.mark.usefixtures("small_selection")
 @pytest.mark.parametrize("resident", [1, 2, 16])
-def test_a_team_needs_no_two_blocks_resident(resident):
+def test_settling_needs_no_two_blocks_resident(resident):
     cupy.emulated.resident_blocks = resident
     check_everything(distributions.draw(np, "f4", 4000, "fooling_bracket"))
 
@@ -180,10 +182,9 @@ def test_wide_positions_and_counts(retune_select, retune_sort):
     ],
 )
 def test_what_is_left_to_the_sort(goal, dtype, shape, rank, kernels):
-    request = plan.request_for(goal, np.dtype(dtype), rank)
-    job = plan.job_of(request, shape, None, len(shape) - 1, DEVICES["sm_90"])
-    selection = plan.plan_selection(job)
-    assert (selection and names(selection.plan.kernels)) == kernels
+    request = plan.request_for(goal, np.dtype(dtype))
+    selection, *_ = plan.plans_along_last_axis(DEVICES["sm_90"], request, shape, rank + 1)
+    assert names(selection.kernels) == (kernels or ["pick"] * goal.is_statistic)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -192,17 +193,18 @@ def test_launches_and_scratch_stay_within_limits(dtype, device):
     facts = DEVICES[device]
     for goal in Goal:
         for length in (base << shift for base in (5, 8) for shift in range(31)):
-            request = plan.request_for(goal, dtype, 0)
-            if goal is Goal.QUANTILES:
-                request = request._replace(picks=(Pick(0), Pick(1)))
-            rows = max((1 << 26) // length, 2)
-            job = plan.job_of(request, (rows, length), None, 1, facts)
-            if not (selection := plan.plan_selection(job)):
-                continue
-            candidate = job.entry_size if request.sizes[2] else max(dtype.itemsize, 4)
+            request, picks = plan.request_for(goal, dtype), 2 if goal is Goal.QUANTILES else 1
+            shape = max((1 << 26) // length, 2), length
+            if goal.is_statistic:
+                made = plan.plan_statistic(
+                    facts, request, 1, False, True, shape, None, picks, picks
+                )
+            else:
+                made = plan.plan_selection(facts, request, 1, shape, None, 1)
+            entry = 8 if dtype.itemsize <= 4 and length < 2**32 - 1 else 16
+            candidate = entry if goal.has_indices else max(dtype.itemsize, 4)
             share = 0.19 if length < 1 << 20 else 0.08 if device == "sm_75" else 0.055
-            limit = len(request.picks) * rows * length * share * candidate
-            assert selection.plan.scratch_bytes <= limit + (16 << 20)
-            for launch, _ in (step for stage in selection.plan.stages for step in stage.steps):
-                assert launch.blocks < 1 << 31
-                assert launch.shared_bytes <= launch.kernel.shared_bytes <= facts.shared_per_block
+            assert made.scratch.bytes <= picks * shape[0] * length * share * candidate + (16 << 20)
+            for kernel, blocks, _, _, shared_bytes in made.launches:
+                assert blocks < 1 << 31
+                assert (shared_bytes or 0) <= kernel.shared_bytes <= facts.shared_per_block

@@ -94,14 +94,14 @@ def test_buckets_that_overflow(always_buckets, chosen, dtype, length):
 @pytest.mark.parametrize(
     ("keys", "path", "old", "new"),
     [
-        (bunched, "buckets/spread_sort.cuh", "return sort_by_digits(stretch);", "return;"),
+        (bunched, "sort/buckets/spread_sort.cuh", "return sort_by_digits(stretch);", "return;"),
         (
             functools.partial(bunched, size=30),
-            "buckets/spread_sort.cuh",
+            "sort/buckets/spread_sort.cuh",
             "while (!sort_runs())",
             "if (!sort_runs())",
         ),
-        (crowded, "buckets/merge.cu", "places[i] += before[i];", "{}"),
+        (crowded, "sort/buckets/merge.cu", "places[i] += before[i];", "{}"),
     ],
 )
 def test_those_keys_need_the_slow_paths(always_buckets, mutate, keys, path, old, new):
@@ -159,7 +159,7 @@ def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
         pytest.skip("these shapes need more shared memory than a T4 has")
     changes = {"least_length": 0, "most_equal_keys": 1 << 30, "most_searches_per_key": 1000}
     changes |= {} if is_direct else {"most_direct_buckets": 0}
-    tuned = tuning.TUNING.buckets.items()
+    tuned = tuning.BUCKETS.items()
     retune_sort(
         buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned}
     )

@@ -61,7 +61,7 @@ def test_flattened_views(view, length):
 def test_a_strided_vector_needs_no_copy_of_its_own(sort_plans, length, step):
     host = samples.tied("f4", (length * abs(step),))[::step]
     assert_same(cupyprims.sort(on_device(host), stable=True), in_order(host, 0))
-    assert sort_plans[0].scratch_bytes <= (length > 256) * (host.nbytes + 12_000)
+    assert sort_plans[0].scratch.bytes <= (length > 256) * (host.nbytes + 12_000)
     check_sorts(host)
 
 

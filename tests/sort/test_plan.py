@@ -6,8 +6,7 @@ import pytest
 
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._sort.plan import plan_sort
-from cupyprims._sort.problem import Request, rows_of
-from cupyprims._sort.tuning import TUNING
+from cupyprims._sort.problem import Request
 from tests.samples import DEVICES, over
 
 LENGTHS = [1, 1000, 2**23, 2**23 + 1, 2**28 + 5, 2**30 - 1, 2**30, 2**32, 2**32 + 1, 2**35]
@@ -21,7 +20,7 @@ EVERY_WIDTH = over(["u1", "f2", "f4", "i8", "c16"])
 
 
 def planned(request, shape, axis=0, device=DEVICES["sm_90"]):
-    return plan_sort(request, rows_of(shape, axis, [None] * 4, request.sizes), device, TUNING)
+    return plan_sort(device, request, axis, shape)
 
 
 def requests(dtype):
@@ -50,7 +49,7 @@ def allowed_for_each_element(request, length):
 def test_scratch_memory_of_one_row(dtype, length):
     for request in requests(dtype):
         allowed = allowed_for_each_element(request, length) * length + SMALL_CONSTANT
-        assert planned(request, (length,)).scratch_bytes <= allowed, request
+        assert planned(request, (length,)).scratch.bytes <= allowed, request
 
 
 @EVERY_WIDTH
@@ -65,9 +64,9 @@ def test_scratch_memory_of_many_rows(dtype, axis):
             allowed = allowed_for_each_element(request, length) + one_copy * (axis == 0)
             if dtype.itemsize in (1, 16):  # the shortest long rows of these outgrow their tenth
                 allowed += 1024 * dtype.itemsize / length
-            assert plan.scratch_bytes <= allowed * math.prod(shape) + SMALL_CONSTANT, request
+            assert plan.scratch.bytes <= allowed * math.prod(shape) + SMALL_CONSTANT, request
             if length <= 4096:
-                assert (len(plan.kernels), plan.scratch_bytes) == (1, 0), request
+                assert (len(plan.kernels), plan.scratch.bytes) == (1, 0), request
 
 
 @EVERY_WIDTH
@@ -87,12 +86,11 @@ def test_launches_fit_the_device(dtype, device):
         shapes += [((1000, length), 1), ((length, 1000), 0)]
     for request in requests(dtype):
         for shape, axis in shapes:
-            for stage in planned(request, shape, axis, device).stages:
-                for (kernel, blocks, threads, _), _ in stage.steps:
-                    assert 0 <= kernel.shared_bytes <= device.shared_per_block
-                    assert (kernel.shared_bytes == 0) == (kernel.entry_point in STATIC_SHARED)
-                    assert threads in range(32, 1025, 32)
-                    assert 0 < blocks < 2**31
+            for kernel, blocks, threads, *_ in planned(request, shape, axis, device).launches:
+                assert 0 <= kernel.shared_bytes <= device.shared_per_block
+                assert (kernel.shared_bytes == 0) == (kernel.entry_point in STATIC_SHARED)
+                assert threads in range(32, 1025, 32)
+                assert 0 < blocks < 2**31
 
 
 @over(["f4"])
@@ -111,3 +109,10 @@ def test_counters_widen_before_they_overflow(dtype, shape, offset, index):
     parameters = planned(request, shape, -1).kernels[-1].parameters
     assert f"using Offset = u{offset};" in parameters
     assert f"using Payload = u{index};" in parameters
+
+
+@over(["f4"])
+def test_stable_sorts_of_every_length_up_to_a_million_take_few_kernels(dtype):
+    lengths = {*range(1, 70), *(int(1.02**n) for n in range(698)), 10**6}
+    request = Request(FORMATS[dtype], 0, 32)
+    assert len({k for length in lengths for k in planned(request, (length,)).kernels}) <= 10

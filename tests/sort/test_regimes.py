@@ -1,10 +1,13 @@
 """Rows at both sides of every regime's edge, at the tuned sizes."""
 
+import math
+
 import numpy as np
 import pytest
 
 from cupyprims._core import runtime
-from cupyprims._sort import plan
+from cupyprims._core.dtypes import FORMATS
+from cupyprims._sort import plan, tuning
 from tests import samples
 from tests.oracle import check_sort_and_argsort, check_sorts
 from tests.samples import COMPLEX, DTYPES, both_directions, over
@@ -31,7 +34,7 @@ def kernel_names(plans):
 @both_axes
 @pytest.mark.parametrize("capacity", [base << shift for shift in range(10) for base in (2, 3)][:-1])
 @pytest.mark.sanitize
-def test_each_network_when_full_and_when_just_needed(dtype, axis, capacity):
+def test_each_network_when_full_and_when_just_needed(few_multiprocessors, dtype, axis, capacity):
     shortest = capacity * 3 // 4 + 1 if capacity % 3 else capacity * 2 // 3 + 1
     for length in {shortest, capacity}:
         count = 5000 // capacity + 9  # a whole tile of rows, and part of one
@@ -43,12 +46,12 @@ def test_each_network_when_full_and_when_just_needed(dtype, axis, capacity):
 @pytest.mark.parametrize("kernel", ["short_rows", "block_rows"])
 @pytest.mark.parametrize("bare", [True, False], ids=["sort", "argsort"])
 def test_both_sides_of_each_kernels_last_length(few_multiprocessors, dtype, axis, kernel, bare):
-    request = plan.plain_sort(dtype)
+    request = plan.plain_sort(FORMATS[dtype])
     request = request if bare else request._replace(stable=True, returns_keys=False, index_size=8)
 
     def takes(length):
         shape = (5, length) if axis else (length, 5)
-        kernels = plan.kernels_of(request, shape, axis, few_multiprocessors)
+        kernels = plan.plan_sort(few_multiprocessors, request, axis, shape).kernels
         return [k.entry_point for k in kernels] == [kernel]
 
     last = max(filter(takes, range(64, 1 << 16, 64)))
@@ -99,7 +102,17 @@ def test_the_edges_of_small_tiles(small_tiles, few_multiprocessors, dtype, axis,
 @pytest.mark.parametrize("length", [1, 5, 1000, 5000])
 def test_a_short_vector_takes_one_launch_and_no_scratch(sort_plans, dtype, length):
     check_sorts(samples.hard(dtype, length))
-    assert {(len(made.kernels), made.scratch_bytes) for made in sort_plans} == {(1, 0)}
+    assert {(len(made.kernels), made.scratch.bytes) for made in sort_plans} == {(1, 0)}
+
+
+@over(["f4", "i8", "u1", "c16"])
+@both_axes
+@pytest.mark.parametrize(("threads", "items"), tuning.FEW_ROWS_TILES)
+@pytest.mark.sanitize
+def test_each_block_for_few_rows_when_full_and_when_just_needed(dtype, axis, threads, items):
+    sizes = [0, *(math.prod(tile) for tile in tuning.FEW_ROWS_TILES)]
+    for length in (sizes[sizes.index(threads * items) - 1] + 1, threads * items):
+        check_sort_and_argsort(awkward_rows(dtype, 3, length, axis), axis=axis)
 
 
 @pytest.mark.parametrize("length", [200, 1300], ids=["block", "long"])

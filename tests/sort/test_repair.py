@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cupyprims
-from cupyprims._sort.tuning import Tuning
+from cupyprims._sort.tuning import LONG_TILES
 from tests import samples
 from tests.oracle import assert_same, check_sorts, stable_order
 from tests.samples import over
@@ -68,7 +68,7 @@ def test_reversed_lanes_in_a_bit_range(reversed_lanes):
 
 @pytest.mark.sanitize
 def test_reversed_lanes_in_the_tuned_tile(reversed_lanes, retune_sort):
-    retune_sort(short_length=0, least_long_tile_fill=0, long_tiles=Tuning().long_tiles)
+    retune_sort(short_length=0, least_long_tile_fill=0, long_tiles=LONG_TILES)
     host = samples.random_bits(UINT32, 40_000)
     assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
 
@@ -77,7 +77,7 @@ def test_reversed_lanes_in_the_tuned_tile(reversed_lanes, retune_sort):
     ("length", "path", "old", "new"),
     [
         (2048, "sort/onesweep.cu", " repair(tile);", " {}"),
-        (256, "sort/tile_sort.cuh", "|| repairs) return;", "|| true) return;"),
+        (256, "block/tile_sort.cuh", "|| repairs) return;", "|| true) return;"),
     ],
 )
 def test_reversed_lanes_are_wrong_without_the_repair(

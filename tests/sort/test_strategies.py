@@ -51,7 +51,7 @@ def test_the_choice(chosen, dtype, name, strategy):
     assert chosen() == [strategy]
 
 
-VERDICT = ("buckets/count_buckets.cu", "fits ? Strategy::kBuckets : Strategy::kDigits")
+VERDICT = ("sort/buckets/count_buckets.cu", "fits ? Strategy::kBuckets : Strategy::kDigits")
 
 
 @pytest.mark.parametrize(("name", "strategy"), [("cluster", "digits"), ("fooling", "trial")])
@@ -68,7 +68,7 @@ def test_only_the_count_sees_through_data_that_fools_the_sample(mutate, chosen, 
 )
 def test_the_first_round_sees_frequent_values(mutate, chosen, name, strategy):
     mutate(*VERDICT, "Strategy::kBucketsOnTrial")
-    mutate("buckets/sample.cu", "survey.judge();", "")
+    mutate("sort/buckets/sample.cu", "sampler.check_for_clusters();", "")
     cupyprims.sort(cupy.asarray(draw(np, "f4", 12_000, name)))
     assert chosen() == [strategy]
 
@@ -83,7 +83,7 @@ def test_a_few_copies_in_a_pattern_are_not_taken_for_many(retune_buckets, chosen
 
 
 @pytest.mark.parametrize(("name", "strategy"), [("fooling", "digits"), ("reversed", "trial")])
-def test_a_hopeless_count_stops_early(few_multiprocessors, mutate, chosen, name, strategy):
+def test_a_give_up_count_stops_early(few_multiprocessors, mutate, chosen, name, strategy):
     counted_little = "memory.bucket_cursors[job.buckets - 1] < job.length / 2"
     mutate(*VERDICT, f"{counted_little} ? Strategy::kDigits : Strategy::kBucketsOnTrial")
     cupyprims.sort(cupy.asarray(draw(np, "f4", 40_000, name)))
@@ -92,7 +92,7 @@ def test_a_hopeless_count_stops_early(few_multiprocessors, mutate, chosen, name,
 
 @pytest.mark.sanitize
 def test_a_count_that_stopped_early_is_never_used(few_multiprocessors, monkeypatch, chosen):
-    monkeypatch.setattr(bucket_layout.Layout, "hopeless_count", 50)
+    monkeypatch.setattr(bucket_layout.Layout, "give_up_count", 50)
     check_sort_and_argsort(draw(np, "f8", 12_000, "plain"))
     assert chosen() == ["digits"] * 2
 

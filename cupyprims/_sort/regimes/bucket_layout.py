@@ -1,34 +1,41 @@
-"""How a row is divided into buckets, and the blocks that fit a device; see cuda/buckets."""
+"""How a row is divided into buckets, and the blocks that fit a device; see cuda/sort/buckets."""
 
 import math
 from typing import NamedTuple
 
-from cupyprims._core.specs import LANES, PACK_BYTES, bits_to_cover, ceil_div
-from cupyprims._sort.problem import Request
-from cupyprims._sort.regimes.common import RESERVED_SHARED_BYTES, Means
-from cupyprims._sort.regimes.records import Record, record_of
-from cupyprims._sort.regimes.tally import Windows, windows_for
+from cupyprims._core.specs import (
+    LANES,
+    PACK_BYTES,
+    RESERVED_SHARED_BYTES,
+    DeviceFacts,
+    bits_to_cover,
+    ceil_div,
+)
+from cupyprims._core.tracing import call, greater, lesser
+from cupyprims._sort import tuning
+from cupyprims._sort.problem import Record, Request, record_of
+from cupyprims._sort.regimes.counting import Windows, windows_for
 from cupyprims._sort.tuning import BucketTuning, TileShape
 
-_MOST_PARTS = 512  # `kMostGroups` in cuda/buckets/job.cuh
+_MOST_PARTS = 512  # `kMostGroups` in cuda/sort/buckets/job.cuh
 _LONGEST = 3 << 30  # positions are 32-bit, and run a little past the end
 
 
 def sample_spacing(length: int, tuned: BucketTuning) -> int:
-    return min(max(length // tuned.least_samples, 1), tuned.most_sample_spacing)
+    return lesser(greater(length // tuned.least_samples, 1), tuned.most_sample_spacing)
 
 
 class Layout(NamedTuple):
     request: Request
     record: Record
     length: int
-    means: Means
+    device: DeviceFacts
     tuned: BucketTuning
     finish: TileShape
 
     @property
     def wanted_buckets(self) -> int:
-        return math.ceil(self.length / (self.tuned.fill * self.finish.size))
+        return call(math.ceil, self.length / (self.tuned.fill * self.finish.size))
 
     @property
     def is_direct(self) -> bool:
@@ -37,7 +44,7 @@ class Layout(NamedTuple):
 
     @property
     def group_bits(self) -> int:
-        """Of a bucket's number within its group."""
+        """The bits of a bucket's number within its group."""
         bits = bits_to_cover(self.wanted_buckets)
         return bits if self.is_direct else bits // 2
 
@@ -55,20 +62,20 @@ class Layout(NamedTuple):
 
     @property
     def most_parts(self) -> int:
-        """That a partition has counters for."""
+        """A partition has counters for this many groups or buckets."""
         if self.is_direct:
             return self.tuned.most_direct_buckets
         return _MOST_PARTS // 2 if 4 * self.buckets <= _MOST_PARTS**2 else _MOST_PARTS
 
     @property
     def copies(self) -> int:
-        """Of each part's counter. Where shared memory is short, the tile needs it more."""
-        affordable = 1 << bits_to_cover(self.means.device.shared_per_block // 32)
+        """Each part has this many counters. A small device gets fewer, to leave room for the tile."""
+        affordable = 1 << bits_to_cover(self.device.shared_per_block // 32)
         return max(min(self.tuned.counters, affordable) // self.most_parts // 4 * 4, 4)
 
     @property
     def most_ties(self) -> int:
-        """``kMostTies`` in cuda/buckets/ties.cuh."""
+        """``kMostTies`` in cuda/sort/buckets/ties.cuh."""
         return self.tuned.most_ties if self.request.merges_ties and not self.is_indexed else 0
 
     @property
@@ -77,12 +84,12 @@ class Layout(NamedTuple):
 
     @property
     def table_bytes(self) -> int:
-        """Of ``Curve::Tables``."""
+        """The size of ``Curve::Tables``."""
         return 4 * self.tuned.levels << self.tuned.cell_bits
 
     @property
-    def ledger_bytes(self) -> int:
-        """Of ``Ledger``, which asserts that it fits."""
+    def state_bytes(self) -> int:
+        """The size of ``BucketState``, which asserts that it fits."""
         sample_counts = 4 * (self.tuned.levels + 1) << self.tuned.cell_bits
         ties = 2 * self.record.key_size * (self.most_ties + 1)
         return sample_counts + self.table_bytes + 4 * _MOST_PARTS + ties + 128
@@ -90,24 +97,22 @@ class Layout(NamedTuple):
     @property
     def windows(self) -> Windows:
         row_bytes = self.length * self.record.key_size
-        return windows_for(self.buckets, row_bytes, self.means, other_bytes=self.table_bytes)
+        return windows_for(self.device, self.buckets, row_bytes, other_bytes=self.table_bytes)
 
     @property
     def most_merge_cost(self) -> int:
-        return int(self.tuned.most_searches_per_key * self.length)
+        return call(int, self.tuned.most_searches_per_key * self.length)
 
     @property
-    def hopeless_count(self) -> int:
-        """With so many keys in each part, a bucket is too large to merge. It is at least a tile,
-        which ordered keys may fill with one bucket.
-        """
-        tuning = self.means.tuning
-        largest = math.isqrt(self.most_merge_cost * self.finish.size) + self.finish.size
-        tile_bytes = tuning.tally_threads * tuning.tally_packs * PACK_BYTES
-        return max(largest // self.windows.parts, tile_bytes // self.record.key_size)
+    def give_up_count(self) -> int:
+        """If each part of the keys had this many in one bucket, that would be too large to merge."""
+        largest = call(math.isqrt, self.most_merge_cost * self.finish.size) + self.finish.size
+        # Keys that are in order may fill a whole tile with one bucket, and that is no bad sign.
+        tile_bytes = tuning.COUNT_THREADS * tuning.COUNT_PACKS * PACK_BYTES
+        return greater(largest // self.windows.parts, tile_bytes // self.record.key_size)
 
     def partition_bytes(self, tile: TileShape) -> int:
-        """Of ``Shared`` in cuda/buckets/partition.cu, which asserts that it fits."""
+        """The size of ``Shared`` in cuda/sort/buckets/partition.cu, which asserts that it fits."""
         sources = LANES if self.is_direct else self.most_parts
         fixed = self.table_bytes + 4 * self.most_parts * (self.copies + 1) + 16 * sources + 256
         return fixed + (tile.size - LANES) * self.record.size
@@ -115,15 +120,14 @@ class Layout(NamedTuple):
     @property
     def partition(self) -> TileShape:
         """The tuned tile, cut down to what the device holds."""
-        device, tuning = self.means
         tile = self.tuned.direct_partition if self.is_direct else self.tuned.partition
-        room = min(device.shared_per_block, tuning.max_shared_per_sm - RESERVED_SHARED_BYTES)
+        room = min(self.device.shared_per_block, tuning.MAX_SHARED_PER_SM - RESERVED_SHARED_BYTES)
         room -= self.partition_bytes(tile._replace(items=0))
         return tile._replace(items=min(tile.items, room // (tile.threads * self.record.size)))
 
     @property
     def finish_bytes(self) -> int:
-        """Of ``Shared`` in cuda/buckets/finish.cu, which asserts that it fits."""
+        """The size of ``Shared`` in cuda/sort/buckets/finish.cu, which asserts that it fits."""
         threads, items, _ = self.finish
         warps = threads // LANES
         radix = warps * 512 + 256 + 2 * threads * items * self.is_indexed
@@ -134,27 +138,23 @@ class Layout(NamedTuple):
     def fits(self) -> bool:
         return (
             self.buckets <= _MOST_PARTS**2
-            and self.finish_bytes <= self.means.device.shared_per_block
+            and self.finish_bytes <= self.device.shared_per_block
             and 3 * self.partition.items >= self.tuned.partition.items  # or its runs are too short
             and self.windows.total <= self.tuned.most_windows
         )
 
 
-def layout_for(request: Request, length: int, means: Means) -> Layout | None:
-    """None unless buckets may be the faster way."""
-    record = record_of(request, length, means.tuning)
-    tuned = means.tuning.buckets.get((record.key_size, record.payload_size))
+def layout_for(device: DeviceFacts, request: Request, length: int) -> Layout | None:
+    """Returns None unless buckets may be the faster way."""
+    record = record_of(request, length)
+    tuned = tuning.BUCKETS.get((record.key_size, record.payload_size))
     if not tuned or not tuned.least_length <= length <= _LONGEST:
         return None
     # Beside an index zeros and NaNs are merged, and their own bits are read again from the input.
     needs_lost_input = request.index_size and request.key.is_float and request.overlaps
-    if (
-        needs_lost_input
-        or request.value_size
-        or request.key.is_complex
-        or not request.uses_all_bits
-    ):
+    is_plain = request.uses_all_bits and not (request.value_size or request.key.is_complex)
+    if needs_lost_input or not is_plain:
         return None
-    layouts = (Layout(request, record, length, means, tuned, tile) for tile in tuned.finishes)
+    layouts = (Layout(request, record, length, device, tuned, tile) for tile in tuned.finishes)
     fitting = (layout for layout in layouts if layout.fits)
     return min(fitting, key=lambda x: (x.windows.total, not x.is_direct), default=None)

@@ -1,119 +1,87 @@
-"""One long row of wide keys: partitioned into buckets that a block sorts; see cuda/buckets."""
+"""One long row of wide keys, partitioned into buckets that a block sorts; see cuda/sort/buckets."""
 
-from cupyprims._core.specs import KernelSpec, Launch, bits_to_cover, ceil_div, parameters
-from cupyprims._core.stages import Pointer, Scratch, Stage, Step, Words
+from cupyprims._core.plans import Launch, Scratch, Struct
+from cupyprims._core.specs import RESERVED_SHARED_BYTES, bits_to_cover, ceil_div, kernel
+from cupyprims._core.tracing import greater, lesser
+from cupyprims._sort import tuning
 from cupyprims._sort.regimes.bucket_layout import Layout, sample_spacing
-from cupyprims._sort.regimes.common import RESERVED_SHARED_BYTES
-from cupyprims._sort.regimes.long_rows import Passes
-from cupyprims._sort.regimes.records import route_parameters
+from cupyprims._sort.regimes.digits import Passes
 
 _CHUNK_BYTES = 16
 
 
-def allot_tables(layout: Layout, scratch: Scratch) -> tuple[Pointer, ...]:
-    """The fields that ``BucketMemory`` adds."""
-    chunks = 2 * ceil_div(layout.length, layout.finish.size)
-    sizes = layout.ledger_bytes, 4 * layout.buckets, chunks * _CHUNK_BYTES
-    return tuple(map(scratch.allot, sizes))
-
-
-def stage(layout: Layout, passes: Passes, tables: tuple[Pointer, ...]) -> Stage:
-    """Works in the buffers of the passes over digits, which then do not run."""
-    memory = passes.memory
-    # Their even buffer is lent by the results, which may be the input. So the first partition must
-    # not write its keys, and the last not its indices, which the finish widens.
-    last_keys = memory.odd_keys if layout.is_direct else memory.even_keys
-    memory = memory._replace(even_keys=memory.odd_keys, odd_keys=last_keys)
-
-    job = (*passes.job, *_job(layout))
-    sample = _sample(layout)
-    rounds = (Step(sample, (job, (number,))) for number in range(layout.tuned.levels + 2))
-    launches = _count(layout), *_partitions(layout), _finish(layout), _merge(layout)
-    return Stage((*memory, *tables), (*rounds, *(Step(launch, (job,)) for launch in launches)))
-
-
-def _job(layout: Layout) -> Words:
-    """The fields that ``BucketJob`` adds."""
-    tuned = layout.tuned
-    bucket_shift = 32 - max(bits_to_cover(layout.buckets), 1)
-    return (
-        *(layout.buckets, layout.groups, bucket_shift, bucket_shift + layout.group_bits),
-        *(layout.finish.size, layout.samples, sample_spacing(layout.length, tuned)),
-        *(tuned.least_varying_digits, tuned.most_equal_keys),
-        *(layout.most_merge_cost, layout.hopeless_count),
-        *layout.windows.words,
+def allot_tables(layout: Layout, scratch: Scratch) -> Struct:
+    """Returns the fields that ``BucketMemory`` adds to ``Memory``."""
+    return dict(
+        state=scratch.allot(layout.state_bytes),
+        bucket_cursors=scratch.allot(4 * layout.buckets),
+        chunks=scratch.allot(2 * ceil_div(layout.length, layout.finish.size) * _CHUNK_BYTES),
     )
 
 
-def _kernel(layout: Layout, name: str, shared_bytes: int = 0, /, **constants: int) -> KernelSpec:
-    declared = route_parameters(layout.request, layout.record) + parameters(
-        {},
-        kLevels=layout.tuned.levels,
-        kCellBits=layout.tuned.cell_bits,
+def launches(layout: Layout, passes: Passes, tables: Struct) -> list[Launch]:
+    """They work in the buffers of the passes over digits, which then do not run."""
+    device, tuned, windows = layout.device, layout.tuned, layout.windows
+    # The results lend the even buffer, and they may be the input. So the first partition must not
+    # write that buffer's keys, and the last must not write its indices, which the finish widens.
+    even, odd = passes.memory["even_buffer"], passes.memory["odd_buffer"]
+    last_keys = (odd if layout.is_direct else even)["keys"]
+    buffers = dict(even_buffer=dict(even, keys=odd["keys"]), odd_buffer=dict(odd, keys=last_keys))
+    arguments = passes.memory | buffers | tables, passes.job | _job(layout)
+    common = layout.record.parameters(layout.request) | dict(
+        kLevels=tuned.levels,
+        kCellBits=tuned.cell_bits,
         kMostTies=layout.most_ties,
-        kLedgerBytes=layout.ledger_bytes,
-        **constants,
+        kStateBytes=layout.state_bytes,
     )
-    return KernelSpec(f"buckets/{name}.cu", declared, shared_bytes)
 
+    def launch(name: str, blocks: int, threads: int, shared: int = 0, **shape: int) -> Launch:
+        spec = kernel(f"sort/buckets/{name}.cu", shared, **common, kThreads=threads, **shape)
+        return Launch(spec, blocks, threads, arguments)
 
-def _sample(layout: Layout) -> Launch:
-    device, tuning = layout.means
-    threads = tuning.tally_threads
-    blocks = min(ceil_div(layout.samples, threads), device.multiprocessors)
-    return Launch(_kernel(layout, "sample", kThreads=threads), blocks, threads)
+    def resident(pieces: int, per_sm: int = 1) -> int:
+        return lesser(pieces, device.multiprocessors * per_sm)
 
+    threads = tuning.COUNT_THREADS
+    sample = launch("sample", resident(ceil_div(layout.samples, threads)), threads)
+    found = [
+        sample._replace(arguments=(*arguments, dict(number=n))) for n in range(tuned.levels + 2)
+    ]
+    blocks, shared = windows.total * windows.parts, windows.most_shared_bytes
+    found.append(launch("count_buckets", blocks, threads, shared, kPacks=tuning.COUNT_PACKS))
 
-def _count(layout: Layout) -> Launch:
-    tuning, windows = layout.means.tuning, layout.windows
-    shape = {"kThreads": tuning.tally_threads, "kPacks": tuning.tally_packs}
-    kernel = _kernel(layout, "count_buckets", windows.most_shared_bytes, **shape)
-    return Launch(kernel, windows.blocks, tuning.tally_threads)
-
-
-def _partitions(layout: Layout) -> list[Launch]:
     tile = layout.partition
-    shared_bytes = layout.partition_bytes(tile)
-    blocks = min(ceil_div(layout.length, tile.size), layout.means.device.multiprocessors)
-    roles = [(True, True)] if layout.is_direct else [(True, False), (False, True)]
-    kernels = (
-        _kernel(
-            layout,
-            "partition",
-            shared_bytes,
-            kIsFirst=is_first,
-            kIsLast=is_last,
-            kMostParts=layout.most_parts,
-            kCopies=layout.copies,
-            kThreads=tile.threads,
-            kItems=tile.items,
-            kSharedBytes=shared_bytes,
-        )
-        for is_first, is_last in roles
-    )
-    return [Launch(kernel, blocks, tile.threads) for kernel in kernels]
+    blocks, shared = resident(ceil_div(layout.length, tile.size)), layout.partition_bytes(tile)
+    shape = dict(kMostParts=layout.most_parts, kCopies=layout.copies, kItems=tile.items)
+    for is_first, is_last in [(True, True)] if layout.is_direct else [(True, False), (False, True)]:
+        shape |= dict(kSharedBytes=shared, kIsFirst=is_first, kIsLast=is_last)
+        found.append(launch("partition", blocks, tile.threads, shared, **shape))
 
-
-def _finish(layout: Layout) -> Launch:
-    device, (threads, items, per_sm) = layout.means.device, layout.finish
-    by_memory = device.shared_per_sm // (layout.finish_bytes + RESERVED_SHARED_BYTES)
+    (threads, items, per_sm), shared = layout.finish, layout.finish_bytes
+    by_memory = device.shared_per_sm // (shared + RESERVED_SHARED_BYTES)
     per_sm = min(per_sm, device.threads_per_sm // threads, by_memory or 1)
-    kernel = _kernel(
-        layout,
-        "finish",
-        layout.finish_bytes,
-        kThreads=threads,
-        kItems=items,
-        kBinsPerThread=layout.tuned.bins_per_thread,
-        kBlocksPerSm=per_sm,
-        kSharedBytes=layout.finish_bytes,
-    )
-    return Launch(kernel, min(layout.buckets, device.multiprocessors * per_sm), threads)
+    shape = dict(kItems=items, kBinsPerThread=tuned.bins_per_thread, kBlocksPerSm=per_sm)
+    blocks = resident(layout.buckets, per_sm)
+    found.append(launch("finish", blocks, threads, shared, **shape, kSharedBytes=shared))
+
+    threads, items, per_sm = tuned.merge
+    return [*found, launch("merge", resident(layout.buckets, per_sm), threads, kItems=items)]
 
 
-def _merge(layout: Layout) -> Launch:
-    device, tile = layout.means.device, layout.tuned.merge
-    kernel = _kernel(layout, "merge", kThreads=tile.threads, kItems=tile.items)
-    return Launch(
-        kernel, min(layout.buckets, device.multiprocessors * tile.blocks_per_sm), tile.threads
+def _job(layout: Layout) -> Struct:
+    """Returns the fields that ``BucketJob`` adds to ``Job``."""
+    bucket_shift = 32 - greater(bits_to_cover(layout.buckets), 1)
+    return dict(
+        buckets=layout.buckets,
+        groups=layout.groups,
+        bucket_shift=bucket_shift,
+        group_shift=bucket_shift + layout.group_bits,
+        capacity=layout.finish.size,
+        samples=layout.samples,
+        sample_spacing=sample_spacing(layout.length, layout.tuned),
+        least_varying_digits=layout.tuned.least_varying_digits,
+        most_equal_keys=layout.tuned.most_equal_keys,
+        most_merge_cost=layout.most_merge_cost,
+        give_up_count=layout.give_up_count,
+        windows=layout.windows.struct,
     )

@@ -1,37 +1,70 @@
-"""One long row of bare keys with few possible values: count each, and write it so many times."""
+"""One long row of bare keys with few possible values: count each, and write it that many times."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.specs import PACK_BYTES, KernelSpec, Launch, ceil_div, parameters
-from cupyprims._core.stages import Pointer, Scratch, Stage, Step
+from cupyprims._core.layout import divisor
+from cupyprims._core.plans import Launch, Pointer, Scratch, Struct
+from cupyprims._core.specs import PACK_BYTES, DeviceFacts, ceil_div, kernel
+from cupyprims._core.tracing import greater, lesser
+from cupyprims._rows.layout import count_size_for
+from cupyprims._sort import tuning
 from cupyprims._sort.problem import KEYS, SORTED_KEYS, Request
-from cupyprims._sort.regimes.common import Means
-from cupyprims._sort.regimes.tally import shared_bytes_for, windows_for
+
+_STATIC_BYTES = 1024  # covers the scan's sums
 
 
-def suits(request: Request, length: int, means: Means) -> bool:
-    least_length = means.tuning.least_counted_lengths.get(request.key.size)
-    return request.is_bare and least_length is not None and length >= least_length
+class Windows(NamedTuple):
+    """How blocks share a histogram that may not fit one; see cuda/block/histogram.cuh."""
+
+    total: int
+    bins: int  # in each window
+    parts: int  # into which the keys are divided
+    most_shared_bytes: int  # with this much, one kernel serves any number of bins
+
+    @property
+    def struct(self) -> Struct:
+        return dict(count=divisor(self.total), bins=self.bins, parts=self.parts)
 
 
-def stage(
-    request: Request, length: int, places: tuple[Pointer, ...], scratch: Scratch, means: Means
-) -> Stage:
-    tuning = means.tuning
+def windows_for(device: DeviceFacts, bins: int, row_bytes: int, other_bytes: int = 0) -> Windows:
+    """The blocks keep ``other_bytes`` in shared memory before the counters, and one spare counter."""
+    room = device.shared_per_block - _STATIC_BYTES - other_bytes
+    most_bins = min(room // 4 - 1, tuning.MOST_WINDOW_BINS)
+    total = ceil_div(bins, most_bins)
+    to_fill_the_device = greater(device.multiprocessors // total, 1)
+    parts = lesser(ceil_div(row_bytes, tuning.COUNT_THREADS * PACK_BYTES), to_fill_the_device)
+    return Windows(total, ceil_div(bins, total), parts, other_bytes + 4 * (most_bins + 1))
+
+
+def launches(
+    device: DeviceFacts,
+    request: Request,
+    length: int,
+    pointers: Sequence[Pointer],
+    scratch: Scratch,
+) -> list[Launch]:
     values, row_bytes = 256**request.key.size, length * request.key.size
-    offset_size = 4 if length < tuning.narrow_count_limit else 8
-    types = {"Dtype": request.key.cuda, "Offset": unsigned(offset_size)}
+    offset_size, (dtype, flip) = count_size_for(length), request.key.signless(request.descending)
+    types, windows = (
+        dict(Dtype=dtype, Offset=unsigned(offset_size)),
+        windows_for(device, values, row_bytes),
+    )
 
-    windows = windows_for(values, row_bytes, means)
-    declared = parameters(types, kThreads=tuning.tally_threads, kPacks=tuning.tally_packs)
-    kernel = KernelSpec("sort/count_values.cu", declared, shared_bytes_for(windows.bins))
-    count = Launch(kernel, windows.blocks, tuning.tally_threads)
-
-    threads, packs = tuning.fill_threads, tuning.fill_packs
-    kernel = KernelSpec("sort/fill.cu", parameters(types, kThreads=threads, kPacks=packs))
-    fill = Launch(kernel, ceil_div(row_bytes, threads * packs * PACK_BYTES), threads)
-
+    start = scratch.bytes
     arrivals, starts = scratch.allot(4), scratch.allot(values * offset_size)
-    job = (length, -request.descending, *windows.words)
-    memory = (places[KEYS], places[SORTED_KEYS], arrivals, starts)
-    steps = (Step(count, (job,)), Step(fill, (job,)))
-    return Stage(memory, steps, range(arrivals.offset, scratch.bytes))
+    scratch.clear_from(start)
+    memory = dict(
+        input=pointers[KEYS], output=pointers[SORTED_KEYS], arrivals=arrivals, starts=starts
+    )
+    arguments = memory, dict(length=length, flip=flip, windows=windows.struct)
+
+    shape = dict(kThreads=tuning.COUNT_THREADS, kPacks=tuning.COUNT_PACKS)
+    count = kernel("sort/count_values.cu", 4 * (windows.bins + 1), **types, **shape)
+    threads, packs = tuning.FILL_THREADS, tuning.FILL_PACKS
+    fill = kernel("sort/fill.cu", **types, kThreads=threads, kPacks=packs)
+    return [
+        Launch(count, windows.total * windows.parts, tuning.COUNT_THREADS, arguments),
+        Launch(fill, ceil_div(row_bytes, threads * packs * PACK_BYTES), threads, arguments),
+    ]

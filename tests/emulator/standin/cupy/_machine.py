@@ -136,5 +136,8 @@ class RawModule:
     def __init__(self, *, code, options=()):
         self._code = code
 
+    def compile(self):
+        assert not self._code  # only the library's warm-up calls this
+
     def get_function(self, name):
         return RawKernel(self._code, name)

@@ -1,0 +1,240 @@
+// Sorts a block's records in one pass, if their keys are spread fairly evenly.
+//
+// Within a bucket they usually are, so a key's value says nearly where it belongs. One counting
+// pass puts the records into thousands of equal bins, a few in each. Every thread then sorts a run
+// of them in registers, and merges its upper half with the next run's lower half, which orders any
+// bin of up to half a run. Each further round orders bins of one run more, and keys that bunch
+// up beyond that go to the block's radix sort.
+//
+// Records with an index are ordered by key and then index, in whatever order they come.
+#pragma once
+
+#include "block/networks.cuh"
+#include "block/tile_sort.cuh"
+#include "common/group.cuh"
+#include "sort/records.cuh"
+
+namespace cupyprims::detail {
+
+// Maps the keys of a range to the top bits of a word, and keeps their order.
+template <class Key>
+struct Scaling {
+  Key least;
+  u32 shift;
+
+  static __device__ __forceinline__ Scaling between(Key least, Key greatest) {
+    return {least, leading_zeros(Key(greatest - least) | 1)};
+  }
+
+  __device__ __forceinline__ u32 bits() const { return 8 * sizeof(Key) - shift; }
+
+  __device__ __forceinline__ u32 operator()(Key key) const {
+    return top_word((key - least) << shift);
+  }
+};
+
+template <class Key, class Payload, int kThreads, int kItems, int kBinsPerThread>
+class SpreadSort {
+  static_assert(kItems % 2, "runs of an odd length start in different banks");
+  static_assert(kBinsPerThread % 4 == 0);
+
+  using Record = KeyRecord<Key, Payload>;
+  using Ranks = TileRanks<kThreads, 8>;
+
+  static constexpr bool kIsIndexed = kPayloadBytes<Payload> > 0;
+  static constexpr u32 kWarps = kThreads / kLanes, kBins = kThreads * kBinsPerThread;
+  static constexpr u32 kSlots = (kThreads + 1) * kItems;  // filler follows the last record
+  static constexpr u32 kWarpRun = kLanes * kItems;
+  static constexpr u32 kMostRounds = 8;  // a bin that would need more goes to the radix sort
+  static constexpr int kBatch = 8;       // a store holds back every atomic behind it
+
+  struct alignas(16) Bins {
+    u32 counts[kBinsPerThread];
+  };
+
+  struct RadixStorage {
+    typename Ranks::Storage ranks;
+    u16 origins[kIsIndexed ? kThreads * kItems : 1];
+  };
+
+ public:
+  struct Storage {
+    union {
+      Bins bins[kThreads + kLanes];  // empty items count in spare ones, which saves a branch
+      RadixStorage radix;
+    };
+    Key least[kWarps], greatest[kWarps];
+    alignas(16) u32 warp_sums[kWarps];
+    Key keys[kSlots];
+    u32 indices[kIsIndexed ? kSlots : 1];
+  };
+
+  __device__ __forceinline__ SpreadSort(Storage& storage, u32 size)
+      : storage_(storage), size_(size) {}
+
+  // Takes the records from `record_at(first, distance)`, and leaves them `staged`. The whole block
+  // calls it, and may read them until its next call.
+  template <class RecordAt>
+  __device__ __forceinline__ void sort(RecordAt record_at) const {
+    Record records[kItems] = {};
+    const u32 first = position(0);
+    for_each_record([&](int i) { records[i] = record_at(first, i * kLanes); });
+    storage_.bins[threadIdx.x] = {};
+
+    const auto [least, greatest] = extremes(records);
+    const auto scaling = Scaling<Key>::between(least, greatest);
+    const u32 fitting_bins = (kBins << 16) / ((scaling(greatest) >> 16 | 0x8000) + 1);
+    const bool bins_are_values = scaling.bits() < 32 && fitting_bins >> scaling.bits();
+    const bool has_large_bin =
+        stage_by_bins(records, scaling, bins_are_values ? 1 << scaling.bits() : fitting_bins);
+
+    if (bins_are_values && !kIsIndexed) return;
+    while (!sort_runs()) {
+      if (has_large_bin) return sort_by_digits(scaling);
+    }
+  }
+
+  __device__ __forceinline__ RecordArray<Key, Payload> staged() const {
+    return {storage_.keys, storage_.indices};
+  }
+
+ private:
+  struct Extremes {
+    Key least, greatest;
+  };
+
+  // A warp has one run of the input, so only one warp tests its items, and later ones have none.
+  static __device__ __forceinline__ u32 position(int item) {
+    return warp_id() * kWarpRun + lane_id() + item * kLanes;
+  }
+
+  // Calls `visit(item, holds_a_record)`.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_item(Visit visit, int first = 0,
+                                                int end = kItems) const {
+    if ((warp_id() + 1) * kWarpRun <= size_) {
+#pragma unroll
+      for (int i = first; i < end; ++i) visit(i, true);
+    } else if (warp_id() * kWarpRun < size_) {
+#pragma unroll
+      for (int i = first; i < end; ++i) visit(i, i * kLanes < int(size_ - position(0)));
+    }
+  }
+
+  template <class Visit>
+  __device__ __forceinline__ void for_each_record(Visit visit, int first = 0,
+                                                  int end = kItems) const {
+    for_each_item([&](int i, bool holds) { holds ? void(visit(i)) : void(); }, first, end);
+  }
+
+  __device__ __forceinline__ Extremes extremes(const Record (&records)[kItems]) const {
+    Extremes own{kAllOnes<Key>, 0};
+    for_each_record([&](int i) {
+      own = {lesser(own.least, records[i].key), greater(own.greatest, records[i].key)};
+    });
+    own = {warp_min(own.least), warp_max(own.greatest)};
+    if (lane_id() == 0) {
+      storage_.least[warp_id()] = own.least;
+      storage_.greatest[warp_id()] = own.greatest;
+    }
+    __syncthreads();
+    const u32 warp = lane_id() % kWarps;
+    return {warp_min(storage_.least[warp]), warp_max(storage_.greatest[warp])};
+  }
+
+  // Stages the records by bin, with `scale` bins for the whole range of a word. Returns whether
+  // some bin is too large for `sort_runs`.
+  __device__ __forceinline__ bool stage_by_bins(const Record (&records)[kItems],
+                                                Scaling<Key> scaling, u32 scale) const {
+    u32* counters = reinterpret_cast<u32*>(storage_.bins);
+    const auto take = [&](int i, bool holds) {
+      const u32 bin = __umulhi(scaling(records[i].key), scale);
+      return atomicAdd(&counters[holds ? bin : kBins + lane_id()], 1u);
+    };
+    for_each_item(take);
+    __syncthreads();
+
+    Bins bins = storage_.bins[threadIdx.x];
+    u32 sum = 0, most = 0;
+#pragma unroll
+    for (u32& count : bins.counts) {
+      most = greater(most, count);
+      count = (sum += count) - count;
+    }
+    const u32 before = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, storage_.warp_sums).before;
+#pragma unroll
+    for (u32& count : bins.counts) count += before;
+    storage_.bins[threadIdx.x] = bins;
+    const bool has_large_bin = __syncthreads_or(most > kMostRounds * kItems);
+
+    // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
+    scaling.least = __shfl_sync(kAllLanes, scaling.least, 0);
+#pragma unroll
+    for (int first = 0; first < kItems; first += kBatch) {
+      const int end = lesser(first + kBatch, kItems);
+      u32 slots[kBatch] = {};
+      for_each_item([&](int i, bool holds) { slots[i - first] = take(i, holds); }, first, end);
+      for_each_record([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
+    }
+    if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, Record::greatest());
+    __syncthreads();
+    return has_large_bin;
+  }
+
+  template <class Network>
+  __device__ __forceinline__ void rearrange(u32 first, Network network) const {
+    Record run[kItems];
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) run[i] = staged().load(u64(first) + i);
+    network(run);
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) staged().store(u64(first) + i, run[i]);
+  }
+
+  // Runs one round, and returns whether the records are now in order. Equal keys do no harm,
+  // however many share a bin.
+  __device__ __forceinline__ bool sort_runs() const {
+    constexpr int kLower = kItems / 2, kUpper = kItems - kLower;
+    const u32 first = threadIdx.x * kItems, middle = first + kLower;
+    if (first < size_) rearrange(first, [](Record* run) { sort_in_thread<kItems>(run); });
+    __syncthreads();
+    if (first + kItems < size_) {
+      rearrange(middle, [](Record* run) { merge_runs_in_thread<kUpper, kLower>(run); });
+    }
+    __syncthreads();
+    return !__syncthreads_or(middle < size_ && staged().load(middle) < staged().load(middle - 1));
+  }
+
+  // Sorts the values of `number_at(position)`, which have `bits` bits, into `sorted`.
+  template <class Number, class NumberAt>
+  __device__ __forceinline__ void radix_sort(Number* sorted, u32 bits, NumberAt number_at) const {
+    using Tile = TileStorage<Number, Ranks, false, false>;
+    const Number filler = kAllOnes<Number> >> (8 * sizeof(Number) - bits);
+    TileSort<Number, kThreads, kItems, 8, kIsIndexed, Tile>(
+        {storage_.radix.ranks, sorted, storage_.radix.origins}, {threadIdx.x}, size_)
+        .sort([&](int, u32 i, u32) { return i < size_ ? number_at(i) : filler; }, 0, bits);
+  }
+
+  __device__ __forceinline__ void sort_by_digits(Scaling<Key> scaling) const {
+    const u16* origins = storage_.radix.origins;
+    if constexpr (kIsIndexed) {
+      radix_sort(storage_.indices, 32, [&](u32 i) { return storage_.indices[i]; });
+    }
+    radix_sort(storage_.keys, scaling.bits(),
+               [&](u32 i) { return storage_.keys[kIsIndexed ? origins[i] : i] - scaling.least; });
+
+    Record records[kItems] = {};
+    for_each_record([&](int i) {
+      records[i].key = storage_.keys[position(i)] + scaling.least;
+      if constexpr (kIsIndexed) records[i].payload = storage_.indices[origins[position(i)]];
+    });
+    __syncthreads();
+    for_each_record([&](int i) { staged().store(position(i), records[i]); });
+    __syncthreads();
+  }
+
+  Storage& storage_;
+  const u32 size_;
+};
+
+}  // namespace cupyprims::detail

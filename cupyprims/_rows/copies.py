@@ -1,0 +1,93 @@
+"""Moves the elements of rows: between two layouts, or by the indices that a sort gave."""
+
+import math
+
+from cupyprims._core import arrays, layout, runtime
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import unsigned
+from cupyprims._core.launcher import prepare, run
+from cupyprims._core.layout import Axis, Shape, divisor
+from cupyprims._core.plans import Given, Launch, Plan, Pointer
+from cupyprims._core.specs import LANES, DeviceFacts, bits_to_cover, ceil_div, kernel
+from cupyprims._core.tracing import fixed, lesser
+from cupyprims._rows import tuning
+from cupyprims._rows.layout import Rows, count_size_for, piece_size, walk
+
+_SOURCE, _TARGET = range(2)
+
+
+def copy_rows(
+    source: Pointer, source_rows: Rows, target: Pointer, target_rows: Rows, array: int, size: int
+) -> Launch:
+    """Copies one array, whose elements have ``size`` bytes, between two layouts of its rows."""
+    along, across = source_rows.with_strides(
+        (source_rows.strides(array), target_rows.strides(array))
+    )
+    piece = piece_size(size, most=16)
+    rows = Rows(along, (*across, Axis(size // piece, (piece, piece))))
+    rows = rows.numbered_as_in(_SOURCE if along.stride != size else _TARGET)
+
+    is_across = rows.lie_across(_SOURCE), rows.lie_across(_TARGET)
+    adjacent_rows = rows.across[-1].extent if any(is_across) else 1
+    tile_rows = fixed(lesser(1 << bits_to_cover(adjacent_rows), tuning.MOST_COPY_ROWS))
+    threads = tuning.COPY_THREADS
+    length = threads * tuning.COPY_BYTES_PER_THREAD // max(piece, 4) // tile_rows
+    shared_bytes = tile_rows * (length + max(LANES // tile_rows, 1)) * piece
+
+    parameters, struct = rows.for_kernel()
+    spec = kernel(
+        "rows/copy_rows.cu",
+        shared_bytes,
+        **parameters,
+        Piece=unsigned(piece),
+        kSourceWalk=walk(is_across[_SOURCE], along.strides[_SOURCE] == piece),
+        kTargetWalk=walk(is_across[_TARGET], along.strides[_TARGET] == piece),
+        kRows=tile_rows,
+        kLength=length,
+        kThreads=threads,
+        kSharedBytes=shared_bytes,
+    )
+    tiles_across = ceil_div(rows.total, tile_rows)
+    arguments = (
+        dict(source=source, target=target),
+        dict(rows=struct, tiles_across=divisor(tiles_across)),
+    )
+    return Launch(spec, tiles_across * ceil_div(rows.length, length), threads, arguments)
+
+
+def take_along_axis(source: Array, indices: Array, axis: int) -> Array:
+    """Both are on the current device, and the result has the shape of ``indices``."""
+    result, source = arrays.allocate(indices.shape, source.dtype), arrays.aligned(source)
+    request = axis, source.itemsize, indices.itemsize
+    numbers = indices.shape, source.strides, indices.strides
+    _, ready = prepare(plan_take, runtime.current_device(), request, *numbers)
+    run(ready, (source.data.ptr, indices.data.ptr, result.data.ptr))
+    return result
+
+
+def plan_take(
+    device: DeviceFacts,
+    axis: int,
+    element_size: int,
+    index_size: int,
+    shape: Shape,
+    strides: Shape,
+    index_strides: Shape,
+) -> Plan:
+    """Takes the addresses of the source, the indices and the result."""
+    if not (size := math.prod(shape)):
+        return Plan()
+    both_strides = zip(layout.with_extent(strides, axis, 0), index_strides, strict=True)
+    axes = layout.merged(map(Axis, shape, both_strides))
+    count_size, rank, threads = count_size_for(size), len(axes) or 1, tuning.TAKE_THREADS
+    types = dict(
+        Element=unsigned(element_size), Index=unsigned(index_size), Count=unsigned(count_size)
+    )
+    spec = kernel("rows/take.cu", **types, kRank=rank, kThreads=threads, kItems=tuning.TAKE_ITEMS)
+    memory = dict(arrays=(Given(0), Given(1)), result=Given(2))
+    job = dict(
+        size=size, step=strides[axis], axes=layout.axes_struct(axes, rank, 2, 8 * count_size)
+    )
+    return Plan(
+        (Launch(spec, ceil_div(size, threads * tuning.TAKE_ITEMS), threads, (memory, job)),)
+    )
