@@ -87,7 +87,7 @@ class Distributions:
         return self._cast(1_700_000_000 * 10**9 + clock - self._rng.integers(0, 10**9, self._size))
 
     def fooling(self):
-        """Plain wherever cuda/sort/buckets/sample.cu looks, and in 1,000 adjacent values elsewhere."""
+        """Plain wherever the sort takes its sample, and in 1,000 adjacent values elsewhere."""
         xp, bits = self._xp, f"u{self._dtype.itemsize}"
         tuned = tuning.BUCKETS[self._dtype.itemsize, 0]
         spacing = bucket_layout.sample_spacing(self._size, tuned)

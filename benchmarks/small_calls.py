@@ -168,7 +168,9 @@ def first_call_seconds(call, dtype, length, setup=""):
     with tempfile.TemporaryDirectory() as cache:
         script = FIRST_CALL.format(call=call, dtype=dtype, length=length, setup=setup)
         empty = {"CUPY_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1", "CUPYPRIMS_COMPILE": "lazy"}
-        return float(subprocess.check_output([sys.executable, "-c", script], env=os.environ | empty))
+        return float(
+            subprocess.check_output([sys.executable, "-c", script], env=os.environ | empty)
+        )
 
 
 def first_calls():
@@ -189,8 +191,7 @@ def first_calls():
     ]
     routed = [(x, "i4", 1 << 22) for x in ("cupy.isin(a, a[::2])", "cupy.unique(a, False, True)")]
     jobs = [*direct, *routed, *((*case, "cupyprims.accel.install()") for case in routed)]
-    with ThreadPoolExecutor(max((os.cpu_count() or 1) // 5, 1)) as pool:
-        seconds = list(pool.map(lambda job: first_call_seconds(*job), jobs))
+    seconds = [first_call_seconds(*job) for job in jobs]
     for (call, dtype, length), taken in zip(direct, seconds, strict=False):
         flag = ", **missed**" if taken > MOST_COMPILE_SECONDS else ""
         yield f"`{call}`, {length:,} {cupy.dtype(dtype)}", f"{taken:.2f}{flag}"

@@ -1,6 +1,7 @@
 """Compiling ahead of use, and reporting the set-up."""
 
 import importlib
+import itertools
 import os
 import platform
 import sys
@@ -25,21 +26,22 @@ from cupyprims._version import __version__
 _FAMILIES = reduce_plan, sort_plan, select_plan, unique_plan, border_plan, elementwise_plan
 
 
-def common_kernels(device: DeviceFacts, dtypes: Iterable[DType]) -> list[KernelSpec]:
-    """The kernels that the planners choose for each family's common calls."""
-    plans = (
-        p for dtype in dtypes for family in _FAMILIES for p in family.common_plans(device, dtype)
-    )
-    launches = {launch.kernel: launch for plan in plans for launch in plan.launches}
+def common_kernels(
+    device: DeviceFacts, dtypes: Iterable[DType], most_plans: int | None = None
+) -> list[KernelSpec]:
+    """The kernels that the planners choose for each family's common calls, or for its first few."""
+    launches = {
+        launch.kernel: launch
+        for dtype, family in itertools.product(dtypes, _FAMILIES)
+        for plan in itertools.islice(family.common_plans(device, dtype), most_plans)
+        for launch in plan.launches
+    }
     return [launch.checked_kernel for launch in launches.values()]
 
 
 def default_kernels(device: DeviceFacts) -> list[KernelSpec]:
-    """One from each ``.cu`` file. Most are for float32, which is never sorted by counting."""
-    counting = sort_plan.plan_sort(
-        device, sort_plan.plain_sort(FORMATS[numpy.dtype("u1")]), 0, (1 << 20,)
-    )
-    kernels = *common_kernels(device, [numpy.dtype("f4")]), *counting.kernels
+    """One from each ``.cu`` file, for float32 if that uses the file, and otherwise for uint8."""
+    kernels = common_kernels(device, map(numpy.dtype, ("f4", "u1")), most_plans=10)
     return list({kernel.path: kernel for kernel in reversed(kernels)}.values())
 
 

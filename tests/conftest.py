@@ -170,6 +170,8 @@ def small_tiles(retune_sort, retune_reduce):
         column_threads_per_sm=(128, 128, 128),
         least_matrix_bytes=256,
         saturating_threads_per_sm=77,
+        small_input_bytes=10_000,
+        most_unsplit_thread_bytes=16,
         block_cost_bytes=256,
         launch_cost_bytes=4096,
         input_bytes_per_scratch_byte=2,
@@ -235,7 +237,7 @@ def small_selection(small_tiles, retune_select):
         most_sorted=20,
         least_samples=256,
         most_samples=256,
-        most_bracket_threads=64,
+        most_bracket_threads=128,
         bracket_items=2,
         sieve_threads=64,
         sieve_registers=4,
@@ -296,7 +298,10 @@ def reversed_lanes(mutate):
 
 @pytest.fixture
 def forbid_launches(monkeypatch):
-    monkeypatch.setattr(runtime, "load_all", lambda *_: pytest.fail("a kernel was launched"))
+    def refuse(*arguments):
+        pytest.fail("a kernel was launched")
+
+    monkeypatch.setattr(runtime, "load_all", lambda device, kernels: [refuse] * len(kernels))
 
 
 @pytest.fixture

@@ -32,8 +32,10 @@ struct Ranking {
     } else if constexpr (!kMerges) {
       return __viaddmin_u16x2(lined_up, repeated(Map::kRotation), kAllOnes<u32>);
     } else {
-      const u32 moved = lined_up + ((word >> 15 ^ flip) & 0x10001);
-      const u32 rotation = repeated(Key(Map::kRotation - kSetback));
+      // For a maximum the negative numbers move down, and the rotation then moves all up. As a
+      // product this takes one instruction, even if the flip is a run-time value.
+      const u32 moved = lined_up + (word >> 15 & 0x10001) * (flip | 1);
+      const u32 rotation = repeated(Key(Map::kRotation - kSetback + flip % 2));
       return kNans == Nans::kFirst ? __viaddmax_u16x2(moved, rotation, repeated(kNanKey))
                                    : __viaddmin_u16x2(moved, rotation, repeated(kNanKey));
     }

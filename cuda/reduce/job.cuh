@@ -3,8 +3,8 @@
 // Outputs are numbered in the input's memory order. An element's position counts along the reduced
 // axes in logical order, so the lesser position wins a tie whatever the strides.
 //
-// Parameters: those of found.cuh; Count (holds any output's number or position), Index, kHasFlip
-// (false if the flip is known to be zero), kKeptRank, kReducedRank, kResultRank, kAlignedInput,
+// Parameters: those of found.cuh; Count (holds any output's number or position), Index, kReadsFlip
+// (from the job; if not, it is kFlip), kKeptRank, kReducedRank, kResultRank, kAlignedInput,
 // kAlignedResults, kPartialBytes.
 #pragma once
 
@@ -39,7 +39,7 @@ struct Job {
   i64 input_offset;  // bytes from the input's pointer to the first element of output zero
   u64 outputs, length;
   u64 flip;                 // of the first side; a signed integer's also has its sign bit
-  u64 subtracts;            // whether the one result is the maximum less the minimum
+  u64 subtracts;            // for ptp: both values go to one array, the second less the first
   Divisor<u32> splits;      // how many blocks share an output
   u64 last_block_combines;  // whether the last block combines their parts, and not combine.cu
   Axes<Count, kKeptRank, 1> kept;
@@ -61,7 +61,7 @@ struct Search {
     return memory.input + job.input_offset + job.kept.offset(output);
   }
 
-  __device__ __forceinline__ Flip flip() const { return kHasFlip ? Flip(job.flip) : 0; }
+  __device__ __forceinline__ Flip flip() const { return Flip(kReadsFlip ? job.flip : kFlip); }
 
   __device__ __forceinline__ bool wants_values() const {
     return kSides == 2 || !kTracksPositions || memory.results[0];
@@ -79,16 +79,15 @@ struct Search {
   }
 
   __device__ __forceinline__ void store(Count output, const Extreme (&extremes)[kSides]) const {
-    if (kSides == 2 && job.subtracts) {
-      const Bits range = subtract(Dtype(), extremes[kSides - 1].bits, extremes[0].bits);
-      return store_result(0, output, range);
-    }
+    constexpr bool kIsComplex = sizeof(Flip) < sizeof(Bits);  // which always tracks positions
+    constexpr bool kMaySubtract = kSides == 2 && (kIsComplex || !kTracksPositions);
 #pragma unroll
     for (int i = 0; i < kSides; ++i) {
-      if (wants_values()) store_result(i, output, extremes[i].bits);
-      if constexpr (kTracksPositions) {
-        const int result = kResults - kSides + i;
-        if (memory.results[result]) store_result(result, output, Index(extremes[i].index));
+      Bits value = extremes[i].bits;
+      if (kMaySubtract && i && job.subtracts) value = subtract(Dtype(), value, extremes[0].bits);
+      if (wants_values()) store_result(i, output, value);
+      if (kTracksPositions && (!kIsComplex || memory.results[kResults - 1])) {
+        store_result(kResults - kSides + i, output, Index(extremes[i].index));
       }
     }
   }

@@ -17,7 +17,7 @@ from cupyprims._core import arrays, casts
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import DType, format_of
 from cupyprims._core.graphs import capturable, needs_memory
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._core.messages import brief, shortened
 from cupyprims._core.runtime import current_device
 
@@ -71,8 +71,9 @@ def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any
     >>> cupyprims.pad(cupy.asarray([[5]]), {1: (2, 1)}, constant_values=9).tolist()
     [[9, 9, 5, 9]]
     """
-    if type(array) is not ndarray or (device := current_device()) != array.data.device_id:
+    if type(array) is not ndarray or (device := current_device()) != (data := array.data).device_id:
         array, device = arrays.take_in(array, "array")
+        data = array.data
     if (stream := get_current_stream(device)).ptr and needs_memory(stream):
         return capturable(pad)(array, pad_width, mode, **kwargs)
     if type(pad_width) is not int:
@@ -87,19 +88,15 @@ def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any
         if mode not in NUMPY_MODES or kwargs.get("reflect_type") == "odd":
             return _pad_by_computing(array, pad_width, mode, kwargs.get(_KEYWORDS[mode] or ""))
         if "constant_values" in kwargs:
-            fill, fill_kind = _constants(array, kwargs["constant_values"])
+            constants, fill_kind = _constants(array, kwargs["constant_values"])
+            fill = constants.data.ptr if fill_kind == "device" else constants
 
-    dtype, address, strides = (
-        array.dtype,
-        array.data.ptr,
-        None if array._c_contiguous else array.strides,
-    )
-    request = dtype, mode, fill_kind
-    (shape, is_f_order), ready = prepare(
-        plan_pad, device, request, array.shape, strides, address & 15, pad_width
+    dtype, address, strides = array.dtype, data.ptr, None if array._c_contiguous else array.strides
+    (shape, is_f_order), launch = prepare(
+        plan_pad, device, (dtype, mode, fill_kind), array.shape, strides, address & 15, pad_width
     )
     result = ndarray(shape, dtype, order="F") if is_f_order else allocate(shape, dtype)
-    run(ready, (address, result.data.ptr, fill.data.ptr if fill_kind == "device" else fill))
+    launch(address, result.data.ptr, fill)
     return result
 
 

@@ -32,15 +32,19 @@ def as_pairs(values: NDArray[Any], ndim: int, name: str) -> tuple[tuple[Any, Any
         ) from None
 
 
-def plain_widths(pad_width: Any, ndim: int) -> Widths:
-    """Returns a pair of Python's integers for each axis. They may still be negative."""
+def plain_widths(pad_width: Any, ndim: int) -> Widths | int:
+    """Returns a pair of Python's integers for each axis, or 0. Their range is not checked."""
     if ndim and type(pad_width) in (tuple, list):  # the usual forms need no NumPy, which is slow
-        if _is_pair(pad_width):
-            return (tuple(pad_width),) * ndim
-        if len(pad_width) == ndim and all(
-            [type(x) in (tuple, list) and _is_pair(x) for x in pad_width]
-        ):
-            return tuple(map(tuple, pad_width))
+        is_one_pair = len(pad_width) == 2 and type(pad_width[0]) is int
+        pairs = (pad_width,) * ndim if is_one_pair else pad_width
+        for pair in pairs:
+            if type(pair) not in (tuple, list) or len(pair) != 2:
+                break
+            if type(pair[0]) is not int or type(pair[1]) is not int:
+                break
+        else:
+            if len(pairs) == ndim:
+                return tuple(map(tuple, pairs))
     if isinstance(pad_width, dict):
         by_axis = [(0, 0)] * ndim
         for axis, width in pad_width.items():
@@ -48,12 +52,8 @@ def plain_widths(pad_width: Any, ndim: int) -> Widths:
                 raise TypeError(f"pad_width must have integers for keys, not {brief(axis)}")
             number = normalize_axis_index(int(axis), ndim, "pad_width")
             (by_axis[number],) = widths_of(width, 1)
-        return tuple(by_axis)
-    return widths_of(pad_width, ndim)
-
-
-def _is_pair(x: Any) -> bool:
-    return len(x) == 2 and type(x[0]) is type(x[1]) is int
+        return tuple(by_axis) or 0
+    return widths_of(pad_width, ndim) or 0
 
 
 def widths_of(pad_width: Any, ndim: int) -> Widths:

@@ -29,7 +29,7 @@ Extender: TypeAlias = Callable[[Array, int, int], None]
 
 
 def extenders(mode: str, option: Any, array: Array) -> list[Extender]:
-    """Returns one for each axis. ``option`` is the value of the mode's keyword, which is checked here."""
+    """Returns one for each axis. It checks ``option``, the value of the mode's keyword."""
     if mode == "linear_ramp":
         return [functools.partial(_ramps, pair) for pair in _end_values(option, array)]
     if mode in STATISTICS:

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
 from cupyprims._border import regimes
+from cupyprims._border.arguments import widths_of
 from cupyprims._border.borders import NUMPY_MODES, Border, cuda_name
 from cupyprims._border.problem import Lookup, Span, Widths, Window, padding, problem_of
 from cupyprims._core import arrays, layout
 from cupyprims._core.dtypes import INT64, DType, format_of, unsigned
 from cupyprims._core.layout import Placement, Shape
-from cupyprims._core.messages import brief
 from cupyprims._core.plans import Given, Launch, Plan
 from cupyprims._core.specs import PACK_BYTES, DeviceFacts, ceil_div, kernel
-from cupyprims._core.tracing import fixed
+from cupyprims._core.tracing import call, fixed
 
 FillKind: TypeAlias = Literal["sides", "device"] | None  # None is one constant
 
@@ -36,10 +36,9 @@ def plan_pad(
     format_of(dtype, "array")
     border = mode if isinstance(mode, Border) else NUMPY_MODES[mode]
     is_one = not isinstance(pad_width, tuple)
-    if any(width < 0 for width in ([pad_width] if is_one else itertools.chain(*pad_width))):
-        raise ValueError(
-            f"pad_width must not be negative, as in {brief(pad_width)}; crop with a slice"
-        )
+    for width in [pad_width] if is_one else itertools.chain(*pad_width):
+        if not 0 <= width < 1 << 63:
+            call(widths_of, pad_width, len(shape))  # which raises the error
     widths = ((pad_width, pad_width),) * len(shape) if is_one else pad_width
     if border is not Border.CONSTANT:
         check_edges(shape, widths)
@@ -128,15 +127,16 @@ def plan_window(window: Window, result_shape: Shape) -> Plan:
 
 
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
-    """Pads of signals, images and volumes, alone or in batches, and one gather."""
-    samples = itertools.product(((), (1 << 12,)), (1, 2, 3), (32, 1024), ((), (3,), (4,)))
-    for (batch, rank, length, channels), border in itertools.product(samples, Border):
+    """Pads of signals, images and volumes, alone or in batches. float32 also gets a gather."""
+    points = (9,), ((None, 0, 9, 1),), ((0, (8,)), (1, (8,)))
+    if dtype == "f4":
+        yield plan_index(
+            device, Border.CONSTANT, dtype.itemsize, INT64, (9, 9), (None, 0), None, points
+        )
+    samples = itertools.product(((), (1 << 12,)), (1, 2, 3), ((), (3,), (4,)), (1024, 32))
+    for (batch, rank, channels, length), border in itertools.product(samples, Border):
         widths = ((0, 0),) * len(batch) + ((1, 1),) * rank + ((0, 0),) * len(channels)
         if not batch or rank < 3:
             yield plan_pad(
                 device, dtype, border, None, batch + (length,) * rank + channels, None, 0, widths
             )
-    points = (9,), ((None, 0, 9, 1),), ((0, (8,)), (1, (8,)))
-    yield plan_index(
-        device, Border.CONSTANT, dtype.itemsize, INT64, (9, 9), (None, 0), None, points
-    )

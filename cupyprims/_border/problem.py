@@ -127,7 +127,7 @@ def problem_of(window: Window) -> Problem:
 
 
 def _magnitudes(window: Window, axes: list[WindowAxis], unit: int) -> Iterator[int]:
-    """Yields bounds on the coordinates and their differences, and on the offsets into each array."""
+    """Yields bounds on the coordinates, on their differences and on the offsets into arrays."""
     for (_, start, extent, step), length, _ in axes:
         yield from (length, -start, greater(start, 0) + (extent - 1) * step)
     low, high = window.reach

@@ -120,9 +120,10 @@ def gather(window: Window, problem: Problem) -> Tiling:
 
 def _window(problem: Problem, extents: Shape) -> Struct:
     unit, (offset, value_offset) = problem.unit, problem.offsets
+    first_extent = dict(layout.divisor(1), value=extents[0])  # nothing is divided by it
     axes = [
         dict(
-            extent=layout.divisor(extent, problem.index_bits),
+            extent=layout.divisor(extents[i], problem.index_bits) if i else first_extent,
             start=span.start,
             step=span.step,
             length=length,
@@ -130,7 +131,7 @@ def _window(problem: Problem, extents: Shape) -> Struct:
             left_side=2 * (span.axis or 0),
             value_stride=strides[VALUES] // unit,
         )
-        for extent, (span, length, strides) in zip(extents, problem.axes, strict=True)
+        for i, (span, length, strides) in enumerate(problem.axes)
     ]
     offsets = dict(first_offset=offset // unit, first_value_offset=value_offset // unit)
     return dict(size=math.prod(extents), **offsets, axes=axes)

@@ -19,7 +19,7 @@ from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import INT64, DType, format_of, integer
 from cupyprims._core.graphs import capturable
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._core.layout import Shape
 from cupyprims._core.loans import Loan
 from cupyprims._core.messages import brief
@@ -150,9 +150,9 @@ class BorderWrap:
             values, fill = (self._values.strides, self._values.data.ptr & 15), self._values.data.ptr
         request = self._border, array.itemsize, coordinates[0].dtype if coordinates else INT64
         placement = None if array._c_contiguous else array.strides, array.data.ptr & 15
-        _, ready = prepare(plan_index, device, request, array.shape, placement, values, selection)
+        _, launch = prepare(plan_index, device, request, array.shape, placement, values, selection)
         result = arrays.allocate(selection[0], array.dtype)
-        run(ready, (array.data.ptr, result.data.ptr, fill, *[x.data.ptr for x in coordinates]))
+        launch(array.data.ptr, result.data.ptr, fill, *[x.data.ptr for x in coordinates])
         self._loan(stream)  # dropping it at once holds the arrays for the launch above
         return result
 

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 import cupy
 import numpy
+from cupy import ndarray
+from cupy.cuda import alloc
 from numpy.typing import NDArray
 
 from cupyprims._core import foreign, layout, runtime
@@ -26,14 +28,26 @@ _new_array = super(cupy.ndarray, cupy.ndarray).__new__
 
 def allocate(shape: tuple[int, ...], dtype: DType) -> Array:
     """`cupy.ndarray`, without the half microsecond that it spends on supporting subclasses."""
-    array = _new_array(cupy.ndarray)
+    array = _new_array(ndarray)
     array._init(shape, dtype)
     return array
 
 
+def allocate_together(shape: tuple[int, ...], dtypes: Sequence[DType]) -> tuple[list[Array], Any]:
+    """Returns arrays and their addresses. Scalars share one allocation, which is quicker."""
+    if shape:
+        several = [allocate(shape, dtype) for dtype in dtypes]
+        return several, [array.data.ptr for array in several]
+    memory, several = alloc(size := 16 * len(dtypes)), []
+    for offset, dtype in enumerate(dtypes):
+        several.append(array := _new_array(ndarray))
+        array._init(shape, dtype, memory + 16 * offset)
+    return several, range(memory.ptr, memory.ptr + size, 16)
+
+
 def view_of(a: Array, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...]) -> Array:
     """Any view that starts at ``a``'s first element, made as `allocate` makes an array."""
-    view = _new_array(cupy.ndarray)
+    view = _new_array(ndarray)
     view._init(shape, dtype, a.data, strides)
     return view
 

@@ -49,16 +49,19 @@ class Format(NamedTuple):
             return self.cuda, -descending
         return self._replace(signed=False).cuda, -descending ^ -1 << 8 * self.size - 1
 
-    def order(self, descending: bool) -> tuple[str, Struct]:
-        """The ``Dtype`` and the ``Order`` for a kernel that uses cuda/common/order.cuh."""
+    def order(self, descending: bool, has_time: bool = False) -> tuple[str, Struct]:
+        """The ``Dtype`` and the ``Order`` for a kernel that uses cuda/common/order.cuh.
+
+        If it ``has_time`` for a few more instructions a key, all real dtypes of a size share it.
+        """
         name, flip = self.signless(descending)
         magnitude = nans = 0
-        if self.is_float and not self.is_complex:
-            magnitude, nans = (1 << 8 * self.size - 1) - 1, (1 << self.mantissa_bits) - 1
-            flip ^= ~magnitude
-        # Narrow integers keep their own kernels, because instructions limit those, and not memory.
-        if magnitude or (self.size >= 4 and not self.is_complex):
+        is_shared = has_time and self.size > 1
+        if not self.is_complex and (is_shared or (self.is_float and self.size == 2)):
             name = f"AnyReal<{unsigned(self.size)}>"
+            if self.is_float:
+                magnitude, nans = (1 << 8 * self.size - 1) - 1, (1 << self.mantissa_bits) - 1
+                flip ^= ~magnitude
         return name, dict(flip=flip, magnitude=magnitude, nans_per_sign=nans)
 
 

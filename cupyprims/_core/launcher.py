@@ -1,4 +1,4 @@
-"""The one way from a call to its launches: `prepare`, allocate the results, then `run`.
+"""The one way from a call to its launches: `prepare`, allocate the results, then launch.
 
 A small call takes as long as this module does, so the work is cached at two levels. A template
 serves every shape that takes the same way through a planner, and the last few thousand shapes keep
@@ -7,7 +7,6 @@ what their template gave. That leaves a repeated call only its addresses to fill
 
 import functools
 import itertools
-import operator
 import struct
 from array import array
 from collections.abc import Callable
@@ -19,8 +18,7 @@ from cupy.cuda.function import CPointer
 
 from cupyprims._core import runtime, tracing
 from cupyprims._core.plans import Given, InScratch, Plan, fields_of, size_of
-from cupyprims._core.specs import KernelSpec
-from cupyprims._core.tracing import Templates
+from cupyprims._core.tracing import Symbol, Templates
 
 # No entry of either cache grows with an array's length or with the number of quantiles. A shape
 # takes about 1 KB and a template about 30 KB.
@@ -28,8 +26,9 @@ MOST_SHAPES = 4096
 MOST_TEMPLATES = 1024
 _KEPT_SCRATCH_BYTES = 1 << 19
 
-#: A plan for one shape, packed for `run`. It is a plain tuple because a template builds it.
-Ready: TypeAlias = tuple[Any, ...]
+#: Launches a plan on the current stream. It takes an address or bytes for each `Given`, and the
+#: keyword ``scratch`` if the caller brings its own.
+Launcher: TypeAlias = "functools.partial[None]"
 
 _templates: dict[object, Templates] = {}
 _traces = itertools.count(1)
@@ -38,8 +37,8 @@ _traces = itertools.count(1)
 @functools.lru_cache(maxsize=MOST_SHAPES)
 def prepare(
     planner: Callable[..., Plan], device: int, request: tuple[Any, ...], *numbers: Any
-) -> tuple[Any, Ready]:
-    """Returns the notes and the launches of ``planner(facts of the device, *request, *numbers)``.
+) -> tuple[Any, Launcher]:
+    """Returns the notes and the launcher of ``planner(facts of the device, *request, *numbers)``.
 
     ``request`` is what seldom varies, such as the dtype. ``numbers`` are lengths, strides and the
     like, alone or in plain tuples. A planner raises the error for any that is wrong.
@@ -54,41 +53,25 @@ def forget_plans() -> None:
     _templates.clear()
 
 
-def run(ready: Ready, values: tuple[Any, ...], scratch: MemoryPointer | None = None) -> None:
-    """Launches on the current stream. ``values`` has an address or bytes for each `Given`."""
-    program, grids, packed, scratch_layout = ready
-    if scratch_layout:
-        size, offsets, cleared_start, cleared_size, ends_cleared = scratch_layout
-        if scratch is None and ends_cleared and not get_current_stream(program.device).ptr:
-            scratch = _kept_scratch(program.device)
-        else:
-            if scratch is None:
-                scratch = alloc(size)
-            if cleared_size:
-                (scratch + cleared_start).memset_async(0, cleared_size)
-        start = scratch.ptr
-        packed += tuple([start + offset for offset in offsets])
-    try:
-        frame = program.idle_frames.pop()
-    except IndexError:
-        frame = program.new_frame()
-    buffer, calls = frame
-    program.pack_into(buffer, 0, *program.arrange(values + packed))
-    for number, all_threads, shared_bytes, threads in grids:
-        function, arguments = calls[number]
-        function(all_threads, arguments, shared_bytes, threads)
-    program.idle_frames.append(frame)
+def load_together(*launchers: Launcher) -> None:
+    """Compiles the kernels of a call that has several plans side by side, and not plan by plan."""
+    if new := [x.args[0] for x in launchers if not x.args[0].idle]:
+        runtime.load_all(new[0].device, [kernel for frames in new for kernel in frames.kernels])
 
 
-def load_together(*several: Ready) -> None:
-    """Compiles the kernels of a call that runs several plans side by side, and not plan by plan."""
-    if new := [ready[0] for ready in several if not ready[0].idle_frames]:
-        runtime.load_all(new[0].device, [kernel for program in new for kernel in program.kernels])
+def _scratch_for(device: int, size: int, start: int, cleared: int, may_keep: bool, own: Any) -> Any:
+    """Returns scratch memory in which ``cleared`` bytes from ``start`` are zero."""
+    if own is None and may_keep and not get_current_stream(device).ptr:
+        return _kept_scratch(device)
+    scratch = alloc(size) if own is None else own
+    if cleared:
+        (scratch + start).memset_async(0, cleared)
+    return scratch
 
 
 @functools.cache
 def _kept_scratch(device: int) -> MemoryPointer:
-    """Zeroed once, which spares a small call an allocation and a memset.
+    """This is zeroed once, which spares a small call an allocation and a memset.
 
     Only the default stream may use it: there kernels never overlap, and no graph is captured.
     """
@@ -97,84 +80,85 @@ def _kept_scratch(device: int) -> MemoryPointer:
     return scratch
 
 
-class _Program:
-    """The kernels of a template, and where their arguments lie in one buffer.
+class _Frames:
+    """A frame is a buffer for a plan's arguments, and each kernel with its pointers into that.
 
-    A frame is such a buffer, with CuPy's pointers into it. Making those takes longer than a launch,
-    and the driver copies the arguments, so each call borrows a frame and gives it back.
+    Making one takes longer than a launch. The driver copies the arguments, so each call borrows a
+    frame and then gives it back.
     """
 
-    __slots__ = ("arrange", "device", "idle_frames", "kernels", "pack_into", "size", "starts")
+    def __init__(self, device: int, plan: Plan) -> None:
+        self.device, self.kernels = device, plan.kernels
+        self.idle: list[list[Any]] = []
+        self.size, starts = 0, {}
+        for argument in plan.arguments:
+            starts[id(argument)] = self.size
+            self.size += sum(size_of(field) for _, field in fields_of(argument))
+        self.starts = [[starts[id(x)] for x in launch.arguments] for launch in plan.launches]
 
-    def __init__(
-        self,
-        device: int,
-        kernels: list[KernelSpec],
-        starts: list[list[int]],
-        pieces: list[tuple[str, int]],
-    ) -> None:
-        """Each piece of the buffer has a code of `struct`, and an index among `run`'s values."""
-        self.device, self.kernels, self.starts = device, kernels, starts
-        layout = struct.Struct("=" + "".join(code for code, _ in pieces))
-        self.size, self.pack_into = layout.size, layout.pack_into
-        self.arrange = operator.itemgetter(*[index for _, index in pieces] or [slice(0)])
-        self.idle_frames: list[Any] = []
-
-    def new_frame(self) -> tuple[Any, list[Any]]:
-        buffer = array("B", bytes(self.size))
-        address, _ = buffer.buffer_info()
-        arguments = (tuple(CPointer(address + start) for start in own) for own in self.starts)
+    def new(self) -> list[Any]:
+        frame: list[Any] = [buffer := array("B", bytes(self.size))]
         functions = runtime.load_all(self.device, self.kernels)
-        return buffer, list(zip(functions, arguments, strict=True))
+        for function, starts in zip(functions, self.starts, strict=True):
+            frame += function, tuple(CPointer(buffer.buffer_info()[0] + x) for x in starts)
+        return frame
 
 
 def _plan_and_pack(
     planner: Callable[..., Plan], device: int, request: tuple[Any, ...], *numbers: Any
-) -> tuple[Any, Ready]:
-    """This is what gets traced."""
+) -> tuple[Any, Launcher]:
+    """This is what gets traced. It writes the plan's launches out as a function of their own.
+
+    That function's first parameters are the numbers that differ between shapes, and the template
+    binds those. Written as loops over a plan, a launch would take half a microsecond more.
+    """
     if next(_traces) % MOST_TEMPLATES == 0:
         forget_plans()
     plan = planner(runtime.device_facts(device), *request, *numbers)
+    frames, bound = _Frames(device, plan), []
+    lines: list[str] = []
 
-    # An argument that several launches share is packed once.
-    fields: list[Any] = []
-    starts: dict[int, int] = {}
-    for argument in (x for launch in plan.launches for x in launch.arguments):
-        if id(argument) not in starts:
-            starts[id(argument)] = sum(map(size_of, fields))
-            fields += (field for _, field in fields_of(argument))
-    pieces, packed, offsets = _pieces_of(fields)
-    by_launch = [[starts[id(x)] for x in launch.arguments] for launch in plan.launches]
+    def spell(x: Any) -> str:
+        if type(x) is Given:
+            return f"given{x.number}"
+        if type(x) is InScratch:
+            return f"start + {spell(x.offset)}"
+        if type(x) is not Symbol:
+            return repr(x)  # a number, or the bytes of some
+        bound.append(x)
+        return f"bound{len(bound) - 1}"
 
-    grids = tuple(
-        (number, blocks * threads, kernel.shared_bytes if shared is None else shared, threads)
-        for number, (kernel, blocks, threads, _, shared) in enumerate(plan.launches)
+    # Each run of numbers is packed once for a shape, and only the addresses for each call.
+    codes, values = "=", []
+    fields = [field for _, field in fields_of(plan.arguments)]
+    for is_address, run in itertools.groupby(fields, lambda x: type(x) in (Given, InScratch)):
+        if is_address:
+            for x in run:
+                codes += f"{x.size}s" if type(x) is Given and x.size else "Q"
+                values.append(spell(x))
+        else:
+            layout = struct.Struct(f"={len(words := list(run))}q")
+            codes += f"{layout.size}s"
+            values.append(spell(tracing.call(layout.pack, *words)))
+
+    if any(type(x) is InScratch for x in fields):
+        scratch = plan.scratch
+        may_keep = scratch.ends_cleared and scratch.bytes <= _KEPT_SCRATCH_BYTES
+        listed = ", ".join(map(spell, (device, scratch.bytes, *scratch.cleared, may_keep)))
+        lines += f"scratch = scratch_for({listed}, scratch)", "start = scratch.ptr"
+    lines += "try: frame = borrow()", "except IndexError: frame = frames.new()"
+    lines.append(f"pack_into(frame[0], 0, {', '.join(values)})")
+    for i, (kernel, blocks, threads, _, shared) in enumerate(plan.launches):
+        shared_bytes = spell(kernel.shared_bytes if shared is None else shared)
+        listed = f"{spell(blocks * threads)}, frame[{2 * i + 2}], {shared_bytes}, {spell(threads)}"
+        lines.append(f"frame[{2 * i + 1}]({listed})")
+    lines.append("give_back(frame)")
+
+    givens = range(max((x.number + 1 for x in fields if type(x) is Given), default=0))
+    names = "frames", *(f"bound{i}" for i in range(len(bound))), *(f"given{i}" for i in givens)
+    constants: dict[str, Any] = dict(
+        pack_into=struct.Struct(codes).pack_into, scratch_for=_scratch_for
     )
-    scratch, layout = plan.scratch, None
-    if offsets:
-        is_kept = scratch.ends_cleared and scratch.bytes <= _KEPT_SCRATCH_BYTES
-        layout = scratch.bytes, offsets, *scratch.cleared, is_kept
-    return plan.notes, (_Program(device, plan.kernels, by_launch, pieces), grids, packed, layout)
-
-
-def _pieces_of(fields: list[Any]) -> tuple[list[tuple[str, int]], tuple[bytes, ...], Any]:
-    """Packs each run of numbers now, and lists the offsets into scratch memory.
-
-    `run` joins the call's values, the packed runs and the scratch addresses, in that order. The
-    indices of the last two count from the end, so they hold however many values a call passes.
-    """
-    scratch = list(dict.fromkeys(x for x in fields if type(x) is InScratch))
-    pieces: list[tuple[str, int]] = []
-    packed: list[bytes] = []
-    for is_pointer, run in itertools.groupby(fields, lambda x: type(x) in (Given, InScratch)):
-        if not is_pointer:
-            words = list(run)
-            packed.insert(0, tracing.call(struct.Struct(f"={len(words)}q").pack, *words))
-            pieces.append((f"{8 * len(words)}s", -len(packed) - len(scratch)))
-            continue
-        for x in run:
-            if type(x) is InScratch:
-                pieces.append(("Q", scratch.index(x) - len(scratch)))
-            else:
-                pieces.append((f"{x.size}s" if x.size else "Q", x.number))
-    return pieces, tuple(packed), tuple(x.offset for x in scratch)
+    constants |= dict(borrow=frames.idle.pop, give_back=frames.idle.append)
+    launch = tracing.define(", ".join((*names, "*unused, scratch=None")), lines, constants)
+    return plan.notes, tracing.call(functools.partial, launch, frames, *bound)

@@ -168,7 +168,7 @@ def divisor(value: int, bits: int = 32) -> Struct:
 
 
 def axes_struct(axes: Sequence[Axis], rank: int, maps: int, bits: int) -> Struct:
-    """``Axes``, with leading axes of length 1 up to the rank. The first extent is never read."""
-    padded = [Axis(1, (0,) * maps)] * (rank - len(axes)) + list(axes)
-    extents = [divisor(1), *(divisor(axis.extent, bits) for axis in padded[1:])]
-    return dict(axes=[dict(extent=n, strides=a.strides) for n, a in zip(extents, padded)])  # noqa: B905
+    """``Axes``, with trailing axes of length 1 up to the rank. The first extent is never read."""
+    first, *others = list(axes) + [Axis(1, (0,) * maps)] * (rank - len(axes))
+    padded = Axis(1, first.strides), *others
+    return dict(axes=[dict(extent=divisor(n, bits), strides=strides) for n, strides in padded])

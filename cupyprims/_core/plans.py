@@ -15,7 +15,7 @@ Struct: TypeAlias = dict[str, Any]
 class Given:
     """A field that each call supplies: the address of an array, or else ``size`` bytes."""
 
-    number: int  # among the values that the call passes to `launcher.run`
+    number: int  # among the values that the call passes to its launcher
     size: int = 0
 
 
@@ -101,3 +101,8 @@ class Plan(NamedTuple):
     @property
     def kernels(self) -> list[KernelSpec]:
         return [launch.checked_kernel for launch in self.launches]
+
+    @property
+    def arguments(self) -> list[Struct]:
+        """Each is listed once, even if several launches share it."""
+        return list({id(x): x for launch in self.launches for x in launch.arguments}.values())

@@ -11,13 +11,16 @@ planners branch only to choose kernels, and otherwise use `lesser`, `greater` an
 must be pure, and keep sizes out of sets, dict keys and `range`, which guard on an exact value.
 """
 
+import collections
+import math
 import operator
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
-Template = Callable[[Any], Any]
+Template = Callable[..., Any]
 
 
 class Trace:
@@ -38,7 +41,7 @@ class Symbol:
         self.number, self.is_fixed = len(trace.symbols), False
 
     def __bool__(self) -> bool:
-        return bool(fixed(self if type(self.value) is bool else self != 0))
+        return bool(fixed(self if type(self.value) is bool else cast(Any, self) != 0))
 
     def __index__(self) -> int:
         return operator.index(cast(int, fixed(self)))
@@ -111,6 +114,10 @@ def call(function: Callable[..., T], *arguments: Any) -> T:
     return cast(T, _derived(code, operator.call, function, *map(_joined, arguments)))
 
 
+def ceil_of(x: float) -> int:
+    return cast(int, _derived("{}.__ceil__()", math.ceil, x))
+
+
 def fixed(x: Any) -> Any:
     """The value of a symbol. The template then serves only numbers that give this value."""
     if type(x) is not Symbol:
@@ -159,48 +166,82 @@ class Templates(dict[tuple[int, Any], Template]):
 
     def __init__(self, planner: Callable[..., Any]) -> None:
         self.planner = planner
+        self.handed_on = {-1: "v0"}  # by guard: the variables that the next template starts with
 
     def __missing__(self, failure: tuple[int, Any]) -> Template:
-        def trace_first(numbers: tuple[Any, ...]) -> Any:
-            template = self[failure] = _traced(self.planner, numbers, failure[0] + 1)
-            return template(numbers)
+        def trace_first(numbers: tuple[Any, ...], *values: Any) -> Any:
+            guard, _ = failure
+            self[failure] = _traced(self.planner, numbers, guard + 1, self.handed_on[guard])
+            return self[failure](numbers, *values)
 
         return trace_first
 
 
-def _traced(planner: Callable[..., Any], numbers: tuple[Any, ...], guards_passed: int) -> Template:
-    """The source holds only operators and integers. Other constants are passed by name."""
+def _traced(planner: Callable[..., Any], numbers: Any, guards_passed: int, known: str) -> Template:
+    """Two traces number their symbols alike up to the guard at which they part."""
     trace = Trace()
-    root = trace.symbols["numbers"] = Symbol(trace, numbers, "numbers", ())
+    root = trace.symbols["numbers"] = Symbol(trace, numbers, "", ())
     result = _joined(planner(*_opened(root)))
-    names: dict[str, Any] = {"others": Templates(planner)}
-    lines, computed = ["def template(numbers):"], set()
+    guards, others = trace.guards[guards_passed:], Templates(planner)
+    source = _Source(trace, [*guards, result], known)
 
-    def spelled(x: Any) -> str:
-        if type(x) is Symbol or type(x) is int:
-            return f"v{x.number}" if type(x) is Symbol else str(x)
-        names[name := f"c{len(names)}"] = x
-        return name
-
-    def expression(x: Symbol) -> str:
-        """Adds lines for those of its operands that have none yet."""
-        needed, pending = {}, list(x.operands)
-        while pending:
-            if type(y := pending.pop()) is Symbol and y.number not in computed:
-                computed.add(y.number)
-                needed[y.number] = y
-                pending += y.operands
-        for number, y in sorted(needed.items()):
-            lines.append(f"v{number} = " + y.code.format(*map(spelled, y.operands)))
-        return x.code.format(*map(spelled, x.operands))
-
-    for number, guard in enumerate(trace.guards[guards_passed:], guards_passed):
-        seen, value = expression(guard), guard.value
+    exits = {}  # by the number of their line
+    for number, guard in enumerate(guards, guards_passed):
+        seen, value = source.spell(guard), guard.value
         if type(value) is bool:
-            test, seen = f"not ({seen})" if value else seen, str(not value)
+            test, seen = f"not {seen}" if value else seen, str(not value)
         else:
-            test = f"({seen}) {'is not' if type(value) is type else '!='} {spelled(value)}"
-        lines.append(f"if {test}: return others[{number}, {seen}](numbers)")
-    lines.append(f"return {expression(result) if type(result) is Symbol else spelled(result)}")
-    exec("\n ".join(lines), names)
-    return cast(Template, names["template"])
+            test = f"{seen} {'is not' if type(value) is type else '!='} {source.spell(value)}"
+        exits[len(source.lines)] = number
+        source.lines.append(f"if {test}: return others[{number}, {seen}]")
+    source.lines.append(f"return {source.spell(result)}")
+
+    # What this template still needs after a guard, the next one is likely to need too.
+    lines, live = source.lines, {"v0"}
+    for i, line in reversed(list(enumerate(lines))):
+        if i in exits:
+            others.handed_on[exits[i]] = ", ".join(sorted(live))
+            lines[i] += f"({others.handed_on[exits[i]]})"
+        live = (live | {*re.findall(r"\bv\d+", line)}) - {line.partition(" = ")[0]}
+    return define(known, lines, source.constants | {"others": others})
+
+
+class _Source:
+    """The lines of a template. They hold only operators and integers: other constants get names."""
+
+    def __init__(self, trace: Trace, wanted: list[Any], known: str) -> None:
+        self.lines: list[str] = []
+        self.constants: dict[str, Any] = {}
+        self._spelled = {int(name[1:]): name for name in known.split(", ")}
+        self._uses = collections.Counter(x.number for x in wanted if type(x) is Symbol)
+        for x in reversed(trace.symbols.values()):
+            if self._uses[x.number] and x.number not in self._spelled:
+                for i, operand in enumerate(x.operands):
+                    if type(operand) is Symbol:
+                        self._uses[operand.number] += x.code.count(f"{{{i}}}") or 1
+
+    def spell(self, x: Any) -> str:
+        """Returns an expression. A symbol that is used more than once first gets its own line."""
+        if type(x) is int:
+            return str(x)
+        if type(x) is not Symbol:
+            self.constants[name := f"c{len(self.constants)}"] = x
+            return name
+        needed, pending = {}, [x]
+        while pending:
+            if type(y := pending.pop()) is Symbol and y.number not in self._spelled:
+                pending += () if y.number in needed else y.operands
+                needed[y.number] = y
+        for number, y in sorted(needed.items()):
+            text = y.code.format(*map(self.spell, y.operands))
+            self._spelled[number] = f"({text})"
+            if self._uses[number] > 1 or len(text) > 200:  # Python limits the depth of brackets
+                self._spelled[number] = f"v{number}"
+                self.lines.append(f"v{number} = {text}")
+        return self._spelled[x.number]
+
+
+def define(parameters: str, lines: list[str], constants: dict[str, Any]) -> Callable[..., Any]:
+    """Compiles the body of a function."""
+    exec("\n ".join([f"def function({parameters}):", *lines]), constants)
+    return cast(Callable[..., Any], constants.pop("function"))

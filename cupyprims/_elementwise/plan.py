@@ -22,13 +22,15 @@ _SLOTS = "target", "a", "b", "c", "d"  # of the kernel; spare ones take a consta
 
 
 def plan_call(device: DeviceFacts, function: Function, out: Any, *described: Any) -> Plan:
-    """An array is described by the fields of its `Argument`, and a number by its type.
+    """A number is described by its type, and an array by the fields of its `Argument`.
+
+    The strides of a contiguous array may be True, which is quicker to find and to look up.
 
     The plan takes the result's address, and then each operand's address or bytes. Its notes are the
     result's shape and dtype, and then None for a plain call, or else what `run.py` must see to.
     """
-    operands = [_number(x) if isinstance(x, type) else Argument(*x) for x in described]
-    target = out and Argument(*out)
+    operands = [_number(x) if isinstance(x, type) else _array(*x) for x in described]
+    target = out and _array(*out)
     problem = problem_of(function, operands, target)
     accesses = list(enumerate(problem.operands))
     converters = tuple(
@@ -56,6 +58,11 @@ def plan_call(device: DeviceFacts, function: Function, out: Any, *described: Any
     return Plan(launches, notes=(problem.shape, problem.target.element.dtype, special))
 
 
+def _array(dtype: DType, shape: Shape, strides: Any, misalignment: int = 0) -> Argument:
+    strides = layout.c_strides(shape, dtype.itemsize) if strides is True else strides
+    return Argument(dtype, shape, strides, misalignment)
+
+
 def _number(kind: type) -> Argument:
     if issubclass(kind, numpy.generic):
         return Argument(numpy.dtype(kind))
@@ -81,7 +88,7 @@ def _converter(name: str, dtype: DType) -> Callable[[Any], Any]:
 
 
 def _close_offsets(*pair: Any) -> tuple[int, int]:
-    """The bytes that an operand and ``out`` span meet if their addresses differ by less than these."""
+    """An operand's span meets ``out``'s if its address less ``out``'s lies between these two."""
     (low, high), (out_low, out_high) = (
         layout.reach(layout.axes_of(x.shape, x.strides), x.dtype.itemsize) for x in pair
     )

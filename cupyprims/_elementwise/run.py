@@ -10,7 +10,7 @@ from cupy.cuda import get_current_stream
 from cupyprims._core import arrays, outputs, runtime
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.graphs import capturable, needs_memory
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._core.runtime import current_device
 from cupyprims._elementwise import strided
 from cupyprims._elementwise.function import Function
@@ -35,7 +35,7 @@ def apply(function: Function, operands: Sequence[Operand], out: Array | None) ->
     for x in operands:
         if isinstance(x, ndarray) and ((data := x.data).device_id == device or not x.size):
             given.append(address := data.ptr)
-            described.append((x.dtype, x.shape, x.strides, address & 15))
+            described.append((x.dtype, x.shape, x._c_contiguous or x.strides, address & 15))
         elif isinstance(x, _NUMBERS):
             given.append(None)
             described.append(type(x))
@@ -44,38 +44,37 @@ def apply(function: Function, operands: Sequence[Operand], out: Array | None) ->
     target = None
     if out is not None:
         outputs.take_out(out)
-        target = out.dtype, out.shape, out.strides, out.data.ptr & 15
-    (shape, dtype, special), ready = prepare(plan_call, device, (function,), target, *described)
+        address = out.data.ptr
+        target = out.dtype, out.shape, out._c_contiguous or out.strides, address & 15
+    (shape, dtype, special), launch = prepare(plan_call, device, (function,), target, *described)
 
+    several_axes = None
     if special:
         converters, hazards, several_axes = special
-        operands, copied = list(operands), list(several_axes[0]) if several_axes else []
-        for i, convert in converters:
-            operands[i] = convert(operands[i])
-            given[i] = bytes(operands[i].data)
+        if converters:
+            operands = list(operands)
+            for i, convert in converters:
+                operands[i] = convert(operands[i])
+                given[i] = bytes(operands[i].data)
+        copied = several_axes[0] if several_axes else ()
         if out is not None:
             if len(operands) in copied:
                 arrays.copy_bits(out, apply(function, operands, None))
                 return out
             # An operand is copied if one element of `out` could change it before another reads it.
             for i, low, high, harmless in hazards:
-                offset = given[i] - out.data.ptr
-                if (
-                    low < offset < high
-                    and not 0 <= offset < harmless
-                    and arrays.overlap(operands[i], out)
-                ):
-                    copied.append(i)
+                offset = given[i] - address
+                if low < offset < high and not 0 <= offset < harmless:
+                    copied += (i,) * arrays.overlap(operands[i], out)
         if copied:
             copies = [arrays.copy_of(x) if i in copied else x for i, x in enumerate(operands)]
             return apply(function, copies, out)
-        if several_axes:
-            result = allocate(shape, dtype) if out is None else out
-            strided.launch(*several_axes[1:], (*operands, result))
-            return result
 
     result = allocate(shape, dtype) if out is None else out
-    run(ready, (result.data.ptr, *given))
+    if several_axes:
+        strided.launch(several_axes, operands, result)
+    else:
+        launch(result.data.ptr, *given)
     return result
 
 

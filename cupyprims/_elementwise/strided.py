@@ -36,7 +36,7 @@ def _kernel(name: str, overload: Overload, dtypes: tuple[DType, ...]) -> Any:
 
 
 def prepare(name: str, problem: Problem, arguments: Sequence[Argument]) -> tuple[Any, ...]:
-    """Returns the arrays to copy first, and then the first three arguments of `launch`.
+    """Returns the numbers of the arrays to copy first, the kernel, and any views for `launch`.
 
     The kernel accesses only whole elements, so any other operand goes through a copy. So does such
     a result, whose number follows the operands'.
@@ -57,10 +57,11 @@ def prepare(name: str, problem: Problem, arguments: Sequence[Argument]) -> tuple
     return copied, _kernel(name, overload, dtypes), None, None
 
 
-def launch(kernel: Any, extents: Any, views: Any, arguments: Sequence[Any]) -> None:
+def launch(prepared: tuple[Any, ...], operands: Sequence[Any], result: Any) -> None:
+    _, kernel, extents, views = prepared
     if views:
-        arguments = [
+        *operands, result = [
             arrays.view_of(x, extents, dtype, strides) if strides else x
-            for x, (dtype, strides) in zip(arguments, views, strict=True)
+            for x, (dtype, strides) in zip((*operands, result), views, strict=True)
         ]
-    kernel(*arguments, block_size=THREADS)
+    kernel(*operands, result, block_size=THREADS)

@@ -242,7 +242,7 @@ def minmax_with_indices(
     [2, 2, 9, 1]
     """
     outputs = (MIN, ARGMIN, MAX, ARGMAX)
-    return MinMaxIndices(*find(a, outputs, axis, keepdims, ignore_nan, None, out, buffer))
+    return MinMaxIndices._make(find(a, outputs, axis, keepdims, ignore_nan, None, out, buffer))
 
 
 def min_with_indices(

@@ -88,7 +88,7 @@ def _launches(
     sides = (MIN, MAX) if problem.sides == 2 else (MIN if finds_min else MAX,)
     wanted = [*sides, *(side + ARGMIN for side in sides if problem.tracks_positions)]
     if PTP in outputs:
-        wanted[0] = PTP
+        wanted[:2] = PTP, PTP
     # For each of the kernel's results, its number among the request's, if it has one.
     numbers = [outputs.index(output) if output in outputs else None for output in wanted]
 
@@ -125,7 +125,6 @@ def _launches(
         Count=unsigned(problem.count_size),
         Index=unsigned(results.index_size),
         kSides=problem.sides,
-        kHasFlip=problem.sides == 1 or not (element.is_float or element.is_bool),
         kNans="Nans::kLast" if request.ignore_nan and element.is_float else "Nans::kFirst",
         kTracksPositions=problem.tracks_positions,
         **dict(zip(("kKeptRank", "kReducedRank", "kResultRank"), ranks, strict=True)),
@@ -133,17 +132,26 @@ def _launches(
         kAlignedResults=results.is_aligned,
         kPartialBytes=problem.found_bytes(problem.count_size),
     )
-    return tuple(
-        Launch(
-            kernel(
-                f"reduce/{tiling.kernel}.cu", tiling.shared_bytes, **common, **tiling.parameters
-            ),
-            tiling.blocks * tiling.splits,
-            tiling.threads,
-            (memory, job, tiling.struct) if tiling.struct else (memory, job),
+
+    def launch(tiling: Tiling) -> Launch:
+        # A run-time flip lets functions share a kernel. It costs up to 15% where instructions limit
+        # the speed, as in rows.cu, and where bytes would otherwise need no instruction for a key.
+        is_fixed = tiling.kernel == "rows" or (
+            problem.sides == 2 and (element.is_float or element.is_bool)
         )
-        for tiling in tilings
-    )
+        is_fixed |= tiling.kernel in ("slabs", "columns") and dtype == "Unsigned<u8>" and not flip
+        flips = dict(kReadsFlip=not is_fixed, kFlip=f"{flip % 2**64 if is_fixed else 0}ull")
+        spec = kernel(
+            f"reduce/{tiling.kernel}.cu",
+            tiling.shared_bytes,
+            **common,
+            **flips,
+            **tiling.parameters,
+        )
+        arguments = (memory, job, tiling.struct) if tiling.struct else (memory, job)
+        return Launch(spec, tiling.blocks * tiling.splits, tiling.threads, arguments)
+
+    return tuple(map(launch, tilings))
 
 
 def plan_buffer(_: Any, dtype: DType, axis: Axes, shape: Shape) -> Plan:
@@ -165,7 +173,7 @@ def sample_plans(device: DeviceFacts, request: Request) -> Iterator[Plan]:
 
 
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
-    """The other functions share the kernels of these."""
-    every_outputs = (ARGMIN,), (MIN,), (MIN, MAX), (MIN, ARGMIN, MAX, ARGMAX)
+    """`ptp` and the extremes with one index share the kernels of these."""
+    every_outputs = (ARGMIN,), (ARGMAX,), (MIN,), (MAX,), (MIN, MAX), (MIN, ARGMIN, MAX, ARGMAX)
     for outputs, ignore_nan in itertools.product(every_outputs, (False, True)):
         yield from sample_plans(device, Request(dtype, outputs, ignore_nan=ignore_nan))

@@ -34,13 +34,27 @@ class Tiling(NamedTuple):
     shared_bytes: int = 0
 
 
-def best_split(
+def splits_for(problem: Problem, blocks: int, threads: int, per_sm: int, pieces: int) -> int:
+    """Chooses how many blocks share the work of each of ``blocks``, which comes in ``pieces``."""
+    if problem.bytes <= tuning.SMALL_INPUT_BYTES:
+        unsplit_bytes = blocks * (threads * tuning.MOST_UNSPLIT_THREAD_BYTES)
+        if problem.bytes <= unsplit_bytes:
+            return 1
+        affordable = problem.bytes // tuning.INPUT_BYTES_PER_SCRATCH_BYTE - COUNTER_BYTES
+        parts = lesser(
+            affordable // problem.found_bytes(problem.count_size), tuning.LAST_BLOCK_PARTS
+        )
+        to_fill_the_device = problem.device.multiprocessors * per_sm // blocks
+        splits = lesser(lesser(parts // problem.outputs, to_fill_the_device), pieces)
+        if problem.bytes <= 2 * unsplit_bytes * splits:
+            return splits
+    return _cheapest_split(problem, blocks, threads, per_sm, pieces)[1]
+
+
+def _cheapest_split(
     problem: Problem, blocks: int, threads: int, per_sm: int, pieces: int
 ) -> tuple[float, int]:
-    """Chooses how many blocks share the work of each of ``blocks``, which comes in ``pieces``.
-
-    Returns the time that this takes, as bytes at full bandwidth, and that number.
-    """
+    """Returns the least time, as bytes at full bandwidth, and the splits that give it."""
     resident = problem.device.multiprocessors * per_sm
     saturating = lesser(tuning.SATURATING_THREADS_PER_SM / threads, per_sm * 1.0)
     saturating *= problem.device.multiprocessors
@@ -50,23 +64,19 @@ def best_split(
         slots = all_blocks + choose(last_wave, greater(saturating - last_wave, 0.0), 0.0)
         return slots * (problem.bytes / all_blocks + tuning.BLOCK_COST_BYTES)
 
-    least_cost, best = cost_of(blocks), 1
-    if pieces < 2:
-        return least_cost, best
     part_bytes = problem.outputs * problem.found_bytes(problem.count_size)
-    most = lesser(
-        lesser(pieces, tuning.MOST_SPLITS), (problem.scratch_limit - COUNTER_BYTES) // part_bytes
-    )
-    if is_small := problem.bytes <= tuning.LAST_BLOCK_INPUT_BYTES:
+    affordable = (problem.scratch_limit - COUNTER_BYTES) // part_bytes
+    most = lesser(lesser(pieces, affordable), tuning.MOST_SPLITS)
+    if problem.bytes <= tuning.LAST_BLOCK_INPUT_BYTES:
         choices = [tuning.LAST_BLOCK_PARTS // problem.outputs, resident // blocks]
     else:
         choices = [waves * resident // blocks for waves in range(1, 9)]
+    least_cost, best = cost_of(blocks), 1
     for choice in choices:
         splits = greater(lesser(choice, most), 1)
-        launches = choose(is_small and suits_last_block(problem, splits), 0.5, 1.0)
+        launches = choose(suits_last_block(problem, splits), 0.5, 1.0)
         cost = cost_of(blocks * splits) + launches * tuning.LAUNCH_COST_BYTES
-        is_better = cost < least_cost
-        least_cost, best = choose(is_better, cost, least_cost), choose(is_better, splits, best)
+        least_cost, best = lesser(cost, least_cost), choose(cost < least_cost, splits, best)
     return least_cost, best
 
 
@@ -119,7 +129,7 @@ def rows(problem: Problem, least_run_bytes: int) -> Tiling | None:
     round_length = tuning.PACKS * PACK_BYTES // size << group_bits
     rounds = ceil_div(run.extent, round_length)
     per_sm = greater(min(tuning.THREADS_PER_SM, problem.device.threads_per_sm) // threads, 1)
-    _, splits = best_split(problem, blocks, threads, per_sm, runs * rounds // groups)
+    splits = splits_for(problem, blocks, threads, per_sm, runs * rounds // groups)
 
     # Cut runs only as needed to give every group an equal share, and to keep positions short.
     segment_length, segments_in_run, limit = run.extent, 1, tuning.SHORT_POSITION_LIMIT
@@ -175,7 +185,8 @@ def slabs(problem: Problem) -> Tiling | None:
     low, high = layout.reach([along, inner], size)
     slab_bytes = along.extent * inner.extent * size
     tile_bytes = tuning.THREADS * tuning.PACKS * PACK_BYTES
-    threads_per_sm = tuning.SLAB_THREADS_PER_SM[problem.sides - 1]
+    is_heavy = is_wide and size == 8 and problem.tracks_positions
+    threads_per_sm = tuning.SLAB_THREADS_PER_SM[(problem.sides - 1) * (1 + is_heavy)]
     if is_wide and tile_bytes < slab_bytes + (PACK_BYTES - 1) <= tile_bytes * 3 // 2:
         tile_bytes, threads_per_sm = tile_bytes * tuning.LARGE_TILE_FACTOR, tuning.THREADS_PER_SM
     # A tile starts at a boundary before its slabs.
@@ -247,7 +258,8 @@ def columns(problem: Problem) -> Tiling | None:
         return None
 
     band = _whole_rows(problem) or _band_of(problem, _band_lanes(problem))
-    tiles_across, is_aligned, blocks, per_sm, _, splits = _grid(problem, band)
+    tiles_across, is_aligned, grid = _grid(problem, band)
+    (blocks, _, per_sm, _), splits = grid, splits_for(problem, *grid)
     is_short = size <= 2 and (
         ceil_div(ceil_div(problem.length, band.rows), splits) <= tuning.SHORT_POSITION_LIMIT
     )
@@ -270,7 +282,8 @@ def columns(problem: Problem) -> Tiling | None:
     return Tiling("columns", parameters, blocks, threads, struct, splits, shared_bytes)
 
 
-def _grid(problem: Problem, band: _Band) -> tuple[int, bool, int, int, float, int]:
+def _grid(problem: Problem, band: _Band) -> tuple[int, bool, tuple[int, int, int, int]]:
+    """Returns the bands in a matrix, whether packs are aligned, and what `splits_for` needs."""
     *stacked, across = problem.kept
     tiles_across = ceil_div(across.extent, band.columns)
     between_bands = choose(tiles_across > 1, band.columns * across.stride, 0)
@@ -287,8 +300,7 @@ def _grid(problem: Problem, band: _Band) -> tuple[int, bool, int, int, float, in
     per_sm = choose(is_aligned, blocks_per_sm(problem.sides == 2), blocks_per_sm(True))
     blocks = prod(axis.extent for axis in stacked) * tiles_across
     rounds = ceil_div(problem.length, band.rows) // tuning.PACKS
-    cost, splits = best_split(problem, blocks, tuning.THREADS, per_sm, rounds)
-    return tiles_across, is_aligned, blocks, per_sm, cost, splits
+    return tiles_across, is_aligned, (blocks, tuning.THREADS, per_sm, rounds)
 
 
 def _whole_rows(problem: Problem) -> _Band | None:
@@ -334,7 +346,7 @@ def _band_lanes(problem: Problem) -> int:
 
     # The blocks of an unusual width may come in fuller waves.
     def cost_of(lanes: int) -> float:
-        return _grid(problem, _band_of(problem, lanes))[4]
+        return _cheapest_split(problem, *_grid(problem, _band_of(problem, lanes))[2])[0]
 
     rows = tuning.THREADS // tuning.COLUMN_LANES
     least_cost = cost_of(lanes) / tuning.UNUSUAL_BAND_COST
@@ -358,7 +370,7 @@ def strided(problem: Problem) -> Tiling:
 
     blocks = ceil_div(problem.outputs, threads >> team_bits)
     per_sm = problem.blocks_per_sm(tuning.THREADS_PER_SM, threads)
-    _, splits = best_split(problem, blocks, threads, per_sm, problem.length // (loads << team_bits))
+    splits = splits_for(problem, blocks, threads, per_sm, problem.length // (loads << team_bits))
     axes = axes_struct(walk, len(walk), 2, 8 * problem.count_size)
     struct = dict(team_low=low, team_high=low + team_bits, walk=axes)
     loads //= 2 if problem.element.size > 8 else 1

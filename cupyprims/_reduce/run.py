@@ -13,7 +13,7 @@ from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import Axes, as_axes, reduced_axes
 from cupyprims._core.dtypes import FORMATS, DType, whole_numbers_in
 from cupyprims._core.graphs import capturable, needs_memory
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._core.layout import Shape
 from cupyprims._core.runtime import current_device
 from cupyprims._reduce.plan import SCRATCH_ALIGNMENT, plan_buffer, plan_search
@@ -42,16 +42,16 @@ def find(
         keepdims, ignore_nan = bool(keepdims), bool(ignore_nan)
     request = a.dtype, wanted, axis, keepdims, ignore_nan, index_dtype
     address, strides = data.ptr, None if a._c_contiguous else a.strides
-    (shape, dtypes), ready = prepare(
+    (shape, dtypes), launch = prepare(
         plan_search, device, (request,), a.shape, strides, address & 15
     )
     if out is None and buffer is None:
         if len(dtypes) == 1:
             result = allocate(shape, dtypes[0])
-            run(ready, (address, result.data.ptr))
+            launch(address, result.data.ptr)
             return [result]
-        results = [allocate(shape, dtype) for dtype in dtypes]
-        run(ready, (address, *[result.data.ptr for result in results]))
+        results, addresses = arrays.allocate_together(shape, dtypes)
+        launch(address, *addresses)
         return results
 
     out = () if out is None else _checked_out(out, a, request, shape, dtypes)
@@ -65,10 +65,12 @@ def find(
         for x, dtype in itertools.zip_longest(out, dtypes)
     ]
     addresses = [result.data.ptr for result in results]
-    if any([not x._c_contiguous or x.data.ptr % x.itemsize for x in results]):
+    if any(not x._c_contiguous or x.data.ptr % x.itemsize for x in results):
         targets = tuple([(x.strides, x.data.ptr & 15) for x in results])
-        _, ready = prepare(plan_search, device, (request,), a.shape, strides, address & 15, targets)
-    run(ready, (address, *addresses), scratch)
+        _, launch = prepare(
+            plan_search, device, (request,), a.shape, strides, address & 15, targets
+        )
+    launch(address, *addresses, scratch=scratch)
     for array, result in zip(out, results, strict=False):
         if array is not result:
             # Indices need no check here: `out` was refused unless it holds them all.

@@ -23,8 +23,9 @@ LEAST_ROW_THREADS = 128
 MOST_ROW_THREADS = 512
 SMALL_ROW_THREADS = 1024
 
-# A block waits for its whole tile, and more blocks hide that. These are for one extreme and both.
-SLAB_THREADS_PER_SM = (2048, 1536)
+# A block waits for its whole tile, and more blocks hide that. These are the most threads at which
+# nothing spills: for one extreme, for both, and for both with indices in wide slabs of 8 bytes.
+SLAB_THREADS_PER_SM = (2048, 1536, 1280)
 # Teams are used only if more threads than this would queue on a bank, or read more than this each.
 BANK_QUEUE = 8
 SLAB_READS = 32
@@ -46,6 +47,11 @@ STRIDED_LOADS = 8
 LAST_BLOCK_PARTS = 4096
 LAST_BLOCK_INPUT_BYTES = 32 << 20
 PARTS_PER_THREAD = 2  # in combine.cu
+
+# A small input takes less time than the cost model below would. If a thread would read more than
+# this many bytes, it is split as far as the last block can combine, provided that that is enough.
+SMALL_INPUT_BYTES = 4 << 20
+MOST_UNSPLIT_THREAD_BYTES = 128
 
 # The cost model for splitting outputs among blocks. A last, part-full wave of blocks can still
 # use all of the bandwidth with this many threads, and a second launch takes about 5 microseconds.

@@ -5,7 +5,7 @@ import math
 from cupyprims._core import arrays, layout, runtime
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._core.layout import Axis, Shape, divisor
 from cupyprims._core.plans import Given, Launch, Plan, Pointer
 from cupyprims._core.specs import LANES, DeviceFacts, bits_to_cover, ceil_div, kernel
@@ -60,8 +60,8 @@ def take_along_axis(source: Array, indices: Array, axis: int) -> Array:
     result, source = arrays.allocate(indices.shape, source.dtype), arrays.aligned(source)
     request = axis, source.itemsize, indices.itemsize
     numbers = indices.shape, source.strides, indices.strides
-    _, ready = prepare(plan_take, runtime.current_device(), request, *numbers)
-    run(ready, (source.data.ptr, indices.data.ptr, result.data.ptr))
+    _, launch = prepare(plan_take, runtime.current_device(), request, *numbers)
+    launch(source.data.ptr, indices.data.ptr, result.data.ptr)
     return result
 
 

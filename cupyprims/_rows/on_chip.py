@@ -61,7 +61,7 @@ def network_for(
     walks_along: bool,
     fits: Callable[[Network], bool],
 ) -> Network:
-    """Each item takes ``registers``. The block gets as many threads as fill sectors and still fit."""
+    """Each item takes ``registers``. A block has enough threads to fill sectors, if it fits."""
     capacity = capacity_for(length)
     lean_team = min(threads_for(capacity, tuning.LEAN_ITEMS), tuning.LEAN_TEAM)
     team = max(threads_for(capacity, most_items), lean_team)

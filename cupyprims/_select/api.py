@@ -7,7 +7,7 @@ from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_integer
 from cupyprims._core.dtypes import INT64
 from cupyprims._core.graphs import capturable
-from cupyprims._core.launcher import Ready, load_together, prepare, run
+from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.layout import with_extent
 from cupyprims._core.messages import brief
 from cupyprims._results import ValuesIndices
@@ -50,7 +50,8 @@ def top_k(
     if not isinstance(mode, str) or mode not in _MODES:
         raise ValueError(f"mode must be one of {_MODES}, not {brief(mode)}")
     keys, descending, k = Keys(a, "a", axis), mode == "largest", as_integer(k, "k")
-    if not 0 <= k <= (length := keys.shape[keys.axis]):
+    length = keys.shape[keys.axis]
+    if not 0 <= k <= length:
         raise ValueError(f"k must lie from 0 to the length of the axis, {length}, not {k}")
     shape = with_extent(keys.shape, keys.axis, k)
     top = values, indices = allocate(shape, keys.dtype), allocate(shape, INT64)
@@ -65,12 +66,12 @@ def top_k(
             prepare(plan_sort, keys.device, (x, keys.axis), shape)[1] for x in sorts
         )
         load_together(selection, by_index, by_value)
-    run(selection, (keys.array.data.ptr, values.data.ptr, indices.data.ptr, PICK.pack(k - 1, 0, 0)))
+    selection(keys.array.data.ptr, values.data.ptr, indices.data.ptr, PICK.pack(k - 1, 0, 0))
     if sorts:
         between = allocate(shape, keys.dtype), allocate(shape, INT64)
         addresses = [x.data.ptr for x in (indices, values, *between[::-1])]
-        run(by_index, tuple(addresses))
-        run(by_value, tuple(addresses[::-1]))
+        by_index(*addresses)
+        by_value(*addresses[::-1])
     return ValuesIndices(*top)
 
 
@@ -119,7 +120,7 @@ def argpartition(
 
 def _prepare(
     keys: Keys, goal: Goal, descending: bool, wants_order: bool, k: int
-) -> tuple[Any, Ready]:
+) -> tuple[Any, Launcher]:
     array = keys.array = keys.readable(keys.array)
     request = (goal, keys.format, keys.format, descending, wants_order), keys.axis
     strides = None if array._c_contiguous else array.strides
@@ -140,10 +141,10 @@ def _partitioned(keys: Keys, goal: Goal, kth: Any, descending: bool) -> Array:
         sorts, selection = _prepare(keys, goal, bool(descending), False, 0)
         if sorts is not None:
             addresses = (result.data.ptr, 0) if wants_values else (0, result.data.ptr)
-            run(selection, (keys.array.data.ptr, *addresses, PICK.pack(distinct.pop(), 0, 0)))
+            selection(keys.array.data.ptr, *addresses, PICK.pack(distinct.pop(), 0, 0))
             return result
-    results = (result, None) if wants_values else (None, result)
-    sort_into(keys, *results, descending, stable=not wants_values)
+    values, indices = (result, None) if wants_values else (None, result)
+    sort_into(keys, values, indices, descending, stable=not wants_values)
     return result
 
 

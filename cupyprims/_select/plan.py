@@ -1,5 +1,6 @@
 """Turns a selection into launches, or leaves it to the sort where that is faster."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -31,8 +32,8 @@ def plan_selection(
 ) -> Plan:
     """Plans a partition or a top k of an aligned array that is not empty.
 
-    Its notes are None if the sort is to do it instead. Otherwise they are the requests for any sorts
-    that must then put the top k in order.
+    Its notes are None if the sort is to do it instead. Otherwise they are the requests for any
+    sorts that must then put the top k in order.
     """
     request = Request(*fields)
     problem = Problem(device, request, rows_for(request, shape, strides, axis, k), k, 1, 1)
@@ -108,6 +109,8 @@ def _plan(problem: Problem) -> Plan | None:
     if _sort_is_faster(problem, bool(copied)):
         return None
 
+    if request.goal is Goal.MEDIAN and not request.key.is_float:  # it is their quantile of a half
+        problem = problem._replace(request=request._replace(goal=Goal.QUANTILES))
     scratch, pointers, sizes = Scratch(), list(_GIVEN), request.sizes
     for i in copied:
         pointers[i] = scratch.allot(rows.size * sizes[i])
@@ -167,12 +170,11 @@ def plans_along_last_axis(
 
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     """For one row of any length, and for many rows that are too long for a network."""
-    for goal in Goal:
-        is_refused = goal is Goal.QUANTILES and dtype.kind in "bc"
-        if is_refused or (goal is Goal.NANMEDIAN and not FORMATS[dtype].is_float):
-            continue
-        for length in (1 << bits for bits in range(10, 27)):
-            for k in (1, length // 8) if goal is Goal.TOP else (1,):
-                yield from plans_along_last_axis(device, request_for(goal, dtype), (length,), k)
-            yield from plans_along_last_axis(device, request_for(goal, dtype), (1 << 8, length + 1))
-    yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), (1 << 10, 25))
+    # The networks are too many, one for each length and k, so only float32 gets one.
+    for shape in ((1 << 10,), (1 << 26,), *[(1 << 10, 25)] * (dtype == "f4")):
+        yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), shape)
+    for goal, base, shift in itertools.product(Goal, (2, 3), range(8, 22)):
+        is_refused, length = goal is Goal.QUANTILES and dtype.kind in "bc", base << shift
+        if not is_refused and (goal is not Goal.NANMEDIAN or FORMATS[dtype].is_float):
+            for shape, k in (((length,), 1), ((length,), length // 4), ((256, length + 1024), 1)):
+                yield from plans_along_last_axis(device, request_for(goal, dtype), shape, k)

@@ -82,6 +82,8 @@ class Problem(NamedTuple):
 
     def kernel(self, name: str, shared_bytes: int = 0, **shape: Any) -> KernelSpec:
         goal, key, result, *_ = self.request
+        if name == "bracket" and goal.is_partition:  # the two need the same bracket
+            goal = Goal.PARTITION
         dtype = key.cuda if goal.is_statistic else key.order(False)[0]
         computes = goal.is_statistic and name not in ("bracket", "sieve")
         types = dict(Dtype=dtype, ResultDtype=result.cuda if computes else dtype)

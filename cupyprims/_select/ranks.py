@@ -89,7 +89,7 @@ def quantile_dtype(
         )
     ranks = _FORMULAS[method](1, numpy.zeros(1, numpy.int64 if has_integer_fractions else FLOAT64))
     factor = 0.5 if is_weak else numpy.zeros(1, q_dtype if q_dtype.kind == "f" else ranks.dtype)
-    return (numpy.zeros(1, dtype) * factor).dtype  # type: ignore[no-any-return]
+    return (numpy.zeros(1, dtype) * factor).dtype
 
 
 def picks_of(length: int, q: float | bytes, whole: int, method: Method, dtype: DType) -> bytes:

@@ -13,7 +13,7 @@ from cupyprims._core.specs import (
     ceil_div,
     registers_for,
 )
-from cupyprims._core.tracing import call, fixed, greater, lesser
+from cupyprims._core.tracing import ceil_of, fixed, greater, lesser
 from cupyprims._rows import on_chip
 from cupyprims._rows.layout import walk
 from cupyprims._select import tuning
@@ -125,7 +125,9 @@ def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -
     tasks, samples = rows.total * problem.batch, sample_size(rows.length)
     while _staged_bytes(problem, samples) > _room_beside(problem, tuning.MOST_BRACKET_THREADS):
         samples //= 2
-    threads = min(max(samples // tuning.BRACKET_ITEMS, LANES), tuning.MOST_BRACKET_THREADS)
+    threads = tuning.MOST_BRACKET_THREADS
+    if 4 * samples <= threads * tuning.BRACKET_ITEMS:  # one smaller kernel serves all small samples
+        threads //= 4
     shape = dict(
         kThreads=threads, kBinsPerThread=tuning.BINS_PER_THREAD, kItems=tuning.BRACKET_ITEMS
     )
@@ -158,7 +160,7 @@ def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -
     # Candidates need room for the widest bracket, which is the median's, and for chance besides.
     spanned = tuning.DEVIATIONS * math.sqrt(samples) + 6
     share = min((spanned + tuning.DEVIATIONS * math.sqrt(spanned)) / samples, 1.0)
-    capacity = ceil_div(call(math.ceil, share * rows.length), LANES) * LANES
+    capacity = ceil_div(ceil_of(share * rows.length), LANES) * LANES
     candidate_size = problem.entry_size if goal.has_indices else max(key.size, 4)
 
     memory = dict(

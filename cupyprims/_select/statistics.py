@@ -11,7 +11,7 @@ from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import FLOAT64, FORMATS, INT64, DType
 from cupyprims._core.graphs import capturable
-from cupyprims._core.launcher import Ready, load_together, prepare, run
+from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.layout import Shape
 from cupyprims._core.messages import brief
 from cupyprims._core.runtime import current_device
@@ -191,7 +191,7 @@ def _statistics(
     device, count, most = current_device(), math.prod(q_shape), tuning.PICKS_IN_LAUNCH
     request = (goal, FORMATS[a.dtype], FORMATS[dtype]), axis, bool(keepdims), arrays.is_aligned(a)
     numbers = a.shape, None if a._c_contiguous else a.strides, count
-    notes, ready = prepare(
+    notes, launch = prepare(
         plan_statistic, device, request, *numbers, count if count < most else most
     )
     result_shape, rows_shape, rows_strides, copied_view, needs_sort = notes
@@ -216,16 +216,16 @@ def _statistics(
             picks_of = _cached_picks if count <= _MOST_CACHED_Q else ranks.picks_of
             picks = picks_of(length, *quantiles, dtype)
         else:
-            picks = PICK.pack((length - 1) // 2, 0 if length % 2 else 0.5, 0)
+            picks = PICK.pack((length - 1) // 2, 0 if length % 2 else 0.5, 0.5)
         if copied_view:
             a = arrays.copy_of(arrays.view_of(a, copied_view[0], a.dtype, copied_view[1]))
         if needs_sort:
-            a = _sorted_rows(a, rows_shape, rows_strides, ready)
-        run(ready, (a.data.ptr, result.data.ptr, 0, picks))
+            a = _sorted_rows(a, rows_shape, rows_strides, launch)
+        launch(a.data.ptr, result.data.ptr, 0, picks)
         for first in range(most, count, most):  # a launch takes only so many picks
-            _, ready = prepare(plan_statistic, device, request, *numbers, min(count - first, most))
+            _, launch = prepare(plan_statistic, device, request, *numbers, min(count - first, most))
             batch = picks[first * PICK.size : (first + most) * PICK.size]
-            run(ready, (a.data.ptr, result.data.ptr + result.nbytes // count * first, 0, batch))
+            launch(a.data.ptr, result.data.ptr + result.nbytes // count * first, 0, batch)
 
     if out is None:
         return result if dtype is wanted_dtype else result.astype(wanted_dtype, copy=False)
@@ -234,10 +234,10 @@ def _statistics(
     return out
 
 
-def _sorted_rows(a: Array, shape: Shape, strides: Shape | None, next_plan: Ready) -> Array:
+def _sorted_rows(a: Array, shape: Shape, strides: Shape | None, next_plan: Launcher) -> Array:
     request = plain_sort(FORMATS[a.dtype]), len(shape) - 1
-    _, ready = prepare(plan_sort, current_device(), request, shape, (strides, None, None, None))
-    load_together(ready, next_plan)
+    _, launch = prepare(plan_sort, current_device(), request, shape, (strides, None, None, None))
+    load_together(launch, next_plan)
     result = allocate(shape, a.dtype)
-    run(ready, (a.data.ptr, 0, result.data.ptr, 0))
+    launch(a.data.ptr, 0, result.data.ptr, 0)
     return result

@@ -8,7 +8,7 @@ from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_axis
 from cupyprims._core.dtypes import FORMATS, INT64
 from cupyprims._core.graphs import capturable
-from cupyprims._core.launcher import Ready, load_together, prepare, run
+from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._rows.copies import plan_take
 from cupyprims._rows.intake import Keys
 from cupyprims._sort.plan import plan_sort
@@ -45,7 +45,7 @@ def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: int = -1) -> Array:
     order = allocate(shape, checked.narrow_index_dtype if others else INT64)
     first, *others = map(arrays.aligned, (first, *others))
 
-    def sort_by(key: Array, strides: Any, **payload: Any) -> Ready:
+    def sort_by(key: Array, strides: Any, **payload: Any) -> Launcher:
         request = Request(FORMATS[key.dtype], 0, 8 * key.itemsize, returns_keys=False, **payload)
         return prepare(plan_sort, device, (request, axis), shape, strides)[1]
 
@@ -57,11 +57,11 @@ def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: int = -1) -> Array:
         plans.append(sort_by(key, None, value_size=order.itemsize))
     load_together(*plans)
 
-    run(plans[0], (first.data.ptr, 0, 0, order.data.ptr))
+    plans[0](first.data.ptr, 0, 0, order.data.ptr)
     for key, take, sort in zip(others, plans[1::2], plans[2::2], strict=True):
         previous, order, taken = order, allocate(shape, order.dtype), allocate(shape, key.dtype)
-        run(take, (key.data.ptr, previous.data.ptr, taken.data.ptr))
-        run(sort, (taken.data.ptr, previous.data.ptr, 0, order.data.ptr))
+        take(key.data.ptr, previous.data.ptr, taken.data.ptr)
+        sort(taken.data.ptr, previous.data.ptr, 0, order.data.ptr)
     return order.astype(INT64, copy=False)
 
 

@@ -112,24 +112,20 @@ def plain_sort(key: Format, **changes: Any) -> Request:
     return Request(key, 0, 8 * key.size, stable=False)._replace(**changes)
 
 
-def sample_shapes() -> Iterator[tuple[Shape, int]]:
+def _sample_shapes() -> Iterator[tuple[Shape, int]]:
     """A shape and an axis for each capacity on chip, tile, width of a copy and bucket layout."""
+    yield from (((1 << 10,), 0), ((1 << 26,), 0), ((1 << 10, 32), 1))
+    yield from (((1 << 20, 1 << width_bits), 0) for width_bits in reversed(range(7)))
     for length in (base << shift for shift in range(16) for base in (2, 3)):
         yield from (((length,), 0), ((1 << 10, length), 1), ((length, 1 << 10), 0))
-    yield from (((1 << 20, 1 << width_bits), 0) for width_bits in range(7))
     yield from (((base << shift,), 0) for shift in range(19, 28) for base in range(4, 8))
 
 
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     """The sorts without values, at their default arguments."""
-    key = FORMATS[dtype]
-    stable = plain_sort(key, stable=True)
+    yield plan_take(device, 0, dtype.itemsize, 4, (2,), (dtype.itemsize,), (4,))
+    stable = plain_sort(FORMATS[dtype], stable=True)
     with_indices = stable._replace(index_size=8)
-    for request in (
-        plain_sort(key),
-        stable,
-        with_indices,
-        with_indices._replace(returns_keys=False),
-    ):
-        yield from (plan_sort(device, request, axis, shape) for shape, axis in sample_shapes())
-    yield plan_take(device, 0, key.size, 4, (2,), (key.size,), (4,))
+    argsort = with_indices._replace(returns_keys=False)
+    for request in (stable._replace(stable=False), stable, with_indices, argsort):
+        yield from (plan_sort(device, request, axis, shape) for shape, axis in _sample_shapes())

@@ -2,7 +2,7 @@
 
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
-from cupyprims._core.launcher import Ready, load_together, prepare, run
+from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._rows.intake import Keys
 from cupyprims._sort.plan import plan_sort
 
@@ -16,7 +16,7 @@ def sort_into(
     stable: bool = True,
     values: Array | None = None,
     is_out: bool = False,
-    next_plans: tuple[Ready, ...] = (),
+    next_plans: tuple[Launcher, ...] = (),
 ) -> None:
     """Sorts into aligned arrays. The payloads are ``values`` if given, and otherwise indices.
 
@@ -40,7 +40,7 @@ def sort_into(
     order = keys.format, begin_bit, end_bit, bool(descending), stable
     request = order + (sorted_keys is not None, index_size, value_size, overlaps, in_place)
     layouts = tuple(strides) if any(strides) else None
-    _, ready = prepare(plan_sort, keys.device, (request, keys.axis), keys.shape, layouts)
+    _, launch = prepare(plan_sort, keys.device, (request, keys.axis), keys.shape, layouts)
     if next_plans:
-        load_together(ready, *next_plans)
-    run(ready, tuple(addresses))
+        load_together(launch, *next_plans)
+    launch(*addresses)

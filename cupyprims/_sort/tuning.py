@@ -32,7 +32,7 @@ class BucketTuning(NamedTuple):
     most_searches_per_key: float = 1
     most_windows: int = 6
 
-    # How full the average bucket is. From 0.6 to 0.72 the time is within 1%, and then overflows grow.
+    # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
     fill: float = 2 / 3
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
@@ -66,7 +66,7 @@ SPARE_BLOCK_REGISTERS = 28
 BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 MOST_BLOCK_THREADS = 1024
 # The threads and the items of the blocks that sort few rows. Longer rows take the usual blocks.
-FEW_ROWS_TILES = ((32, 4), (256, 4), (512, 8), (1024, 8))
+FEW_ROWS_TILES = ((32, 4), (256, 4), (512, 8))
 # 16 columns of float16 fill their sectors, but in step they are up to 7% slower than 8.
 MOST_GROUPS = 8
 
@@ -88,8 +88,8 @@ SHORT_TILES = {
     5: TileShape(512, 8, 1),
     6: TileShape(512, 8, 1),
 }
-# Eight-byte keys with origins have their own. In the tiles above stable float64 spills, and takes up
-# to 3% longer in the long one and 22% in the short.
+# Eight-byte keys with origins have their own. In the tiles above stable float64 spills, and takes
+# up to 3% longer in the long one and 22% in the short.
 LONG_WIDE_ORIGIN_TILE = TileShape(512, 28, 1)
 MOST_WIDE_ORIGIN_ITEMS = 10
 # Up to here long tiles are too few to spread evenly over the multiprocessors.

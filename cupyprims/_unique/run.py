@@ -7,7 +7,7 @@ import cupy
 
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.dtypes import INT64
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._core.specs import ceil_div
 from cupyprims._rows.intake import Keys
 from cupyprims._sort.run import sort_into
@@ -19,11 +19,11 @@ class NanRuns(enum.IntEnum):
 
     NEVER = 0
     ALWAYS = 1
-    IF_TIED = 2  # if the sort ties them; it orders complex NaNs by the parts that are numbers
+    IF_TIED = 2  # if the sort ties them; it orders complex NaNs by their other parts
 
 
 class Output(enum.Enum):
-    """These are in the order of `unique`'s results, and of ``Results`` in cuda/unique/write_runs.cu."""
+    """These are in the order of `unique`'s results, and of ``Results`` in write_runs.cu."""
 
     VALUES = enum.auto()
     INDEX = enum.auto()
@@ -49,7 +49,7 @@ def find_runs(
         words = allocate((tiles + 2 + tiles * TILE // 64,), INT64)
         marks = ordered.data.ptr, a.size, words.data.ptr + 8 * (tiles + 2), words.data.ptr + 8
         words.data.memset_async(0, 8)
-        run(marking, (*marks, words.data.ptr))
+        marking(*marks, words.data.ptr)
         count = int(words[tiles + 1].get())
 
     shapes = {Output.INVERSE: a.shape, Output.COUNTS: (count + 1,)}  # counts start as bounds
@@ -58,10 +58,7 @@ def find_runs(
         for x in wanted
     }
     if tiles:
-        run(
-            writing,
-            (*marks, *[0 if x is None else x.data.ptr for x in (order, *map(found.get, Output))]),
-        )
+        writing(*marks, *[0 if x is None else x.data.ptr for x in (order, *map(found.get, Output))])
     if (bounds := found.get(Output.COUNTS)) is not None:
         found[Output.COUNTS] = cupy.subtract(bounds[1:], bounds[:-1])
     return count, found

@@ -9,7 +9,7 @@ import numpy
 from cupyprims._core import arrays, runtime
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import FORMATS, DType
-from cupyprims._core.launcher import prepare, run
+from cupyprims._core.launcher import prepare
 from cupyprims._reduce import api as extremes
 from cupyprims._unique.plan import plan_packing
 from cupyprims._unique.run import NanRuns, Output, find_runs
@@ -46,7 +46,7 @@ def _ranked(a: Array, nans: NanRuns) -> tuple[int, Array]:
 
 def _packed(rows: Array, key_bits: int) -> Array:
     request = (FORMATS[rows.dtype],)
-    width, ready = prepare(plan_packing, runtime.current_device(), request, *rows.shape, key_bits)
+    width, launch = prepare(plan_packing, runtime.current_device(), request, *rows.shape, key_bits)
     words = arrays.allocate((rows.shape[0], width), _WORD)
-    run(ready, (rows.data.ptr, words.data.ptr))
+    launch(rows.data.ptr, words.data.ptr)
     return words

@@ -48,7 +48,7 @@ def test_extremes(plans, shape, axis, kernel, true_share):
     array, host = bools(*shape, true_share=true_share)
     oracle.check_extremes(array, host, axis=axis)
     assert_same(cupyprims.max(array, axis), host.max(axis))
-    assert plans[0].steps[0].launch.kernel.entry_point == kernel
+    assert plans[0].launches[0].name == kernel
 
 
 @pytest.mark.sanitize

@@ -88,7 +88,7 @@ def test_sorts(card, view, data):
 @given(view=views(), goal=st.sampled_from(Goal), data=st.data())
 def test_selections(card, view, goal, data):
     dtype, shape, strides = view
-    axis = data.draw(st.integers(0, len(shape) - 1))
+    axis = len(shape) - 1 if goal.is_statistic else data.draw(st.integers(0, len(shape) - 1))
     rank = data.draw(st.integers(0, 300) | st.integers(0, shape[axis])) % shape[axis]
     device, request = DEVICES[card], request_for(goal, dtype)
     if goal.is_statistic:

@@ -32,7 +32,7 @@ def test_a_struct_that_differs_from_the_hosts_does_not_compile(mutate, old, new)
 
 @pytest.fixture
 def compiles(monkeypatch):
-    """Kernels load afresh and slowly. Each leaves its name, and how many were loading by its end."""
+    """Kernels load afresh and slowly. Each notes its name, and how many were loading with it."""
     load, loading, done = runtime._load, set(), []
 
     def load_slowly(device, kernel):

@@ -3,6 +3,8 @@
 import itertools
 import math
 import random
+from array import array
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -133,6 +135,17 @@ def gathers(rng, dtype, shape, strides):
     return plan_take, (0, dtype.itemsize, 4), numbers
 
 
+class Scratch(NamedTuple):
+    ptr: int
+    seen: list
+
+    def __add__(self, offset):
+        return Scratch(self.ptr + offset, self.seen)
+
+    def memset_async(self, value, size):
+        self.seen.append((self.ptr, size))
+
+
 @pytest.fixture
 def _on_an_h100(monkeypatch):
     monkeypatch.setattr(runtime, "device_facts", lambda device: DEVICES["sm_90"])
@@ -143,9 +156,17 @@ def _on_an_h100(monkeypatch):
     "draw", [extremes, sorts, selections, statistics, pads, windows, counts_of_bits, gathers]
 )
 def test_templates_give_what_the_planners_give(traces, draw):
-    def comparable(notes, ready):
-        program, *numbers = ready
-        return notes, program.kernels, program.starts, program.size, numbers
+    def comparable(notes, launch):
+        """Nothing is launched: each kernel notes its grid and the bytes of its arguments."""
+        frames, seen = launch.args[0], []
+        note = lambda *x: seen.append((x[0], x[2:], frame[0].tobytes()))  # noqa: E731
+        frames.idle[:] = [
+            frame := [array("B", bytes(frames.size)), *[note, ()] * len(frames.kernels)]
+        ]
+        is_bytes = planner in (plan_selection, plan_statistic), planner in (plan_pad, plan_index)
+        given = 1000, 2000, b"" if is_bytes[1] else 3000, b"" if is_bytes[0] else 4000, 5000
+        launch(*given, scratch=Scratch(1 << 40, seen))
+        return notes, frames.kernels, frames.starts, seen
 
     rng, count = random.Random(0), 1500
     for _ in range(count):

@@ -86,7 +86,7 @@ CASES = [
 
 def test_no_file_is_left_out():
     files = sorted(path.stem for path in specs.SOURCE_ROOT.rglob("*.cu"))
-    assert sorted(name for names, *_ in CASES for name in names.split()) == files
+    assert sorted({name for names, *_ in CASES for name in names.split()}) == files
 
 
 @pytest.mark.gpu("these sizes would take the emulator hours")

@@ -52,7 +52,12 @@ def test_with_out_and_buffer_nothing_is_allocated(small_tiles, axis, offset, vie
 
 def test_the_count_of_allocations_sees_scratch_memory(small_tiles):
     array, out = cupy.asarray(tied("f4", (9999,))), (cupy.empty((), "f4"), cupy.empty((), "f4"))
-    with pytest.raises((AssertionError, pytest.fail.Exception)), no_allocations():
+    # The default stream has scratch memory that is kept.
+    with (
+        cupy.cuda.Stream(),
+        pytest.raises((AssertionError, pytest.fail.Exception)),
+        no_allocations(),
+    ):
         cupyprims.minmax(array, out=out)
 
 

@@ -94,14 +94,14 @@ def test_buckets_that_overflow(always_buckets, chosen, dtype, length):
 @pytest.mark.parametrize(
     ("keys", "path", "old", "new"),
     [
-        (bunched, "sort/buckets/spread_sort.cuh", "return sort_by_digits(stretch);", "return;"),
+        (bunched, "sort/buckets/spread_sort.cuh", "return sort_by_digits(scaling);", "return;"),
         (
             functools.partial(bunched, size=30),
             "sort/buckets/spread_sort.cuh",
             "while (!sort_runs())",
             "if (!sort_runs())",
         ),
-        (crowded, "sort/buckets/merge.cu", "places[i] += before[i];", "{}"),
+        (crowded, "sort/buckets/merge.cu", "indices[i] += before[i];", "{}"),
     ],
 )
 def test_those_keys_need_the_slow_paths(always_buckets, mutate, keys, path, old, new):

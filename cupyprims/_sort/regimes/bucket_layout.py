@@ -11,7 +11,7 @@ from cupyprims._core.specs import (
     bits_to_cover,
     ceil_div,
 )
-from cupyprims._core.tracing import call, greater, lesser
+from cupyprims._core.tracing import call, ceil_of, greater, lesser
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import Record, Request, record_of
 from cupyprims._sort.regimes.counting import Windows, windows_for
@@ -35,7 +35,7 @@ class Layout(NamedTuple):
 
     @property
     def wanted_buckets(self) -> int:
-        return call(math.ceil, self.length / (self.tuned.fill * self.finish.size))
+        return ceil_of(self.length / (self.tuned.fill * self.finish.size))
 
     @property
     def is_direct(self) -> bool:
@@ -69,7 +69,7 @@ class Layout(NamedTuple):
 
     @property
     def copies(self) -> int:
-        """Each part has this many counters. A small device gets fewer, to leave room for the tile."""
+        """Each part has this many counters. A small device has fewer, to leave the tile room."""
         affordable = 1 << bits_to_cover(self.device.shared_per_block // 32)
         return max(min(self.tuned.counters, affordable) // self.most_parts // 4 * 4, 4)
 
@@ -105,7 +105,7 @@ class Layout(NamedTuple):
 
     @property
     def give_up_count(self) -> int:
-        """If each part of the keys had this many in one bucket, that would be too large to merge."""
+        """If each part of the keys had this many in one bucket, it could not be merged."""
         largest = call(math.isqrt, self.most_merge_cost * self.finish.size) + self.finish.size
         # Keys that are in order may fill a whole tile with one bucket, and that is no bad sign.
         tile_bytes = tuning.COUNT_THREADS * tuning.COUNT_PACKS * PACK_BYTES

@@ -29,7 +29,7 @@ class Windows(NamedTuple):
 
 
 def windows_for(device: DeviceFacts, bins: int, row_bytes: int, other_bytes: int = 0) -> Windows:
-    """The blocks keep ``other_bytes`` in shared memory before the counters, and one spare counter."""
+    """A block keeps ``other_bytes`` in shared memory before its counters, and a spare counter."""
     room = device.shared_per_block - _STATIC_BYTES - other_bytes
     most_bins = min(room // 4 - 1, tuning.MOST_WINDOW_BINS)
     total = ceil_div(bins, most_bins)

@@ -81,7 +81,7 @@ class _Tiling(NamedTuple):
 
     def launch(self, name: str, tile_rows: int, threads: int, shared: int, **shape: int) -> Launch:
         request, (parameters, rows) = self.request, self.rows.for_kernel()
-        dtype, order = request.key.order(request.descending)
+        dtype, order = request.key.order(request.descending, has_time=name == "block_rows")
         spec = kernel(
             f"sort/{name}.cu",
             shared,
