@@ -16,7 +16,7 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo figures test test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-dask lint format clean
+.PHONY: demo figures test test-all test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-calls bench-dask lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
@@ -27,8 +27,11 @@ figures: $(call needs,$(CUPY) demo)
 
 PYTEST = $(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600
 
-test: $(call needs,$(CUPY) test nvrtc)
-	$(PYTEST) $(ARGS)
+test: $(call needs,$(CUPY) test)
+	$(PYTEST) -m quick $(ARGS)
+
+test-all: test $(call needs,nvrtc)
+	$(PYTEST) -m 'not quick' $(ARGS)
 
 # Without conftest.py, which would put the stand-in in CuPy's place.
 test-cupy: $(call needs,test) $(addprefix .venv/cupy-,$(CUPY_RELEASES))
@@ -49,6 +52,9 @@ memcheck racecheck: $(call needs,$(CUPY) test)
 
 bench: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m pytest benchmarks --benchmark-quiet $(ARGS)
+
+bench-calls: $(call needs,$(CUPY))
+	$(PYTHON) -m benchmarks.small_calls
 
 bench-dask: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m benchmarks.chunked

@@ -76,13 +76,15 @@ def compile_at_import() -> None:
 def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     """Compile kernels for the current device now, in parallel, instead of at their first use.
 
-    Covers the extremes and every sort but `sort_by_key` and `lexsort`, for contiguous arrays below
-    2**30 elements, whole or along one axis, without bit ranges or narrow indices. Sorts along an
-    outer axis are covered only if it is the first, and has a few hundred columns or more.
-    Selections are covered for contiguous rows of over 1,024 elements. For `pad` it covers the five
-    borders around common shapes of signals, images and volumes, and for the intrinsics,
-    `bitwise_count` and float4, contiguous arrays. That is up to 521 kernels for each dtype, so name
-    those that you use. CuPy keeps the binaries on disk.
+    It covers these calls on contiguous arrays below 2**30 elements:
+
+    - the extremes, whole or along one axis;
+    - the sorts but `sort_by_key` and `lexsort`, without bit ranges or narrow indices, along the
+      last axis or down a few hundred columns or more;
+    - the selections of a whole array, with `k` up to a million, and of rows beyond 1,024;
+    - `pad` of signals, images and volumes, the intrinsics, `bitwise_count` and float4.
+
+    A dtype has up to about 450 kernels, so name those that you use. CuPy keeps them on disk.
 
     Parameters
     ----------
@@ -91,7 +93,7 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
 
     Examples
     --------
-    >>> cupyprims.precompile(["int16"])
+    >>> cupyprims.precompile(["complex64"])
     """
     runtime.require_gpu()
     names: Any = FORMATS if dtypes is None else dtypes

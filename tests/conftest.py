@@ -63,6 +63,16 @@ def pytest_report_header():
     return f"cupyprims backend: GPU {runtime.describe_device()['Device']}, CuPy {cupy.__version__}"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` runs the first case of each test that is not slow."""
+    seen = set()
+    for item in items:
+        if item.function not in seen and not item.get_closest_marker("slow"):
+            item.add_marker("quick")
+        seen.add(item.function)
+
+
 def pytest_runtest_setup(item):
     if EMULATED and (marker := item.get_closest_marker("gpu")):
         pytest.skip(f"needs a GPU: {marker.args[0]}")

@@ -8,6 +8,7 @@ from tests import child
 DEMO = child.ROOT / "examples" / "demo.py"
 
 
+@pytest.mark.slow
 def test_the_hubble_deep_field():
     printed = child.output(DEMO)
     assert "all 872,000 pixels match NumPy" in printed

@@ -33,11 +33,13 @@ PAGES = [
 
 
 @pytest.mark.parametrize("name", DOCUMENTED)
+@pytest.mark.quick
 def test_docstring(name):
     run_examples(DOCUMENTED[name].__doc__, name)
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
+@pytest.mark.quick
 def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)
 

@@ -171,8 +171,9 @@ class Templates(dict[tuple[int, Any], Template]):
     def __missing__(self, failure: tuple[int, Any]) -> Template:
         def trace_first(numbers: tuple[Any, ...], *values: Any) -> Any:
             guard, _ = failure
-            self[failure] = _traced(self.planner, numbers, guard + 1, self.handed_on[guard])
-            return self[failure](numbers, *values)
+            template = _traced(self.planner, numbers, guard + 1, self.handed_on[guard])
+            self[failure] = template
+            return template(numbers, *values)
 
         return trace_first
 

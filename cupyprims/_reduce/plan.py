@@ -140,7 +140,9 @@ def _launches(
             problem.sides == 2 and (element.is_float or element.is_bool)
         )
         is_fixed |= tiling.kernel in ("slabs", "columns") and dtype == "Unsigned<u8>" and not flip
-        flips = dict(kReadsFlip=not is_fixed, kFlip=f"{flip % 2**64 if is_fixed else 0}ull")
+        flips: dict[str, Any] = dict(
+            kReadsFlip=not is_fixed, kFlip=f"{flip % 2**64 if is_fixed else 0}ull"
+        )
         spec = kernel(
             f"reduce/{tiling.kernel}.cu",
             tiling.shared_bytes,

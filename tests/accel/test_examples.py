@@ -16,6 +16,7 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.slow
 def test_an_example_gives_the_same_with_accel_and_without(name):
     script, (small, expected) = child.ROOT / "examples" / f"{name}.py", EXAMPLES[name]
     assert "cupyprims" not in script.read_text()

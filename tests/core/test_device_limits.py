@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cupyprims import Border, _setup
 from cupyprims._border.plan import plan_pad
-from cupyprims._core import layout
+from cupyprims._core import layout, specs
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._elementwise import integers
 from cupyprims._elementwise.plan import plan_call
@@ -39,7 +39,9 @@ def assert_legal(plan, card):
         assert 0 < blocks < 2**31
         assert threads in range(32, 1025, 32)
         assert (shared_bytes or 0) <= kernel.shared_bytes <= device.shared_per_block
-        for resident in map(int, re.findall(r"kBlocksPerSm = (\d+);", kernel.parameters)):
+        bounds = re.findall(r"kBlocksPerSm = (\d+);", kernel.parameters)
+        assert len(bounds) == ("kBlocksPerSm" in specs.read_source(kernel.path))
+        for resident in map(int, bounds):
             assert 0 < resident <= min(device.blocks_per_sm, device.threads_per_sm // threads)
 
 
@@ -116,6 +118,7 @@ def test_the_families_whose_plans_are_the_same_on_every_card(view, border, width
 
 
 @every_card
+@pytest.mark.slow
 def test_static_shared_memory_fits_beside_the_most_dynamic(card):
     """Only the compiler knows the static part. It gets each file's kernel that asks for most."""
     device, largest = DEVICES[card], {}

@@ -62,6 +62,7 @@ def test_a_compile_error_surfaces_at_import_with_its_line(mutate, monkeypatch):
         cupyprims._setup.compile_at_import()
 
 
+@pytest.mark.slow
 def test_after_precompile_calls_compile_nothing():
     cupyprims.precompile("int16")
     before = runtime.loaded_count()
@@ -80,6 +81,7 @@ def test_after_precompile_calls_compile_nothing():
     assert runtime.loaded_count() == before
 
 
+@pytest.mark.slow
 def test_there_are_at_most_2700_common_kernels():
     assert len(_setup.common_kernels(DEVICES["sm_90"], FORMATS)) <= 2700
 

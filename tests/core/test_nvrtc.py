@@ -24,6 +24,8 @@ from tests.elementwise import test_header as test_float4
 from tests.samples import DEVICES, DTYPES, every_border, over
 from tests.sort import test_block_radix_sort
 
+pytestmark = pytest.mark.slow
+
 EVERYTHING = (MIN, ARGMIN, MAX, ARGMAX)
 ARGSORT = {"stable": True, "index_size": 8, "returns_keys": False}
 

@@ -49,7 +49,8 @@ def test_results_are_numpys(client):
     expected = oracle.stable_order(HOST, descending=True)
     assert_same(top.indices, expected[:5])
     assert_same(order, expected)
-    assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert [count > 0 for count in executed.values()] == [True, True]
 
 
 def test_columns_cross_the_workers(client):
@@ -89,6 +90,7 @@ class Kill(WorkerPlugin):
 
 
 @pytest.mark.parametrize("step", ["split-stage", "merge"])
+@pytest.mark.slow
 def test_a_sort_survives_a_killed_worker(client, tmp_path, step):
     before = set(client.run(os.getpid).values())
     client.register_plugin(Kill(step, tmp_path / "killed"), name="kill")
@@ -107,6 +109,7 @@ def calls_taken_by_accel():
     return sum(calls.taken for calls in accel.stats().values())
 
 
+@pytest.mark.slow
 def test_the_plugin_turns_accel_on_and_off(client):
     def taken():
         return list(client.run(calls_taken_by_accel).values())

@@ -7,6 +7,7 @@ from tests.doctests import run_examples
 
 
 @pytest.mark.parametrize("name", ["argmin", "minmax", "top_k", "sort", "argsort"])
+@pytest.mark.quick
 def test_docstring(name):
     run_examples(getattr(cupyprims.dask, name).__doc__, name, dask=dask)
 

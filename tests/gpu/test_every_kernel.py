@@ -40,19 +40,19 @@ def many_quantiles(dtype):
     checks.check_quantiles(samples.tied(dtype, (3, 20_000)), np.linspace(0, 1, 30), 1)
 
 
-def distinct_rows(dtype):
-    host = samples.random_bits(np.dtype("u1"), 60_000).reshape(-1, 3).astype(dtype) // 32
+def distinct_rows(dtype, count=20_000):
+    host = samples.random_bits(np.dtype("u1"), 3 * count).reshape(-1, 3).astype(dtype) // 32
     found = cupyprims.unique(cupy.asarray(host), return_counts=True, axis=0)
     for result, expected in zip(found, np.unique(host, return_counts=True, axis=0), strict=True):
         assert_same(result, expected)
 
 
-def borders(dtype):
-    for shape in ((300, 2000), (40_000, 9)):
+def borders(dtype, count=40_000):
+    for shape in ((count // 100, 2000), (count, 9)):
         host = samples.tied(dtype, shape)
         assert_same(cupyprims.pad(cupy.asarray(host), 3, "reflect"), np.pad(host, 3, "reflect"))
     rows = np.arange(-50_000, 50_000, 7)
-    assert_same(cupyprims.BorderWrap(cupy.asarray(host), "wrap")[rows], host[rows % 40_000])
+    assert_same(cupyprims.BorderWrap(cupy.asarray(host), "wrap")[rows], host[rows % count])
 
 
 def counts_of_bits(dtype):
@@ -106,3 +106,23 @@ def test_kernels(watch_plans, names, check, dtype):
     if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
         expected -= {path.stem for path in specs.SOURCE_ROOT.glob("sort/buckets/*.cu")}  # none fits
     assert reached >= expected
+
+
+def test_small_tiles_reach_every_file(watch_plans, small_strategies, small_selection):
+    """This is what makes sure that `make test` runs each, on the emulator too."""
+    plans, dtype = watch_plans(), np.dtype("f4")
+    for shape, axis in (((999,), None), ((3, 700), 1), ((90, 7), 1), ((900, 70), 0)):
+        extremes(shape, axis)(dtype)
+    extremes((999,), view=np.s_[::3])(dtype)
+    for shape, axis in (((50, 9), 1), ((5, 99), 1), ((700, 2), 0)):
+        sorts(shape, axis)(dtype)
+    for host in (draw(np, "u1", 999, "plain"), draw(np, dtype, 5000, "plain")):
+        assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
+    for shape in ((9, 12), (2, 99), (2, 999)):
+        checks.check_medians(samples.tied(dtype, shape), 1)
+    checks.check_quantiles(samples.tied(dtype, (3, 200)), np.linspace(0, 1, 9), 1)
+    distinct_rows(dtype, 300)
+    borders(dtype, 300)
+    counts_of_bits(dtype)
+    reached = {launch.kernel.path for plan in plans for launch in plan.launches}
+    assert {specs.SOURCE_ROOT / path for path in reached} == set(specs.SOURCE_ROOT.rglob("*.cu"))

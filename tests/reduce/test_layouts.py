@@ -60,6 +60,7 @@ def test_any_view_of_any_dtype(small_tiles, dtype, data):
 @over(["u1", "f2", "f4"])
 @settings(max_examples=150)
 @given(data=st.data())
+@pytest.mark.slow
 def test_many_views(small_tiles, dtype, data):
     check_any_view(data, dtype)
 

@@ -76,6 +76,7 @@ VIEWS = {
 
 
 @pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.slow
 def test_views(view):
     for length in LENGTHS:
         check_everything(VIEWS[view](samples.tied("f4", (2, 3, length))))

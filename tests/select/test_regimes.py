@@ -201,6 +201,7 @@ def test_launches_and_scratch_stay_within_limits(dtype, device):
                 )
             else:
                 made = plan.plan_selection(facts, request, 1, shape, None, 1)
+            assert made.launches or length < 1 << 16
             entry = 8 if dtype.itemsize <= 4 and length < 2**32 - 1 else 16
             candidate = entry if goal.has_indices else max(dtype.itemsize, 4)
             share = 0.19 if length < 1 << 20 else 0.08 if device == "sm_75" else 0.055

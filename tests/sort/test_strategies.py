@@ -115,7 +115,7 @@ def test_one_descent_anywhere_is_noticed(chosen, position):
     host = np.arange(1100, dtype="i4")
     host[position] -= 2
     check_sort_and_argsort(host)
-    assert "copy" not in chosen()
+    assert set(chosen()) in ({"digits"}, {"buckets"}, {"digits", "buckets"})
 
 
 @pytest.mark.emulator("it chooses the schedule")
