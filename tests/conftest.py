@@ -85,6 +85,7 @@ def _fresh_state():
     """Each test gets the same schedule, whichever ran before it, and leaves no plan behind."""
     if EMULATED:
         vars(cupy.emulated).update(vars(type(cupy.emulated)()))
+        launcher._kept_scratch.cache_clear()  # a planted fault may have left a count there
     yield
     forget_plans()
 

@@ -41,7 +41,7 @@ __device__ u32 fns(u32 mask, u32 base, i32 n) {
   return base < 32 && n >= -32 ? __fns(mask, base, n) : ~0u;
 }
 
-// Of two overloads the signed one comes first.
+// Where there are two overloads, the signed one must come first.
 __device__ i32 dp4a(i32 x, i32 y, i32 z) { return __dp4a(x, y, z); }
 __device__ u32 dp4a(u32 x, u32 y, u32 z) { return __dp4a(x, y, z); }
 __device__ i32 dp2a_lo(i32 x, i32 y, i32 z) { return __dp2a_lo(x, y, z); }

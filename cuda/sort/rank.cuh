@@ -25,7 +25,7 @@ class DigitCounters {
 
   __device__ __forceinline__ void count(u32 digit) { atomicAdd(&counter(digit), 1u); }
 
-  // In thread d, the tile's count of digit d. Call it a barrier after counting.
+  // Returns the tile's count of digit d in thread d. A barrier must come between counting and this.
   __device__ __forceinline__ u32 total() const {
     u32 sum = 0;
     if (threadIdx.x < kDigits) {
@@ -53,8 +53,8 @@ class DigitCounters {
 
   __device__ __forceinline__ u32 next_slot(u32 digit) { return counter(digit); }
 
-  // One instruction. Stable only if lanes with equal digits are served in lane order, which GPUs do
-  // but CUDA does not promise: the caller must check the result.
+  // This is one instruction. It is stable only if lanes with equal digits are served in lane order,
+  // which GPUs do but CUDA does not promise: the caller must check the result.
   __device__ __forceinline__ u32 rank_by_atomic(u32 digit) {
     return atomicAdd(&counter(digit), 1u);
   }

@@ -54,7 +54,7 @@ def canonical(a: Array) -> Array:
 
 
 def widened(a: Array) -> Array:
-    """As float64, or as complex128."""
+    """Casts to float64, or to complex128."""
     return cast(a, COMPLEX128 if a.dtype.kind == "c" else FLOAT64)
 
 

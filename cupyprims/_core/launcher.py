@@ -107,47 +107,45 @@ class _Frames:
 def _plan_and_pack(
     planner: Callable[..., Plan], device: int, request: tuple[Any, ...], *numbers: Any
 ) -> tuple[Any, Launcher]:
-    """This is what gets traced. It writes the plan's launches out as a function of their own.
+    """This is what gets traced. It writes a plan's launches out as a function such as this one.
 
-    That function's first parameters are the numbers that differ between shapes, and the template
-    binds those. Written as loops over a plan, a launch would take half a microsecond more.
+        def function(frames, bound0, bound1, given0, given1, *unused, scratch=None):
+            ...  # borrow a frame
+            pack_into(frame[0], 0, given0, given1, bound0)
+            frame[1](bound1, frame[2], 0, 256)
+            give_back(frame)
+
+    The template binds the numbers that differ between shapes. Looping over the plan instead would
+    cost each call half a microsecond more.
     """
     if next(_traces) % MOST_TEMPLATES == 0:
         forget_plans()
     plan = planner(runtime.device_facts(device), *request, *numbers)
-    frames, bound = _Frames(device, plan), []
-    lines: list[str] = []
+    frames, fields = _Frames(device, plan), [field for _, field in fields_of(plan.arguments)]
+    codes, values = _packing(fields)
+    bound: list[Symbol] = []
 
     def spell(x: Any) -> str:
         if type(x) is Given:
             return f"given{x.number}"
         if type(x) is InScratch:
             return f"start + {spell(x.offset)}"
-        if type(x) is not Symbol:
-            return repr(x)  # a number, or the bytes of some
-        bound.append(x)
-        return f"bound{len(bound) - 1}"
+        if type(x) is Symbol:
+            bound.append(x)
+            return f"bound{len(bound) - 1}"
+        return repr(x)  # a number, or the bytes of some
 
-    # Each run of numbers is packed once for a shape, and only the addresses for each call.
-    codes, values = "=", []
-    fields = [field for _, field in fields_of(plan.arguments)]
-    for is_address, run in itertools.groupby(fields, lambda x: type(x) in (Given, InScratch)):
-        if is_address:
-            for x in run:
-                codes += f"{x.size}s" if type(x) is Given and x.size else "Q"
-                values.append(spell(x))
-        else:
-            layout = struct.Struct(f"={len(words := list(run))}q")
-            codes += f"{layout.size}s"
-            values.append(spell(tracing.call(layout.pack, *words)))
-
+    lines = []
     if any(type(x) is InScratch for x in fields):
-        scratch = plan.scratch
-        may_keep = scratch.ends_cleared and scratch.bytes <= _KEPT_SCRATCH_BYTES
-        listed = ", ".join(map(spell, (device, scratch.bytes, *scratch.cleared, may_keep)))
-        lines += f"scratch = scratch_for({listed}, scratch)", "start = scratch.ptr"
-    lines += "try: frame = borrow()", "except IndexError: frame = frames.new()"
-    lines.append(f"pack_into(frame[0], 0, {', '.join(values)})")
+        size, cleared = plan.scratch.bytes, plan.scratch.cleared
+        may_keep = plan.scratch.ends_cleared and size <= _KEPT_SCRATCH_BYTES
+        listed = ", ".join(map(spell, (device, size, *cleared, may_keep)))
+        lines += [f"scratch = scratch_for({listed}, scratch)", "start = scratch.ptr"]
+    lines += ["try: frame = borrow()", "except IndexError: frame = None"]
+    lines += [
+        "frame = frame or frames.new()",
+        f"pack_into(frame[0], 0, {', '.join(map(spell, values))})",
+    ]
     for i, (kernel, blocks, threads, _, shared) in enumerate(plan.launches):
         shared_bytes = spell(kernel.shared_bytes if shared is None else shared)
         listed = f"{spell(blocks * threads)}, frame[{2 * i + 2}], {shared_bytes}, {spell(threads)}"
@@ -156,9 +154,23 @@ def _plan_and_pack(
 
     givens = range(max((x.number + 1 for x in fields if type(x) is Given), default=0))
     names = "frames", *(f"bound{i}" for i in range(len(bound))), *(f"given{i}" for i in givens)
-    constants: dict[str, Any] = dict(
-        pack_into=struct.Struct(codes).pack_into, scratch_for=_scratch_for
-    )
-    constants |= dict(borrow=frames.idle.pop, give_back=frames.idle.append)
+    constants: dict[str, Any] = dict(borrow=frames.idle.pop, give_back=frames.idle.append)
+    constants |= dict(pack_into=struct.Struct(codes).pack_into, scratch_for=_scratch_for)
     launch = tracing.define(", ".join((*names, "*unused, scratch=None")), lines, constants)
     return plan.notes, tracing.call(functools.partial, launch, frames, *bound)
+
+
+def _packing(fields: list[Any]) -> tuple[str, list[Any]]:
+    """Returns a format for `struct` and its values. Each run of numbers is packed in advance."""
+    codes, values = "=", []
+    for is_address, run in itertools.groupby(fields, lambda x: type(x) in (Given, InScratch)):
+        if is_address:
+            values += (addresses := list(run))
+            codes += "".join(
+                f"{x.size}s" if type(x) is Given and x.size else "Q" for x in addresses
+            )
+        else:
+            layout = struct.Struct(f"={len(words := list(run))}q")
+            values.append(tracing.call(layout.pack, *words))
+            codes += f"{layout.size}s"
+    return codes, values

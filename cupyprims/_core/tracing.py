@@ -140,7 +140,7 @@ def _derived(code: str, function: Callable[..., Any], *operands: Any) -> Any:
 
 
 def _joined(x: Any) -> Any:
-    """One symbol for a tuple that holds any. The template builds it as a plain tuple."""
+    """Makes one symbol of a tuple that holds symbols. The template builds it as a plain tuple."""
     items = [*map(_joined, x)] if isinstance(x, tuple) else []
     if any(type(y) is Symbol for y in items):
         return _derived("(" + "{}, " * len(items) + ")", lambda *values: values, *items)

@@ -139,7 +139,7 @@ def _kind(access: Access, head: int, items: int) -> str:
 
 
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
-    """For contiguous arrays of one dtype, and for float4 with each kind of scalar."""
+    """Calls on contiguous arrays of one dtype, and float4 with each kind of scalar."""
     flat = Argument.contiguous(dtype, (2,))
     if dtype.kind in "biu":
         for name, (prototype, *_) in integers.prototypes().items():

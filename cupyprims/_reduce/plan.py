@@ -40,7 +40,8 @@ def plan_search(
 ) -> Plan:
     """Takes the input's address and then each result's. Its notes are `results_of`.
 
-    ``fields`` are a `Request`'s, and ``targets`` place results that are not contiguous and aligned.
+    ``fields`` are a `Request`'s, and ``targets`` has a `Placement` for each result, if any is not
+    contiguous and aligned.
     """
     request = Request(*fields)
     notes = results_of(request, shape)

@@ -29,7 +29,7 @@ class Keys:
 
     @property
     def narrow_index_dtype(self) -> dtypes.DType:
-        """For an order that only other kernels read."""
+        """The narrowest dtype for indices that only our own kernels will read."""
         return dtypes.INT32 if count_size_for(self.shape[self.axis]) == 4 else dtypes.INT64
 
     def readable(self, a: Array) -> Array:

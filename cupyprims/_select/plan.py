@@ -169,7 +169,7 @@ def plans_along_last_axis(
 
 
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
-    """For one row of any length, and for many rows that are too long for a network."""
+    """Selections in one row of any length, and in many rows that are too long for a network."""
     # The networks are too many, one for each length and k, so only float32 gets one.
     for shape in ((1 << 10,), (1 << 26,), *[(1 << 10, 25)] * (dtype == "f4")):
         yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), shape)

@@ -27,7 +27,7 @@ class Request(NamedTuple):
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """Of each array's elements, or 0 if there is no such array."""
+        """The size of each array's elements, or 0 if there is no such array."""
         key_size, payload_size = self.key.size, self.index_size or self.value_size
         return key_size, self.value_size, key_size * self.returns_keys, payload_size
 

@@ -17,7 +17,7 @@ def task_size(a: da.Array) -> int:
 
 
 def for_rows(a: da.Array, axis: int) -> Chunks:
-    """Chunks of whole rows, or else of a part of one row."""
+    """Chooses chunks that hold whole rows, or else a part of one row."""
     size = task_size(a)
     chunks, room = list(a.chunks), max(size // a.shape[axis], 1)
     chunks[axis] = _joined(a.chunks[axis], size)
@@ -38,13 +38,13 @@ def for_flattening(a: da.Array) -> Chunks:
 
 
 def _split(sizes: tuple[int, ...], limit: int) -> tuple[int, ...]:
-    """Each in as few even parts as fit the limit. Empty ones vanish."""
+    """Cuts each chunk into as few equal parts as fit the limit. Empty chunks are dropped."""
     counts = (ceil_div(size, limit) for size in sizes)
     return tuple((size + i) // n for size, n in zip(sizes, counts, strict=True) for i in range(n))
 
 
 def _joined(sizes: tuple[int, ...], limit: int) -> tuple[int, ...]:
-    """Neighbours together, while they fit the limit."""
+    """Joins neighbouring chunks for as long as they fit the limit."""
     joined = [0]
     for size in sizes:
         if joined[-1] + size > limit:

@@ -98,7 +98,7 @@ def max_with_indices(
     return ValuesIndices(*_find(a, "max_with_indices", axis, keepdims, ignore_nan))
 
 
-# For each function that reads a chunk, those that choose among the chunks' minima and maxima.
+# Each function that reads a chunk, with the functions that then choose among the chunks' results.
 _SIDES: dict[str, tuple[Callable[..., Any], ...]] = {
     "min": (cupyprims.min,),
     "max": (cupyprims.max,),

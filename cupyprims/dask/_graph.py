@@ -30,7 +30,7 @@ class _UnfusedTask(Task):  # type: ignore[misc]
 
 
 def _holds_its_chunks(a: da.Array) -> bool:
-    """As it does after `persist` without a cluster."""
+    """A graph holds its chunks themselves after `persist` without a cluster."""
     layer = a.dask.layers.get(a.name)
     first = (a.name, *[0] * a.ndim)
     return isinstance(layer, MaterializedLayer) and isinstance(layer.get(first), cupy.ndarray)
@@ -55,7 +55,7 @@ class Graph:
         return TaskRef(key)
 
     def array(self, results: list[TaskRef], field: int, chunks: Chunks, dtype: DType) -> da.Array:
-        """One field of the results, which are the array's chunks in C order."""
+        """Makes an array of one field of the tasks' results, which are its chunks in C order."""
         name, shared = f"{self.name}-{field}-{self._token}", f"{self.name}-tasks-{self._token}"
         indices, shapes = numpy.ndindex(*map(len, chunks)), itertools.product(*chunks)
         layer = {

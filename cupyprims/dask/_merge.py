@@ -40,7 +40,7 @@ def needs_dealing(runs: int) -> bool:
 
 
 def merge_runs(graph: Graph, order: Order, runs: list[Run], wanted: list[range]) -> list[TaskRef]:
-    """A task for each range of ranks. They may overlap."""
+    """Adds a task for each range of ranks. The ranges may overlap."""
     method = _by_dealing if needs_dealing(len(runs)) else _by_sampling
     return method(graph, order, runs, wanted)
 
@@ -75,7 +75,7 @@ def _sample(run: Fields, part: slice) -> Fields:
 def _cuts(
     order: Order, stride: int, below: list[int], through: list[int], *samples: Fields
 ) -> NDArray[Any]:
-    """For each result and run, the start and the stop of the piece that goes there."""
+    """Returns the start and the stop of the piece that each run gives to each result."""
     keys = [keys for (keys,) in samples]
     ranked = cupyprims.argsort(cupy.concatenate(keys), **order._asdict()).get()
     owners = numpy.repeat(range(len(keys)), [x.size for x in keys])[ranked]
@@ -121,7 +121,7 @@ def _by_dealing(graph: Graph, order: Order, runs: list[Run], wanted: list[range]
 
 
 def _deal(graph: Graph, order: Order, runs: list[Run], width: int) -> list[list[Run]]:
-    """A column gets one run from each ``width`` of them. The turns go on from run to run."""
+    """Every ``width`` runs give each column one new run. Dealing goes on across the runs."""
     starts = list(itertools.accumulate((run.length for run in runs), initial=0))
     columns: list[list[Run]] = [[] for _ in range(width)]
     for first in range(0, len(runs), width):

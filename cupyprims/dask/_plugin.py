@@ -18,7 +18,7 @@ class AccelPlugin(WorkerPlugin):  # type: ignore[misc]
     idempotent = True
 
     def setup(self, worker: Worker) -> None:
-        # Not `install`: workers can share a process, and one's teardown must leave the others'.
+        # Workers can share a process. With `install`, one's teardown would unpatch the others too.
         self._patch = contextlib.ExitStack()
         self._patch.enter_context(accel.enabled())
 

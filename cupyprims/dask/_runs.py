@@ -34,12 +34,12 @@ def sort_chunk(chunk: Array, order: Order, axis: int | None, index_dtype: DType 
 
 
 def piece(run: Fields, part: slice) -> Fields:
-    """A copy: a view would keep the whole run in memory, where Dask does not count it."""
+    """Returns a copy: a view would keep the whole run in memory, where Dask does not count it."""
     return tuple(field[part].copy() for field in run)
 
 
 def merge(order: Order, origins: Sequence[int], part: slice, *pieces: Fields) -> Fields:
-    """A part of the pieces' sorted keys. Ties go to the earlier piece."""
+    """Sorts the pieces together, and returns a part of that. Ties go to the earlier piece."""
     return _sorted(_concatenated(pieces, origins), order, part)
 
 

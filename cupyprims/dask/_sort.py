@@ -101,7 +101,7 @@ def sorted_arrays(
     index_dtype: DType = INT64,
     ties_show: bool = False,
 ) -> list[da.Array]:
-    """The keys, and then their indices if asked."""
+    """Returns the sorted keys, and then their indices if those are asked for."""
     if axis is None:
         a, axis = _flattened(a), 0
     dtypes = [a.dtype, index_dtype] if with_indices else [a.dtype]
@@ -144,7 +144,7 @@ def _sort_row(
 
 def _rechunked(a: da.Array, chunks: tuple[tuple[int, ...], ...]) -> da.Array:
     # The other method, which Dask prefers on a cluster, passes chunks through the host's disks.
-    # The limit keeps the chunks on the way no larger than those at either end.
+    # The limit keeps intermediate chunks no larger than those before and after.
     return a.rechunk(chunks, block_size_limit=1, method="tasks")
 
 

@@ -25,7 +25,7 @@ class Place(NamedTuple):
     strides: tuple[int, ...]
 
     def in_array(self, indices: Array) -> Array:
-        """Indices into the chunk, as indices into the whole array."""
+        """Turns indices into the chunk into indices into the whole array."""
         found, stride = self.origin, 1
         for i in reversed(range(1, len(self.extents))):
             found = found + indices % self.extents[i] * stride
@@ -40,7 +40,7 @@ def reduce_tree(
     search: Callable[[Array, Place], Fields],
     combine: Callable[..., Fields],
 ) -> list[TaskRef]:
-    """A root for each chunk of the other axes. ``candidates`` is how many a slice keeps."""
+    """Returns a root for each chunk of the other axes. ``candidates`` is how many a slice keeps."""
     a = graph.source
     kept = [i for i in range(a.ndim) if i not in axes]
     places = _places(a, axes)
@@ -66,7 +66,7 @@ def reduce_tree(
 
 
 def _places(a: da.Array, axes: tuple[int, ...]) -> dict[tuple[int, ...], Place]:
-    """By the chunks' numbers along the axes. Empty ones are left out, unless all are."""
+    """Keyed by each chunk's numbers along the axes. Empty chunks are left out, unless all are."""
     strides = tuple(math.prod(a.shape[j] for j in axes if j > i) for i in axes)
     starts = [list(itertools.accumulate(a.chunks[i], initial=0)) for i in axes]
     filled = [[n for n, extent in enumerate(a.chunks[i]) if extent] or [0] for i in axes]
@@ -81,7 +81,7 @@ def _places(a: da.Array, axes: tuple[int, ...]) -> dict[tuple[int, ...], Place]:
 
 
 def interleaves(a: da.Array, axes: tuple[int, ...]) -> bool:
-    """Whether a later chunk can hold an earlier index, as beside another in a matrix."""
+    """Whether a later chunk can hold an earlier index, as when chunks lie side by side."""
     return any(a.numblocks[i] > 1 for i in axes[1:])
 
 

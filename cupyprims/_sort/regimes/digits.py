@@ -41,7 +41,7 @@ def passes(
     scratch: Scratch,
     first_cleared: int,
 ) -> Passes:
-    """One memset clears its own tables, and all that was allotted from ``first_cleared`` on."""
+    """One memset clears their tables, and all else that was allotted from ``first_cleared`` on."""
     record = record_of(request, rows.length)
     offset_size = 4 if rows.size < tuning.NARROW_OFFSET_LIMIT else 8
     tile = _tile_shape(device, rows, record, offset_size)
