@@ -33,6 +33,9 @@ MAX_INTO = routed(
     lambda a, out: a.max(0, out),
     operands=lambda a: (a, cupy.empty(a.shape[1:], a.dtype)),
 )
+MAX_INTO_WIDER = dataclasses.replace(
+    MAX_INTO, name="a.max float64 out", operands=lambda a: (a, cupy.empty(a.shape[1:], "f8"))
+)
 SORT = function("sort", stable=True)
 IN_PLACE = routed(
     "a.sort",
@@ -70,6 +73,7 @@ CASES = [
     *(Case(operation, "float32", 10, CheapPatch()) for operation in SMALL),
     Case(IN_PLACE, "int32", 10, CheapPatch()),
     Case(MAX_INTO, "float32", (2, 5), CheapPatch()),
+    Case(MAX_INTO_WIDER, "float32", (2, 5)),
     Case(function("nanmax"), "float32", 10),
     Case(function("nanmax"), "float32", 2**26),
     # Where CuPy is at its best: contiguous runs that it gives to CUB, and sorts that need no copy.

@@ -21,7 +21,7 @@ from cupyprims._core.plans import Given, InScratch, Plan, fields_of, size_of
 from cupyprims._core.tracing import Symbol, Templates
 
 # No entry of either cache grows with an array's length or with the number of quantiles. A shape
-# takes about 1 KB and a template about 30 KB.
+# takes 1 to 2 KB, and a template 10 to 100 KB.
 MOST_SHAPES = 4096
 MOST_TEMPLATES = 1024
 _KEPT_SCRATCH_BYTES = 1 << 19

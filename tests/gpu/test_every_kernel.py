@@ -108,6 +108,7 @@ def test_kernels(watch_plans, names, check, dtype):
     assert reached >= expected
 
 
+@pytest.mark.sanitize
 def test_small_tiles_reach_every_file(watch_plans, small_strategies, small_selection):
     """This is what makes sure that `make test` runs each, on the emulator too."""
     plans, dtype = watch_plans(), np.dtype("f4")

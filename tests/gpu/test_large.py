@@ -250,7 +250,7 @@ def test_pads_of_millions(dtype, mode):
 
 
 def test_a_pad_too_large_to_allocate_is_refused_before_any_compile(monkeypatch):
-    monkeypatch.setattr(runtime, "bind", None)
+    monkeypatch.setattr(runtime, "load_all", None)
     with pytest.raises(cupy.cuda.memory.OutOfMemoryError):
         cupyprims.pad(cupy.ones((2, 2), "f4"), 10**8, "wrap")
 

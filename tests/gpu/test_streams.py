@@ -188,6 +188,11 @@ def test_no_call_waits_for_the_device():
         assert_every_family(results, numbers(0))
 
 
+def argmin_on_its_own_stream(a):
+    with cupy.cuda.Stream():  # on the default one it needs no new scratch memory
+        return cupyprims.argmin(a)
+
+
 @pytest.mark.parametrize(
     ("call", "room"),
     [
@@ -200,7 +205,7 @@ def test_no_call_waits_for_the_device():
         (lambda a: cupyprims.partition(a, 5), 1.01),
         (cupyprims.median, 0.01),
         (cupyprims.unique, 1.5),
-        (cupyprims.argmin, 0.0005),
+        (argmin_on_its_own_stream, 0.0005),
         (lambda a: cupyprims.pad(a, 3, "wrap"), 0.5),
         (lambda a: cupyprims.pad(a, 3, "mean"), 1.5),
         (lambda a: cupyprims.intrinsics.brev(a.view("u4")[::-1], out=a.view("u4")), 0.5),

@@ -86,7 +86,8 @@ def test_launches_fit_the_device(dtype, device):
         shapes += [((1000, length), 1), ((length, 1000), 0)]
     for request in requests(dtype):
         for shape, axis in shapes:
-            assert (launches := planned(request, shape, axis, device).launches)
+            launches = planned(request, shape, axis, device).launches
+            assert launches
             for kernel, blocks, threads, *_ in launches:
                 assert 0 <= kernel.shared_bytes <= device.shared_per_block
                 assert (kernel.shared_bytes == 0) == (kernel.entry_point in STATIC_SHARED)
