@@ -53,7 +53,7 @@ def draw(ratios, path):
             label = f" {value:.{2 if value < 2 else 1 if value < 20 else 0}f} x"
             axes.text(max(value, 1), bar.get_center()[1], label, va="center")
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xscale="log", xlim=(0.7, 3 * max(ratios[c] for g in GROUPS.values() for c in g)))
+    axes.set(xscale="log", xlim=(0.5, 3 * max(ratios[c] for g in GROUPS.values() for c in g)))
     axes.set_xlabel("times as fast under cupyprims.accel as on CuPy alone")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
