@@ -27,15 +27,18 @@ def function(name, *arguments, **direct_options):
 
 ARGMAX = routed("a.argmax", lambda a: cupyprims.argmax(a), lambda a: a.argmax())
 MAX = routed("a.max", lambda a: cupyprims.max(a), lambda a: a.max())
-MAX_INTO = routed(
-    "a.max out",
-    lambda a, out: cupyprims.max(a, 0, out),
-    lambda a, out: a.max(0, out),
-    operands=lambda a: (a, cupy.empty(a.shape[1:], a.dtype)),
-)
-MAX_INTO_WIDER = dataclasses.replace(
-    MAX_INTO, name="a.max float64 out", operands=lambda a: (a, cupy.empty(a.shape[1:], "f8"))
-)
+
+
+def into(name, dtype=None):
+    """A reduction of the first axis into an `out`, by default of the input's dtype."""
+    return routed(
+        " ".join(filter(None, (f"cupy.{name}", dtype, "out"))),
+        lambda a, out: getattr(cupyprims, name)(a, 0, out=out),
+        lambda a, out: getattr(cupy, name)(a, 0, out=out),
+        operands=lambda a: (a, cupy.empty(a.shape[1:], dtype or a.dtype)),
+    )
+
+
 SORT = function("sort", stable=True)
 IN_PLACE = routed(
     "a.sort",
@@ -72,8 +75,9 @@ def example(name, program, inputs, shape):
 CASES = [
     *(Case(operation, "float32", 10, CheapPatch()) for operation in SMALL),
     Case(IN_PLACE, "int32", 10, CheapPatch()),
-    Case(MAX_INTO, "float32", (2, 5), CheapPatch()),
-    Case(MAX_INTO_WIDER, "float32", (2, 5)),
+    Case(into("max"), "float32", (2, 5), CheapPatch()),
+    *(Case(into(name, "float64"), "float32", (2, 5)) for name in ("max", "ptp", "median")),
+    *(Case(into(name, "int32"), "float32", (2, 5)) for name in ("max", "argmax", "median")),
     Case(function("nanmax"), "float32", 10),
     Case(function("nanmax"), "float32", 2**26),
     # Where CuPy is at its best: contiguous runs that it gives to CUB, and sorts that need no copy.

@@ -50,7 +50,8 @@ struct Pair {
 
 template <class PartFormat>
 struct Complex {
-  using Key = Pair<typename PartFormat::Key>;
+  using Part = PartFormat;
+  using Key = Pair<typename Part::Key>;
 };
 
 enum class Nans { kFirst, kLast };

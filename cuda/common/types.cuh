@@ -30,10 +30,13 @@ struct Choice<false, Then, Else> {
 template <bool kCondition, class Then, class Else>
 using Choose = typename Choice<kCondition, Then, Else>::Type;
 
+template <class A, class B>
+constexpr bool kIsSame = false;
 template <class T>
-constexpr bool kIsVoid = false;
-template <>
-inline constexpr bool kIsVoid<void> = true;
+inline constexpr bool kIsSame<T, T> = true;
+
+template <class T>
+constexpr bool kIsVoid = kIsSame<T, void>;
 
 template <class T>
 struct Unqualified {

@@ -3,13 +3,15 @@
 // Outputs are numbered in the input's memory order. An element's position counts along the reduced
 // axes in logical order, so the lesser position wins a tie whatever the strides.
 //
-// Parameters: those of found.cuh; Count (holds any output's number or position), Index, kReadsFlip
-// (from the job; if not, it is kFlip), kKeptRank, kReducedRank, kResultRank, kAlignedInput,
-// kAlignedResults, kPartialBytes.
+// Parameters: those of found.cuh; Count (holds any output's number or position), kReadsFlip (from
+// the job; if not, it is kFlip), kKeptRank, kReducedRank, kResultRank, kAlignedInput,
+// kAlignedResults, kPartialBytes; and four dtypes: Source (the input's, with its sign), Difference
+// (in which ptp subtracts), Value and Index (the results').
 #pragma once
 
 #include "common/arithmetic.cuh"
 #include "common/axes.cuh"
+#include "common/cast.cuh"
 #include "reduce/found.cuh"
 #include "reduce/team.cuh"
 
@@ -78,16 +80,22 @@ struct Search {
     store_element<kAlignedResults>(first + job.results.offset(output, result), value);
   }
 
+  static __device__ __forceinline__ Value::Key range_of(Bits least, Bits most) {
+    return cast<Value, Difference>(
+        subtract(Difference(), cast<Difference, Source>(most), cast<Difference, Source>(least)));
+  }
+
   __device__ __forceinline__ void store(Count output, const Extreme (&extremes)[kSides]) const {
-    constexpr bool kIsComplex = sizeof(Flip) < sizeof(Bits);  // which always tracks positions
-    constexpr bool kMaySubtract = kSides == 2 && (kIsComplex || !kTracksPositions);
+    // A search of complex numbers tracks positions even if no index is wanted.
+    constexpr bool kMaySubtract = kSides == 2 && (kIsComplex<Dtype> || !kTracksPositions);
 #pragma unroll
     for (int i = 0; i < kSides; ++i) {
-      Bits value = extremes[i].bits;
-      if (kMaySubtract && i && job.subtracts) value = subtract(Dtype(), value, extremes[0].bits);
+      const auto [bits, index] = extremes[i];
+      auto value = cast<Value, Source>(bits);
+      if (kMaySubtract && i && job.subtracts) value = range_of(extremes[0].bits, bits);
       if (wants_values()) store_result(i, output, value);
-      if (kTracksPositions && (!kIsComplex || memory.results[kResults - 1])) {
-        store_result(kResults - kSides + i, output, Index(extremes[i].index));
+      if (kTracksPositions && (!kIsComplex<Dtype> || memory.results[kResults - 1])) {
+        store_result(kResults - kSides + i, output, cast<Index, Signed<u64>>(index));
       }
     }
   }

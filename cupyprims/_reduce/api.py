@@ -12,7 +12,7 @@ from cupyprims._core.dtypes import format_of
 from cupyprims._core.messages import brief
 from cupyprims._reduce.plan import plan_buffer
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP
-from cupyprims._reduce.run import find, find_range
+from cupyprims._reduce.run import find
 from cupyprims._results import MinMax, MinMaxIndices, ValuesIndices
 
 
@@ -182,9 +182,7 @@ def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: boo
     >>> cupyprims.ptp(cupy.asarray([[4, 9, 2], [6, 6, 7]]), axis=1).tolist()
     [7, 1]
     """
-    if out is None:
-        return find(a, (PTP,), axis, keepdims, False, None, None)[0]
-    return find_range(a, axis, keepdims, out)
+    return find(a, (PTP,), axis, keepdims, False, None, out)[0]
 
 
 def minmax(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cupyprims._core.axes import Axes
-from cupyprims._core.dtypes import DType, unsigned
+from cupyprims._core.dtypes import FORMATS, DType, unsigned
 from cupyprims._core.layout import Axis, Placement, Shape, axes_struct, divisor
 from cupyprims._core.plans import Given, InScratch, Launch, Plan, Scratch
 from cupyprims._core.specs import DeviceFacts, kernel
@@ -21,6 +21,7 @@ from cupyprims._reduce.problem import (
     Problem,
     Request,
     Results,
+    exact_dtype,
     problem_of,
     results_of,
     scratch_limit,
@@ -124,7 +125,8 @@ def _launches(
     common: dict[str, Any] = dict(
         Dtype=dtype,
         Count=unsigned(problem.count_size),
-        Index=unsigned(results.index_size),
+        Index=results.index_format.cuda,
+        **_casts(request, dtype),
         kSides=problem.sides,
         kNans="Nans::kLast" if request.ignore_nan and element.is_float else "Nans::kFirst",
         kTracksPositions=problem.tracks_positions,
@@ -155,6 +157,19 @@ def _launches(
         return Launch(spec, tiling.blocks * tiling.splits, tiling.threads, arguments)
 
     return tuple(map(launch, tilings))
+
+
+def _casts(request: Request, signless: str) -> dict[str, str]:
+    """The dtypes that a value goes through. Without a cast, both signs can share a kernel."""
+    names = "Source", "Difference", "Value"
+    if request.cast_to is None or request.finds_indices:
+        return dict.fromkeys(names, signless)
+    steps = (
+        request.dtype,
+        exact_dtype(request.dtype, request.outputs, request.cast_to),
+        request.cast_to,
+    )
+    return {name: FORMATS[dtype].cuda for name, dtype in zip(names, steps, strict=True)}
 
 
 def plan_buffer(_: Any, dtype: DType, axis: Axes, shape: Shape) -> Plan:

@@ -3,9 +3,18 @@
 from math import prod
 from typing import Any, NamedTuple
 
+import numpy
+
 from cupyprims._core import layout
 from cupyprims._core.axes import Axes, reduced_axes
-from cupyprims._core.dtypes import INT64, DType, Format, format_of, index_dtype_for
+from cupyprims._core.dtypes import (
+    INT64,
+    DType,
+    Format,
+    format_of,
+    index_dtype_for,
+    whole_numbers_in,
+)
 from cupyprims._core.layout import Axis, Placement, Shape
 from cupyprims._core.specs import DeviceFacts
 from cupyprims._core.tracing import choose, lesser
@@ -22,6 +31,7 @@ class Request(NamedTuple):
     keepdims: bool = False
     ignore_nan: bool = False
     index_dtype: Any = None  # as the caller spelled it
+    cast_to: DType | None = None  # the dtype in which a single result is written, if not its own
 
     @property
     def finds_indices(self) -> bool:
@@ -30,16 +40,35 @@ class Request(NamedTuple):
 
 def results_of(request: Request, shape: Shape) -> tuple[Shape, tuple[DType, ...]]:
     """Checks the request, and returns the shape of its results and the dtype of each."""
-    dtype, outputs, axis, keepdims, _, index_dtype = request
-    format_of(dtype, "a")
+    dtype, outputs, axis, keepdims, ignore_nan, index_dtype, cast_to = request
+    element = format_of(dtype, "a")
     if PTP in outputs and dtype.kind == "b":
         raise TypeError("a has dtype bool, which cannot be subtracted; pass a.view('uint8')")
     axes = reduced_axes(shape, axis)
-    index_dtype = index_dtype_for(index_dtype, prod(shape[i] for i in axes), "dtype")
+    length = prod(shape[i] for i in axes)
+    index_dtype = index_dtype_for(index_dtype, length, "dtype")
+    if cast_to is not None:
+        dtype = index_dtype = cast_to
+        held, first = whole_numbers_in(cast_to), -1 if ignore_nan and element.is_float else 0
+        if request.finds_indices and (first < held.start or length > held.stop):
+            raise ValueError(
+                f"out must have a dtype that holds every index from {first} to {length - 1}, "
+                f"such as int64, not {cast_to}"
+            )
     return (
         tuple(1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes),
         tuple(index_dtype if output in (ARGMIN, ARGMAX) else dtype for output in outputs),
     )
+
+
+def exact_dtype(dtype: DType, outputs: tuple[int, ...], out_dtype: DType) -> DType:
+    """That of a value before it is cast. As in CuPy, a wider ``out`` keeps `ptp` from wrapping."""
+    if PTP not in outputs:
+        return dtype
+    common = numpy.result_type(out_dtype, dtype)
+    if not numpy.can_cast(common, out_dtype, "same_kind"):
+        raise TypeError(f"out has dtype {out_dtype}, which cannot hold a difference of {dtype}")
+    return common
 
 
 def candidate_bytes(element: Format, position_bytes: int) -> int:
@@ -104,7 +133,7 @@ class Results(NamedTuple):
     axes: list[Axis]  # the kept axes, with a stride for each result
     offsets: tuple[int, ...]
     is_aligned: bool
-    index_size: int
+    index_format: Format
 
 
 def problem_of(
@@ -141,7 +170,7 @@ def problem_of(
         for dtype, target in zip(dtypes, targets, strict=True)
     )
     dtype_of = dict(zip(outputs, dtypes, strict=True))
-    index_size = dtype_of.get(ARGMIN, dtype_of.get(ARGMAX, INT64)).itemsize
+    index = format_of(dtype_of.get(ARGMIN, dtype_of.get(ARGMAX, INT64)), "out")
 
     counts = [prod(axis.extent for axis in group) for group in (kept, reduced)]
     problem = Problem(
@@ -158,4 +187,4 @@ def problem_of(
         kept=layout.merged(Axis(axis.extent, axis.strides[:1]) for axis in kept),
         reduced=reduced,
     )
-    return problem, Results(result_axes, tuple(offsets), is_aligned, index_size)
+    return problem, Results(result_axes, tuple(offsets), is_aligned, index)

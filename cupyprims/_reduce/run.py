@@ -1,23 +1,22 @@
 """Checks the caller's ``out`` and ``buffer``, allocates what is missing, and launches."""
 
+import functools
 import itertools
-import math
 from typing import Any
 
-import numpy
 from cupy import ndarray
 from cupy.cuda import MemoryPointer, get_current_stream
 
 from cupyprims._core import arrays, casts, outputs
 from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.axes import Axes, as_axes, reduced_axes
-from cupyprims._core.dtypes import FORMATS, DType, whole_numbers_in
+from cupyprims._core.axes import Axes, as_axes
+from cupyprims._core.dtypes import DType, whole_numbers_in
 from cupyprims._core.graphs import capturable, needs_memory
 from cupyprims._core.launcher import prepare
 from cupyprims._core.layout import Shape
 from cupyprims._core.runtime import current_device
 from cupyprims._reduce.plan import SCRATCH_ALIGNMENT, plan_buffer, plan_search
-from cupyprims._reduce.problem import MAX, MIN, PTP, Request, results_of
+from cupyprims._reduce.problem import MAX, MIN, Request, exact_dtype
 
 
 def find(
@@ -29,18 +28,23 @@ def find(
     index_dtype: Any,
     out: Any,
     buffer: Any = None,
+    may_wrap: bool = False,
 ) -> list[Array]:
-    """Returns the ``wanted`` outputs. ``out`` is an array for one, and a tuple for several."""
+    """Returns the ``wanted`` outputs. ``out`` is an array for one, and a tuple for several.
+
+    With ``may_wrap``, a value goes into an integer ``out`` unchecked, as it does in CuPy.
+    """
     if type(a) is not ndarray or (device := current_device()) != (data := a.data).device_id:
         a, device = arrays.take_in(a, "a")
         data = a.data
     if (stream := get_current_stream(device)).ptr and needs_memory(stream):
-        return capturable(find)(a, wanted, axis, keepdims, ignore_nan, index_dtype, out, buffer)
+        options = axis, keepdims, ignore_nan, index_dtype
+        return capturable(find)(a, wanted, *options, out, buffer, may_wrap)
     if axis is not None and type(axis) is not int:
         axis = as_axes(axis)
     if keepdims is not False or ignore_nan is not False:  # they may be arrays, which have no hash
         keepdims, ignore_nan = bool(keepdims), bool(ignore_nan)
-    request = a.dtype, wanted, axis, keepdims, ignore_nan, index_dtype
+    request: tuple[Any, ...] = a.dtype, wanted, axis, keepdims, ignore_nan, index_dtype
     address, strides = data.ptr, None if a._c_contiguous else a.strides
     (shape, dtypes), launch = prepare(
         plan_search, device, (request,), a.shape, strides, address & 15
@@ -54,10 +58,16 @@ def find(
         launch(address, *addresses)
         return results
 
-    out = () if out is None else _checked_out(out, a, request, shape, dtypes)
+    out = () if out is None else _checked_out(out, shape, dtypes)
+    if out and out[0].dtype != dtypes[0]:
+        request += (_dtype_to_write(a.dtype, wanted, out[0].dtype, may_wrap),)
+        (_, dtypes), launch = prepare(
+            plan_search, device, (request,), a.shape, strides, address & 15
+        )
+        outputs.check_cast(dtypes[0], out[0].dtype)
     suspects = _may_overlap(a, out, buffer)
     scratch = None if buffer is None else _scratch_in(buffer, a, axis, suspects)
-    # The kernels write a temporary instead of an `out` that needs a cast or overlaps the input.
+    # The kernels write a temporary instead of an `out` that needs a check or overlaps the input.
     results = [
         x
         if x is not None and x.dtype == dtype and not (suspects and arrays.overlap(x, a))
@@ -73,8 +83,7 @@ def find(
     launch(address, *addresses, scratch=scratch)
     for array, result in zip(out, results, strict=False):
         if array is not result:
-            # Indices need no check here: `out` was refused unless it holds them all.
-            deliver(array, result, array.dtype if Request(*request).finds_indices else a.dtype)
+            deliver(array, result, result.dtype)
     return list(out or results)
 
 
@@ -91,32 +100,20 @@ def deliver(out: Array, result: Array, within: DType) -> None:
     casts.cast_into(out, result)
 
 
-@capturable
-def find_range(a: ArrayLike, axis: Axes, keepdims: bool, out: Any) -> Array:
-    """`ptp` into ``out``. As in CuPy, a wider ``out`` keeps the difference from wrapping."""
-    a, _ = arrays.take_in(a, "a")
-    if isinstance(out, ndarray) and out.dtype == a.dtype:
-        return find(a, (PTP,), axis, keepdims, False, None, out)[0]
-    request = Request(a.dtype, (PTP,), as_axes(axis), bool(keepdims))
-    _checked_out(out, a, request, *results_of(request, a.shape))
-    common = numpy.result_type(out.dtype, a.dtype)
-    if not numpy.can_cast(common, out.dtype, "same_kind"):
-        raise TypeError(f"out has dtype {out.dtype}, which cannot hold a difference of {a.dtype}")
-    extremes = allocate((2, out.size), a.dtype)
-    halves = tuple(half.reshape(out.shape) for half in (extremes[0], extremes[1]))
-    find(a, (MIN, MAX), axis, keepdims, False, None, halves)
-    (difference,) = find(casts.cast(extremes, common), (PTP,), 0, False, False, None, None)
-    deliver(out, difference.reshape(out.shape), common)
-    return out
+@functools.cache
+def _dtype_to_write(dtype: DType, wanted: tuple[int, ...], out: DType, may_wrap: bool) -> DType:
+    """The kernels cast into ``out`` themselves, unless the values must be checked first."""
+    if Request(dtype, wanted).finds_indices:  # the plan refuses an `out` that may not hold them
+        return out
+    if dtype.kind == "c":
+        outputs.check_cast(dtype, out)  # not even CuPy drops an imaginary part in silence
+    exact = exact_dtype(dtype, wanted, out)
+    return exact if casts.may_not_fit(exact, out) and not may_wrap else out
 
 
-def _checked_out(
-    out: Any, a: Array, request: tuple[Any, ...], shape: Shape, dtypes: tuple[DType, ...]
-) -> tuple[Array, ...]:
+def _checked_out(out: Any, shape: Shape, dtypes: tuple[DType, ...]) -> tuple[Array, ...]:
     if (count := len(dtypes)) == 1:  # one of CuPy's functions, which cast
         outputs.check_out(out, shape, None)
-        if out.dtype != dtypes[0]:
-            _check_cast(Request(*request), a.shape, out.dtype)
         return (out,)
     if not isinstance(out, tuple):
         raise TypeError(f"out must be a tuple of {count} arrays, one for each result")
@@ -125,18 +122,6 @@ def _checked_out(
     for position, (array, dtype) in enumerate(zip(out, dtypes, strict=True)):
         outputs.check_out(array, shape, dtype, f"out[{position}]")
     return out
-
-
-def _check_cast(request: Request, shape: Shape, dtype: DType) -> None:
-    if not request.finds_indices:
-        return outputs.check_cast(request.dtype, dtype)
-    first = -1 if request.ignore_nan and FORMATS[request.dtype].is_float else 0
-    last = math.prod(shape[i] for i in reduced_axes(shape, request.axis)) - 1
-    if not (first in whole_numbers_in(dtype) and last in whole_numbers_in(dtype)):
-        raise ValueError(
-            f"out must have a dtype that holds every index from {first} to {last}, "
-            f"such as int64, not {dtype}"
-        )
 
 
 def _may_overlap(a: Array, out: tuple[Array, ...], buffer: Any) -> list[Array]:

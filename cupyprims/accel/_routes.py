@@ -17,6 +17,8 @@ import cupyprims
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.graphs import capturable
+from cupyprims._reduce.problem import MAX, MIN, PTP
+from cupyprims._reduce.run import find
 
 #: The releases that tests/releases checks the routes against, and that the extras install.
 CUPY_RELEASES = ((14, 2), (14, 3))
@@ -61,10 +63,13 @@ def _arg_method(function: Callable[..., Array]) -> Server:
     return method
 
 
-def _warning_of_nans(function: Callable[..., Array]) -> Server:
+def _extreme(output: int, ignore_nan: bool = False) -> Server:
+    """CuPy lets a value wrap in ``out``, so a wait to check that it fits would gain nothing."""
+    wanted = (output,)
+
     def extreme(a: Array, axis: Any = None, out: Any = None, keepdims: Any = False) -> Array:
-        result = function(a, axis, out, keepdims)
-        if a.dtype.kind not in "biu":
+        (result,) = find(a, wanted, axis, keepdims, ignore_nan, None, out, None, True)
+        if ignore_nan and a.dtype.kind not in "biu":
             value = (result if result.size == 1 else cupyprims.max(result)).get().item()
             if value != value:
                 # From one place, as CuPy's is, so that it shows once by default.
@@ -202,17 +207,17 @@ def _is_mangled(constant: Any, array: Array) -> bool:
 ROUTES = (
     Route(cupy.ndarray, "argmin", _arg_method(cupyprims.argmin)),
     Route(cupy.ndarray, "argmax", _arg_method(cupyprims.argmax)),
-    Route(cupy.ndarray, "min", cupyprims.min, takes_complex=False),
-    Route(cupy.ndarray, "max", cupyprims.max, takes_complex=False),
-    Route(cupy.ndarray, "ptp", cupyprims.ptp),
+    Route(cupy.ndarray, "min", _extreme(MIN), takes_complex=False),
+    Route(cupy.ndarray, "max", _extreme(MAX), takes_complex=False),
+    Route(cupy.ndarray, "ptp", _extreme(PTP)),
     Route(cupy.ndarray, "sort", _as_in_this_release(_sort_in_place), takes_complex=False),
     Route(cupy.ndarray, "argsort", _as_in_this_release(_argsort), takes_complex=False),
     Route(cupy.ndarray, "partition", _partition_in_place, takes_complex=False),
     Route(cupy.ndarray, "argpartition", _argpartition, takes_complex=False),
     Route(cupy, "nanargmin", cupyprims.nanargmin),
     Route(cupy, "nanargmax", cupyprims.nanargmax),
-    Route(cupy, "nanmin", _warning_of_nans(cupyprims.nanmin)),
-    Route(cupy, "nanmax", _warning_of_nans(cupyprims.nanmax)),
+    Route(cupy, "nanmin", _extreme(MIN, ignore_nan=True)),
+    Route(cupy, "nanmax", _extreme(MAX, ignore_nan=True)),
     # CuPy's own would copy, and then call the method.
     Route(cupy, "sort", _as_in_this_release(_sort), takes_complex=False),
     Route(cupy, "partition", _partition, takes_complex=False),

@@ -11,7 +11,8 @@ import pytest
 
 import cupyprims
 from cupyprims import accel
-from tests import oracle
+from cupyprims._reduce import run
+from tests import oracle, samples
 from tests.select.checks import assert_partitioned
 
 NAN = float("nan")
@@ -217,6 +218,31 @@ def test_a_quantile_is_handed_back(reason, call):
     taken, handed_back = is_as_on_cupy_alone(call)["cupy.quantile"]
     assert not taken
     assert [given[: len(reason)] for given in handed_back] == [reason]
+
+
+@pytest.mark.parametrize("name", ["min", "max", "nanmax"])
+def test_a_value_wraps_in_out_as_on_cupy_alone(monkeypatch, name):
+    """There is nothing to check then, so the call does not wait for the device."""
+    host = np.array([[300, -1, 5], [200, -129, 2**40]])
+    a, out = cupy.asarray(host), cupy.empty(3, "i1")
+    monkeypatch.delattr(run, "deliver")
+    with accel.enabled():
+        assert getattr(cupy, name)(a, 0, out) is out
+    oracle.assert_same(out, getattr(np, name)(host, 0).astype("i1"))
+    assert [calls.taken for calls in accel.stats().values()] == [1]
+
+
+@pytest.mark.gpu("the stand-in casts as NumPy does")
+@pytest.mark.parametrize("out_dtype", samples.INTEGERS, ids=str)
+@samples.over(["f2", "f4", "f8"])
+def test_a_float_beyond_an_integer_out_becomes_what_cupy_makes_it(dtype, out_dtype):
+    with np.errstate(over="ignore"):
+        near = (np.array([[-1.0], [1.0]]) * 1.5 ** np.arange(-2, 120)).astype(dtype)
+    a = cupy.asarray(np.tile(np.append(samples.hard(dtype, 200), near), (2, 1)))
+    expected = a.max(0, cupy.empty(a.shape[1], out_dtype)).get()
+    with accel.enabled():
+        oracle.assert_same(a.max(0, cupy.empty(a.shape[1], out_dtype)), expected)
+    assert accel.stats() == {"ndarray.max": (1, {})}
 
 
 @pytest.mark.usefixtures("patched")

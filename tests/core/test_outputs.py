@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cupyprims
-from cupyprims._core import layout
+from cupyprims._core import casts, layout
+from cupyprims._core.dtypes import FORMATS
 from tests import samples
 from tests.oracle import assert_equal, assert_same
 
@@ -97,7 +98,56 @@ def test_casts_between_floats_round_once(dtype, out_dtype):
     host = samples.hard(dtype, 500)
     with np.errstate(all="ignore"):
         expected = host.astype("f8").astype(out_dtype)
+    assert_equal(casts.cast(cupy.asarray(host), out_dtype), expected)
+
+
+SAFE_CASTS = [pair for pair in itertools.permutations(FORMATS, 2) if not casts.may_not_fit(*pair)]
+
+
+@pytest.mark.parametrize(("dtype", "out_dtype"), SAFE_CASTS, ids=str)
+def test_an_extreme_is_cast_by_its_own_kernel(monkeypatch, dtype, out_dtype):
+    monkeypatch.delattr(casts, "cast_into")
+    host = samples.hard(dtype, 500)
+    is_real = FORMATS[dtype].is_float and dtype.kind != "c"
+    with np.errstate(all="ignore"):
+        # ml_dtypes has no direct cast for some pairs.
+        expected = (host.astype("f8") if is_real else host).astype(out_dtype)
     assert_equal(cupyprims.max(cupy.asarray(host), (), cupy.empty(500, out_dtype)), expected)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("out_dtype", ["f2", "c16"])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((2048,), None), ((9, 300), 1), ((300, 5), 1), ((2000, 64), 0)]
+)
+def test_every_regime_casts_into_any_view(small_tiles, shape, axis, out_dtype):
+    host = samples.tied("i2", shape)
+    for name in ("min", "ptp", "argmax"):
+        expected = np.asarray(getattr(np, name)(host, axis)).astype(out_dtype)
+        out = samples.on_device(np.zeros((*expected.shape, 2), out_dtype)[..., 0], offset=1)
+        assert_same(getattr(cupyprims, name)(cupy.asarray(host), axis, out=out), expected)
+
+
+def test_a_wide_integer_rounds_once():
+    just_over_a_tie = cupy.asarray([2**60 + 2**36 + 1])
+    assert int(cupyprims.max(just_over_a_tie, out=cupy.empty((), "f4"))) == 2**60 + 2**37
+
+
+@pytest.mark.parametrize(
+    ("dtype", "out_dtype", "values", "expected"),
+    [
+        ("i1", "i2", [-128, 127], 255),
+        ("u4", "i4", [2**32 - 1, 2**32 - 8], 7),
+        ("i4", "f4", [2**30 + 1, 2**30], 1),
+        ("f8", "f2", [1e9 + 3, 1e9], 3),
+        ("f2", "f4", [-60000, 60000], 120000),
+        ("f4", "c16", [5, 2], 3),
+        ("c8", "c16", [5 + 1j, 2 - 3j], 3 + 4j),
+    ],
+)
+def test_a_range_is_subtracted_before_it_is_narrowed(dtype, out_dtype, values, expected):
+    out = cupy.empty((), out_dtype)
+    assert cupyprims.ptp(cupy.asarray(values, dtype), out=out).get() == expected
 
 
 def test_the_arrays_of_an_out_tuple_must_not_overlap(forbid_launches):
