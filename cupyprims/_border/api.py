@@ -48,7 +48,7 @@ def pad(array: ArrayLike, pad_width: Any, mode: Mode = "constant", **kwargs: Any
         Strings are NumPy's, so "reflect" is ``Border.REFLECT101``. "linear_ramp", "maximum",
         "minimum", "mean", "median" and "empty" are NumPy's too. A callable is given
         ``(vector, (before, after), axis, kwargs)`` for each vector along each axis in turn, on the
-        GPU and padded with zeros, and fills its ends in position.
+        GPU and padded with zeros, and fills its ends in place.
     constant_values : scalar or sequence, optional
         For "constant", in the forms of ``pad_width`` but a dict. A corner takes the value of its
         highest-numbered outside axis. The default is 0.

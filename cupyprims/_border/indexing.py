@@ -24,9 +24,8 @@ def select(key: Any, shape: Shape, active: Shape, border: Border) -> tuple[Selec
     shown: list[Span] = []
     dropped: list[Span] = []  # by an integer
     gathered: dict[int, Any] = {}
-    advanced: dict[
-        int, int
-    ] = {}  # integers and arrays: their position in the key, and in the result
+    # For each integer and array: from its position in the key to its position in the result.
+    advanced: dict[int, int] = {}
     for position, axis, item in _with_axes(key if isinstance(key, tuple) else (key,), len(shape)):
         if axis is None:
             shown.append((None, 0, 1, 1))
