@@ -80,6 +80,10 @@ struct Search {
     store_element<kAlignedResults>(first + job.results.offset(output, result), value);
   }
 
+  __device__ __forceinline__ void store_index(int side, Count output, i64 index) const {
+    store_result(kResults - kSides + side, output, cast<Index, Signed<u64>>(index));
+  }
+
   static __device__ __forceinline__ Value::Key range_of(Bits least, Bits most) {
     return cast<Value, Difference>(
         subtract(Difference(), cast<Difference, Source>(most), cast<Difference, Source>(least)));
@@ -95,20 +99,24 @@ struct Search {
       if (kMaySubtract && i && job.subtracts) value = range_of(extremes[0].bits, bits);
       if (wants_values()) store_result(i, output, value);
       if (kTracksPositions && (!kIsComplex<Dtype> || memory.results[kResults - 1])) {
-        store_result(kResults - kSides + i, output, cast<Index, Signed<u64>>(index));
+        store_index(i, output, index);
       }
     }
   }
 
+  __device__ __forceinline__ i64 index_of(const Partial::Best& best) const {
+    return index_of(best.position(), kNans == Nans::kLast && Order::is_nan(best.key()));
+  }
+
   // A key does not tell the two zeros or the NaNs apart, so those are read again.
   __device__ __forceinline__ void finish(Count output, const Partial& found) const {
-    Extreme extremes[kSides] = {};
+    if (!wants_values()) return store_index(0, output, index_of(found.sides[0]));
+    Extreme extremes[kSides];
 #pragma unroll
     for (int i = 0; i < kSides; ++i) {
       const Key key = found.sides[i].key();
       const Count position = found.sides[i].position();
-      extremes[i].index = index_of(position, kNans == Nans::kLast && Order::is_nan(key));
-      if (!wants_values()) continue;
+      extremes[i].index = index_of(found.sides[i]);
       extremes[i].bits = Order::can_decode(key)
                              ? Order::decode(key, flip_of(i, flip()))
                              : load_element<Bits, kAlignedInput>(

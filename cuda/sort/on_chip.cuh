@@ -66,7 +66,8 @@ class StagedRows {
   __device__ __forceinline__ Key comparable(Key bits) const {
     const Key key = job_.order.encode(bits);
     if constexpr (!kTracksOrigins) return key;
-    return job_.order.merge_ties(key) & Key(job_.range_mask);
+    constexpr bool kMayHaveRange = !KeyMap<Dtype, Nans::kLast>::kIsFloat;
+    return job_.order.merge_ties(key) & (kMayHaveRange ? Key(job_.range_mask) : kAllOnes<Key>);
   }
 
   // Undoes `comparable`, for a bare key.

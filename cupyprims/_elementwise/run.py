@@ -55,7 +55,8 @@ def apply(function: Function, operands: Sequence[Operand], out: Array | None) ->
             operands = list(operands)
             for i, convert in converters:
                 operands[i] = convert(operands[i])
-                given[i] = bytes(operands[i].data)
+                if not several_axes:  # CuPy's kernel takes the scalar itself
+                    given[i] = bytes(operands[i].data)
         copied = several_axes[0] if several_axes else ()
         if out is not None:
             if len(operands) in copied:
