@@ -76,8 +76,8 @@ CASES = [
     *(Case(operation, "float32", 10, CheapPatch()) for operation in SMALL),
     Case(IN_PLACE, "int32", 10, CheapPatch()),
     Case(into("max"), "float32", (2, 5), CheapPatch()),
-    *(Case(into(name, "float64"), "float32", (2, 5)) for name in ("max", "ptp", "median")),
-    *(Case(into(name, "int32"), "float32", (2, 5)) for name in ("max", "argmax", "median")),
+    *(Case(into(name, "float64"), "float32", (2, 5)) for name in ("max", "median")),
+    *(Case(into(name, "int32"), "float32", (2, 5)) for name in ("max", "argmax")),
     Case(function("nanmax"), "float32", 10),
     Case(function("nanmax"), "float32", 2**26),
     # Where CuPy is at its best: contiguous runs that it gives to CUB, and sorts that need no copy.

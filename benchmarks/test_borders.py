@@ -92,6 +92,7 @@ CASES = [
     Case(pad("reflect", 7, with_torch=False), "uint8", (65_537, 65_539), NEAR_FLOOR),
     # No targets: a small image, wide borders of pixels, views and gathers.
     Case(pad("reflect", 3), "uint8", (100, 100)),
+    Case(sliced("reflect 3", pad("reflect", 3), "reflect", 3), "uint8", (100, 100)),
     Case(pad("reflect", (2047, 2047, 0)), "uint8", (4096, 4096, 3)),
     Case(PIXELS, "uint8", VIDEO, view="[...,::-1]"),
     Case(pad("reflect", 7, with_torch=False), "float32", SQUARE, view=".T"),
