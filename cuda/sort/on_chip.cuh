@@ -66,7 +66,7 @@ class StagedRows {
   __device__ __forceinline__ Key comparable(Key bits) const {
     const Key key = job_.order.encode(bits);
     if constexpr (!kTracksOrigins) return key;
-    constexpr bool kMayHaveRange = !KeyMap<Dtype, Nans::kLast>::kIsFloat;
+    constexpr bool kMayHaveRange = !KeyMap<Dtype, Nans::kLast>::kIsFloat;  // only integers take one
     return job_.order.merge_ties(key) & (kMayHaveRange ? Key(job_.range_mask) : kAllOnes<Key>);
   }
 

@@ -49,20 +49,28 @@ def results_of(request: Request, shape: Shape) -> tuple[Shape, tuple[DType, ...]
     index_dtype = index_dtype_for(index_dtype, length, "dtype")
     if cast_to is not None:
         dtype = index_dtype = cast_to
-        held, first = whole_numbers_in(cast_to), -1 if ignore_nan and element.is_float else 0
-        if request.finds_indices and (first < held.start or length > held.stop):
-            raise ValueError(
-                f"out must have a dtype that holds every index from {first} to {length - 1}, "
-                f"such as int64, not {cast_to}"
-            )
+        if request.finds_indices:
+            _check_holds_indices(cast_to, -1 if ignore_nan and element.is_float else 0, length - 1)
     return (
         tuple(1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes),
         tuple(index_dtype if output in (ARGMIN, ARGMAX) else dtype for output in outputs),
     )
 
 
+def _check_holds_indices(out_dtype: DType, first: int, last: int) -> None:
+    held = whole_numbers_in(out_dtype)
+    if first < held.start or last >= held.stop:
+        raise ValueError(
+            f"out must have a dtype that holds every index from {first} to {last}, "
+            f"such as int64, not {out_dtype}"
+        )
+
+
 def exact_dtype(dtype: DType, outputs: tuple[int, ...], out_dtype: DType) -> DType:
-    """That of a value before it is cast. As in CuPy, a wider ``out`` keeps `ptp` from wrapping."""
+    """Returns the dtype that a value has before it is cast into ``out``.
+
+    As in CuPy, `ptp` subtracts in the common dtype, so a wider ``out`` keeps it from wrapping.
+    """
     if PTP not in outputs:
         return dtype
     common = numpy.result_type(out_dtype, dtype)

@@ -105,8 +105,8 @@ def _dtype_to_write(dtype: DType, wanted: tuple[int, ...], out: DType, may_wrap:
     """The kernels cast into ``out`` themselves, unless the values must be checked first."""
     if Request(dtype, wanted).finds_indices:  # the plan refuses an `out` that may not hold them
         return out
-    if dtype.kind == "c":
-        outputs.check_cast(dtype, out)  # not even CuPy drops an imaginary part in silence
+    if dtype.kind == "c":  # a real `out` is refused even with `may_wrap`
+        outputs.check_cast(dtype, out)
     exact = exact_dtype(dtype, wanted, out)
     return exact if casts.may_not_fit(exact, out) and not may_wrap else out
 

@@ -68,7 +68,7 @@ def _extreme(output: int, ignore_nan: bool = False) -> Server:
     wanted = (output,)
 
     def extreme(a: Array, axis: Any = None, out: Any = None, keepdims: Any = False) -> Array:
-        (result,) = find(a, wanted, axis, keepdims, ignore_nan, None, out, None, True)
+        (result,) = find(a, wanted, axis, keepdims, ignore_nan, None, out, may_wrap=True)
         if ignore_nan and a.dtype.kind not in "biu":
             value = (result if result.size == 1 else cupyprims.max(result)).get().item()
             if value != value:
