@@ -38,6 +38,8 @@ SORT(float32, float)
 SORT(int64, int64_t)
 SORT(float64, double)
 
+ARGSORT(int32, int32_t)
+ARGSORT(uint32, uint32_t)
 ARGSORT(float32, float)
 ARGSORT(int64, int64_t)
 ARGSORT(float64, double)

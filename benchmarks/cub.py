@@ -83,6 +83,11 @@ def argsort(array):
     return _bind("argsort", array, cupy.empty_like(array), positions, cupy.empty_like(positions))
 
 
+def sort_by_key(keys, values):
+    """The values have 32 bits."""
+    return _bind("argsort", keys, cupy.empty_like(keys), values, cupy.empty_like(values))
+
+
 def top_k(array, k):
     """From CUB 3.2 on."""
     return _bind("top_k", array, cupy.empty(k, "u4"), cupy.empty(k, array.dtype), counts=[k])

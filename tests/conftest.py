@@ -194,22 +194,22 @@ def small_tiles(retune_sort, retune_reduce):
 
 @pytest.fixture
 def small_strategies(small_tiles, retune_sort, retune_buckets):
-    """Every strategy is offered for any long row. Buckets hold 448 keys, up to 32 of them come
-    from one partition, and its tiles hold 544 keys, or 992 if there are two.
+    """Every strategy is offered for any long row. Buckets hold 448 keys, and up to 32 of them come
+    from one partition, whose tiles hold about 1,000. The sample is the same every time.
     """
     retune_buckets(
-        least_length=0,
+        least_size=0,
         partition=sort_tuning.TileShape(256, 4, 1),
         direct_partition=sort_tuning.TileShape(64, 9, 1),
-        merge=sort_tuning.TileShape(64, 3, 1),
         finishes=(sort_tuning.TileShape(64, 7, 2),),
-        cell_bits=10,
+        first_cell_bits=9,
+        cell_bits=8,
+        most_pivots=16,
         most_direct_buckets=32,
-        least_samples=1 << 11,
-        most_equal_keys=200,
-        most_ties=40,
+        usual_samples=1 << 11,
         counters=1024,
     )
+    retune_sort(samples_at_random=False, sample_threads=128, many_samples_threads=64)
     retune_sort(
         least_counted_lengths={1: 0, 2: 0},
         least_presorted_length=0,
@@ -225,8 +225,7 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
 def always_buckets(small_strategies, retune_sort, retune_buckets):
     """However badly they suit the keys."""
     retune_sort(least_presorted_length=1 << 30)
-    retune_buckets(least_varying_digits=0, most_equal_keys=1 << 30)
-    retune_buckets(most_searches_per_key=1000, most_ties=1000)
+    retune_buckets(pass_cost=0, finish_cost=0, pivot_cost=0, oversize_limits=(1000, 1000))
 
 
 @pytest.fixture
@@ -302,6 +301,7 @@ def reversed_lanes(mutate):
     mirrored = "__shfl_xor_sync(~0u, {}.rank_by_atomic(__shfl_xor_sync(~0u, {}, 31)), 31)"
     for path, *parts in (
         ("sort/onesweep.cu", "counters", "digit"),
+        ("sort/buckets/stable_partition.cu", "counters", "digit(i)"),
         ("block/tile_sort.cuh", "ranks_", "digit(i, shift)"),
     ):
         mutate(path, "{}.rank_by_atomic({})".format(*parts), mirrored.format(*parts))
@@ -383,7 +383,7 @@ def chosen(monkeypatch, sort_plans):
         return scratch
 
     def names():
-        found = [("digits", "copy", "trial", "buckets")[word.get()] for word in controls]
+        found = [("digits", "copy", "buckets")[word.get()] for word in controls]
         controls.clear()
         return found
 

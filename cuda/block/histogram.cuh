@@ -26,19 +26,17 @@ class BlockHistogram {
     __syncthreads();
   }
 
-  __device__ __forceinline__ BlockHistogram(u32* counters, const Windows& windows)
+  __device__ __forceinline__ BlockHistogram(u32* counters, const Windows& windows, u32 block)
       : BlockHistogram(counters, u32(windows.bins)) {
-    const auto [own_part, window] = windows.count.divide(blockIdx.x);
+    const auto [own_part, window] = windows.count.divide(block);
     part = own_part;
     first_bin = window * bins_;
   }
 
   u32 part = 0, first_bin = 0;
 
-  // Returns the bin's count in this block so far, or zero if the bin is in another window.
-  __device__ __forceinline__ u32 count(u32 bin) const {
-    const u32 before = atomicAdd(&counters_[lesser(bin - first_bin, bins_)], 1u);
-    return bin - first_bin < bins_ ? before : 0;
+  __device__ __forceinline__ void count(u32 bin) const {
+    atomicAdd(&counters_[lesser(bin - first_bin, bins_)], 1u);
   }
 
   // Adds each bin's count to `total_of(bin)`. The whole block calls it.
@@ -58,10 +56,9 @@ class BlockHistogram {
   const u32 bins_;
 };
 
-// One block replaces counts with the sums of those before them, and calls
-// `visit(start, count)` for each. A warp takes one run of the bins.
-template <int kThreads, class Offset, class Visit>
-__device__ __forceinline__ void counts_to_starts(Offset* counts, u32 bins, Visit visit) {
+// One block replaces counts with the sums of those before them. A warp takes one run of the bins.
+template <int kThreads, class Offset>
+__device__ __forceinline__ void counts_to_starts(Offset* counts, u32 bins) {
   constexpr u32 kWarps = kThreads / kLanes, kBatch = 8;  // loads that are in flight together
   __shared__ Offset warp_sums[kWarps];
   const u32 run = (bins + kThreads - 1) / kThreads * kLanes;
@@ -85,7 +82,7 @@ __device__ __forceinline__ void counts_to_starts(Offset* counts, u32 bins, Visit
     for (u32 i = 0; i < kBatch; ++i) {
       const Offset through = before + warp_inclusive_sum(own[i], lane_id());
       before = __shfl_sync(kAllLanes, through, kLanes - 1);
-      if (bin(i) < end) visit(counts[bin(i)] = through - own[i], own[i]);
+      if (bin(i) < end) counts[bin(i)] = through - own[i];
     }
   }
   __syncthreads();

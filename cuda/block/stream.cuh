@@ -5,21 +5,16 @@
 
 namespace cupyprims::detail {
 
-struct Never {
-  __device__ __forceinline__ bool operator()() const { return false; }
-};
-
-// Calls `visit(bits, position)` for the keys in part number `part`, in no particular order. A
-// thread skips its remaining tiles as soon as `has_seen_enough()`.
-template <int kThreads, int kPacks, class Key, class Visit, class Test = Never>
+// Calls `visit(bits, position)` for the keys in part number `part`, in no particular order.
+template <int kThreads, int kPacks, class Key, class Visit>
 __device__ __forceinline__ void for_each_key(const Key* keys, u64 length, u32 part, u32 parts,
-                                             Visit visit, Test has_seen_enough = {}) {
+                                             Visit visit) {
   constexpr int kPackSize = Pack<Key>::kSize;
   constexpr int kStride = kThreads * kPackSize, kTileSize = kPacks * kStride;
   const u64 head = lesser<u64>(length, Pack<Key>::to_boundary(keys));
   const u32 tiles = u32((length - head) / kTileSize);
 
-  for (u32 tile = part; tile < tiles && !has_seen_enough(); tile += parts) {
+  for (u32 tile = part; tile < tiles; tile += parts) {
     const u64 first = head + u64(tile) * kTileSize + threadIdx.x * kPackSize;
     Pack<Key> packs[kPacks];
 #pragma unroll

@@ -67,6 +67,36 @@ struct Group {
     }
     return sums;
   }
+
+  // The least of the threads' values. The group must be a block of whole warps, and a barrier must
+  // come before `warp_values` is used again.
+  template <class T>
+  __device__ __forceinline__ T least(T value, T (&warp_values)[kWarps]) const {
+    value = warp_min(value);
+    if (lane() == 0) warp_values[warp()] = value;
+    __syncthreads();
+    return warp_min(warp_values[lane() % kWarps]);
+  }
+
+  // Calls `put(item, slot)` for the items that are wanted, with slots in the order of warp, item and
+  // lane. Returns how many there are. The group must be a block of whole warps.
+  template <int kItems, class IsWanted, class Put>
+  __device__ __forceinline__ u32 compact(u32 (&warp_sums)[kWarps], IsWanted is_wanted,
+                                         Put put) const {
+    u32 wanted = 0;
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) wanted |= u32(is_wanted(i)) << i;
+    __syncthreads();
+    const auto [before, total] = exclusive_sum<kWarps, u32>(__popc(wanted), warp_sums);
+    u32 slot = __shfl_sync(kAllLanes, before, 0);
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) {
+      const u32 lanes = __ballot_sync(kAllLanes, wanted >> i & 1);
+      if (wanted >> i & 1) put(i, slot + count_earlier(lanes));
+      slot += __popc(lanes);
+    }
+    return total;
+  }
 };
 
 }  // namespace cupyprims::detail

@@ -71,6 +71,7 @@ struct KeyMap : Dtype {
 
   static constexpr Key kRotation =
       kNans == Nans::kFirst ? kNansPerSign : Key(Key(0) - kNansPerSign);
+  static constexpr Key kSecondZero = Key(kSignBit + kRotation);  // the first is the key before it
 
   static __device__ __forceinline__ Key encode(Key bits, Key flip) {
     return Key((bits ^ sign_flip(bits) ^ flip) + kRotation);
@@ -108,8 +109,6 @@ struct KeyMap : Dtype {
   }
 
  private:
-  static constexpr Key kSecondZero = Key(kSignBit + kRotation);
-
   static __device__ __forceinline__ Key sign_flip(Key bits) {
     return kIsFloat ? Key((Key(0) - (bits >> (Dtype::kBits - 1))) | kSignBit) : kSignBit;
   }

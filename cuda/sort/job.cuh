@@ -20,12 +20,12 @@ enum class PayloadKind {
 
 // How the rows get sorted. The kernels of every strategy are launched, and return at once unless it
 // is theirs. Sorting by digits comes last, and takes whatever no other has.
-enum class Strategy : u32 { kDigits, kCopy, kBucketsOnTrial, kBuckets };
+enum class Strategy : u32 { kDigits, kCopy, kBuckets };
 
 struct Control {
   Strategy strategy;
   u32 has_descent, blocks_in_order;  // see presorted.cu
-  u32 tickets[kMaxPasses];
+  u32 tickets[kMaxPasses], finished_tiles[kMaxPasses];
   u32 varying_digits;  // a bit for each pass whose digit varies within some row
 };
 

@@ -1,4 +1,4 @@
-// One pass of a stable LSD radix sort, over all rows: each record is read once and written once.
+// The passes of a stable LSD radix sort, over all rows. Each reads and writes every record once.
 //
 // A block takes a tile, counts its digits, stages it in shared memory in digit order, learns by
 // look-back where each digit's run belongs, and writes the runs out. Ranking is one shared atomic a
@@ -8,7 +8,7 @@
 // Parameters: Dtype, kPayloadKind, Payload, Result, kWritesKeys (see RecordIo); kMergesTies;
 // kTracksOrigins (records do not show their input order, so it is staged beside them); Offset
 // (holds four times the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm,
-// kSharedBytes; and the tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and kScatterBatch.
+// kSharedBytes, kPasses; and the tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and kScatterBatch.
 #include "common/complex_keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"
@@ -65,6 +65,7 @@ struct Shared {
   u32 most_common;              // count << 8 | digit, or 0 if no digit reaches kCommonCount
   Offset run_offsets[kDigits];  // from a slot of the tile to its index in the target
   Tile tile, next;              // registers are too few to keep them
+  u32 finished_tiles;           // by this block, in this pass
   Key zero;                     // see rank_and_stage
   u16 origins[kTracksOrigins ? kTileSize : 1];
   alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
@@ -82,7 +83,7 @@ struct Sweep {
 
   __device__ __forceinline__ void run() {
     Tile &tile = shared.tile, &next = shared.next;
-    if (threadIdx.x == 0) shared.zero = 0;
+    if (threadIdx.x == 0) shared.finished_tiles = shared.zero = 0;
     draw_ticket(next);
     __syncthreads();
     Record records[kItems];
@@ -98,6 +99,7 @@ struct Sweep {
       if (threadIdx.x == 0) {
         tile = next;
         shared.most_common = 0;
+        ++shared.finished_tiles;
       }
       const bool is_plain = count_digits(next, records);
       look_ahead(tile);
@@ -351,23 +353,44 @@ struct Sweep {
   }
 };
 
+struct Passes {
+  Pass passes[kPasses];
+};
+
+// Waits until every tile of a pass is written. A block comes here only once all have been drawn, so
+// it waits only for blocks that are running.
+__device__ __forceinline__ void wait_for_all_tiles(u32& finished, u32 own, u32 tiles) {
+  if (threadIdx.x == 0) {
+    __threadfence();
+    for (u32 seen = atomicAdd(&finished, own) + own; seen < tiles;) seen = load_relaxed(&finished);
+    __threadfence();
+  }
+  __syncthreads();
+}
+
+// One launch runs all the passes, which spares a short sort most of its time on the host.
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    onesweep(const Memory memory, const Job job, const Pass pass) {
+    onesweep(const Memory memory, const Job job, const Passes all) {
   extern __shared__ uint4 dynamic_shared[];
+  Shared& shared = *reinterpret_cast<Shared*>(dynamic_shared);
   if (memory.control->strategy != Strategy::kDigits) return;
 
-  const u32 active = choose_passes(memory.control->varying_digits, job.overlaps);
-  if (!(active >> pass.number & 1)) return;
-  const u32 passes_after = __popc(active >> pass.number) - 1;
-  const u32 passes_before = __popc(active) - passes_after - 1;
-
-  Sweep{memory,
-        job,
-        pass,
-        {memory, job, passes_before, passes_after},
-        {memory.tile_status, threadIdx.x, passes_before},
-        *reinterpret_cast<Shared*>(dynamic_shared)}
-      .run();
+  u32 remaining = choose_passes(memory.control->varying_digits, job.overlaps);
+#pragma unroll 1
+  for (u32 passes_before = 0;; ++passes_before) {
+    const Pass& pass = all.passes[__ffs(remaining) - 1];
+    remaining &= remaining - 1;
+    Sweep{memory,
+          job,
+          pass,
+          {memory, job, passes_before, u32(__popc(remaining))},
+          {memory.tile_status, threadIdx.x, passes_before},
+          shared}
+        .run();
+    if (!remaining) return;
+    u32& finished = memory.control->finished_tiles[pass.number];
+    wait_for_all_tiles(finished, threadIdx.x ? 0 : shared.finished_tiles, u32(job.tiles));
+  }
 }
 
 }  // namespace cupyprims::detail

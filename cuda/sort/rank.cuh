@@ -61,11 +61,12 @@ class DigitCounters {
 
   // Lanes with equal digits queue at their counter. So the tile's most common digit is ranked by a
   // ballot instead, with its next slot in a register. The caller must check this result too.
-  __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot) {
+  __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot,
+                                             bool is_ranked = true) {
     const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit);
     u32 slot = common_slot + self().count_earlier(common_lanes);
     common_slot += __popc(common_lanes);
-    if (digit != common_digit) slot = rank_by_atomic(digit);
+    if (digit != common_digit && is_ranked) slot = rank_by_atomic(digit);
     return slot;
   }
 

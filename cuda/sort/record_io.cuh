@@ -34,6 +34,9 @@ class RecordIo {
 
   const bool is_first, is_last;
 
+  __device__ __forceinline__ Buffer source() const { return source_; }
+  __device__ __forceinline__ Buffer target() const { return target_; }
+
   // This only starts the loads, and does not wait for their result.
   template <bool kFirst>
   __device__ __forceinline__ Record fetch(Location from, u32 distance) const {

@@ -17,21 +17,6 @@ template <class Key, class Payload>
 struct KeyRecord {
   Key key;
   Payload payload;
-
-  // This order is for records whose payload is an index, or nothing.
-  __device__ __forceinline__ bool operator<(KeyRecord other) const {
-    if constexpr (kPayloadBytes<Payload> == 0) {
-      return key < other.key;
-    } else {
-      return (key < other.key) | ((key == other.key) & (payload < other.payload));
-    }
-  }
-
-  static __device__ __forceinline__ KeyRecord greatest() {
-    KeyRecord record{kAllOnes<Key>};
-    if constexpr (kPayloadBytes<Payload> > 0) record.payload = kAllOnes<Payload>;
-    return record;
-  }
 };
 
 // Two words that travel together are interleaved in `keys`: that halves the memory instructions and

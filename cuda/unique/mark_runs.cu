@@ -60,7 +60,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const u32 runs = count_heads(heads).total;
   if (threadIdx.x == 0) marks.starts[blockIdx.x] = runs;
   if (arrives_last(job.arrivals)) {
-    counts_to_starts<kThreads>(marks.starts, gridDim.x + 1, [](u64, u64) {});
+    counts_to_starts<kThreads>(marks.starts, gridDim.x + 1);
   }
 }
 

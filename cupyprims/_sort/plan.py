@@ -89,15 +89,18 @@ def _strategies(
 ) -> list[Launch]:
     """The host offers the strategies that suit long rows, and the device chooses by the keys."""
     length, first_cleared = rows.length, scratch.bytes
-    if rows.total > 1:
-        return digits.passes(device, request, rows, pointers, scratch, first_cleared).launches
-    if request.is_bare and is_counted(request.key, length):
+    if rows.total == 1 and request.is_bare and is_counted(request.key, length):
         return counting.launches(device, request, length, pointers, scratch)
-    layout = bucket_layout.layout_for(device, request, length)
-    tables = buckets.allot_tables(layout, scratch) if layout else {}
-    passes = digits.passes(device, request, rows, pointers, scratch, first_cleared)
-    by_buckets = buckets.launches(layout, passes, tables) if layout else []
-    return digits.presorted(device, request, length, passes) + by_buckets + passes.launches
+    if layout := bucket_layout.layout_for(device, request, rows):
+        state = scratch.allot(bucket_layout.STATE_BYTES)
+        room = layout.table_bytes, rows.total * layout.tiles_in_row * layout.is_stable
+        passes = digits.passes(device, request, rows, pointers, scratch, first_cleared, *room)
+        by_buckets = buckets.launches(layout, passes, state)
+    else:
+        passes = digits.passes(device, request, rows, pointers, scratch, first_cleared)
+        by_buckets = []
+    copy = digits.presorted(device, request, length, passes) if rows.total == 1 else []
+    return copy + by_buckets + passes.launches
 
 
 def is_counted(key: Format, length: int) -> bool:

@@ -72,6 +72,11 @@ class Record(NamedTuple):
     def registers(self) -> int:
         return registers_for(self.key_size) + registers_for(self.payload_size)
 
+    @property
+    def is_interleaved(self) -> bool:
+        """Whether a buffer keeps keys and payloads in one column; see cuda/sort/records.cuh."""
+        return self.key_size == self.payload_size == 4
+
     def parameters(self, request: Request) -> dict[str, Any]:
         """The template arguments of ``RecordIo``."""
         payload = result = unsigned(self.payload_size) if self.payload_size else "NoPayload"

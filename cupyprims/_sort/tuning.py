@@ -16,32 +16,41 @@ class TileShape(NamedTuple):
 class BucketTuning(NamedTuple):
     """No tile may spill, which costs a partition up to 25%. Half the tile costs under 10%."""
 
-    # Keys that turn out not to suit buckets pay 20 to 65 microseconds for the trial.
-    least_length: int
-    least_varying_digits: int
-    # If the average key has more equals, too many buckets would overflow.
-    most_equal_keys: int
-    levels: int  # of the curve
+    least_size: int  # of all rows
     partition: TileShape
-    direct_partition: TileShape
     # The second is up to 9% slower, but may save a partition or a window.
     finishes: tuple[TileShape, ...]
-    bins_per_thread: int = 12  # 8 cost float32 3% of the finish
-    most_sample_spacing: int = 1024
-    # With more merging, or more windows that each read the keys, buckets no longer save time.
-    most_searches_per_key: float = 1
-    most_windows: int = 6
 
-    # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
-    fill: float = 2 / 3
+    # The curve.
+    usual_levels: int
+    most_levels: int
+    first_cell_bits: int
+    cell_bits: int = 11
+    most_pivots: int = 512
+
+    # What a key costs in a partition, in the finish, and as a pivot, if a pass over a digit costs 1.
+    pass_cost: float = 1.1
+    finish_cost: float = 1
+    pivot_cost: float = 1
+
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
+    direct_partition: TileShape | None = None
     counters: int = 8192  # in a partition; half as many cost up to 2%
-    cell_bits: int = 12
-    # A quarter as many save 7 microseconds, and lose them to overflows.
-    least_samples: int = 1 << 16
-    most_ties: int = 1024  # restoring them takes the square of their number
-    merge: TileShape = TileShape(512, 8, 2)
+    bins_per_thread: int = 12  # 8 cost float32 3% of the finish
+    radix_bits: int = 8
+    word_bits: int = 24
+    # With more windows, which each read the keys, buckets no longer save time.
+    most_windows: int = 6
+    # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
+    fill: float = 2 / 3
+    oversize_limits: tuple[int, int] = (8, 48)
+
+    samples_per_bucket: int = 64
+    least_samples: int = 1 << 10
+    usual_samples: int = 1 << 14
+    most_samples: int = 1 << 17
+    sample_spacing: int = 2048
 
 
 # The most items for a lane and the longest row, by the key's size and whether it is bare. A
@@ -114,41 +123,64 @@ HISTOGRAM_BLOCKS_PER_SM = 2
 # Prefetching a tile saves 2 to 5% with records up to this size, and costs 5% with 8 bytes.
 MOST_PREFETCHED_RECORD = 4
 
-# By the sizes of the key and of its index.
+_NARROW_KEYS = BucketTuning(
+    least_size=1 << 21,
+    partition=TileShape(768, 36, 1),
+    finishes=(TileShape(512, 21, 2), TileShape(1024, 21, 1)),
+    usual_levels=1,
+    most_levels=3,
+    first_cell_bits=12,
+    pass_cost=0.8,
+    finish_cost=0.9,
+    pivot_cost=0.5,
+    direct_partition=TileShape(768, 32, 1),
+    most_windows=4,
+)
+_WIDE_KEYS = BucketTuning(
+    least_size=1 << 21,
+    partition=TileShape(768, 14, 1),
+    finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
+    usual_levels=2,
+    most_levels=4,
+    first_cell_bits=11,
+    pivot_cost=0.5,
+    direct_partition=TileShape(768, 16, 1),
+    bins_per_thread=8,
+    sample_spacing=1024,
+)
+
+
+def _with_payloads(keys: BucketTuning, partition: TileShape, items: int) -> BucketTuning:
+    """A stable partition has a digit's 256 parts."""
+    return keys._replace(
+        partition=partition,
+        finishes=(TileShape(512, items, 2), TileShape(1024, items, 1)),
+        most_pivots=256,
+        pass_cost=1.1,
+        finish_cost=1.1,
+        pivot_cost=1,
+        most_direct_buckets=256,
+        direct_partition=None,
+    )
+
+
+# By the sizes of the key and of its payload.
 BUCKETS = {
-    (4, 0): BucketTuning(
-        least_length=3 << 22,
-        least_varying_digits=4,
-        most_equal_keys=2048,
-        levels=1,
-        partition=TileShape(768, 36, 1),
-        direct_partition=TileShape(768, 32, 1),
-        finishes=(TileShape(512, 21, 2), TileShape(1024, 21, 1)),
-        most_sample_spacing=2048,
-        most_searches_per_key=0.25,
-        most_windows=4,
-    ),
-    (8, 0): BucketTuning(
-        least_length=1 << 22,
-        least_varying_digits=4,
-        most_equal_keys=8192,
-        levels=2,
-        partition=TileShape(768, 14, 1),
-        direct_partition=TileShape(768, 16, 1),
-        finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
-        bins_per_thread=8,
-    ),
-    (8, 4): BucketTuning(
-        least_length=1 << 21,
-        least_varying_digits=5,  # keys that repeat hundreds of times are slow to finish
-        most_equal_keys=512,
-        levels=2,
-        partition=TileShape(768, 12, 1),
-        direct_partition=TileShape(768, 10, 1),
-        finishes=(TileShape(384, 11, 2), TileShape(768, 11, 1)),
-        most_searches_per_key=0.25,
-    ),
+    (4, 0): _NARROW_KEYS,
+    (8, 0): _WIDE_KEYS,
+    (4, 4): _with_payloads(_NARROW_KEYS, TileShape(768, 18, 1), 14),
+    (4, 8): _with_payloads(_NARROW_KEYS, TileShape(512, 20, 1), 11),
+    (8, 4): _with_payloads(_WIDE_KEYS, TileShape(512, 20, 1), 11),
+    (8, 8): _with_payloads(_WIDE_KEYS, TileShape(512, 16, 1), 9),
 }
+SWAP = False
+MAX_PARTITION_SHARED = 196 << 10
+SAMPLES_AT_RANDOM = True  # tests turn this off
+SAMPLES_PER_CELL = 4
+SAMPLE_THREADS = 1024
+MANY_SAMPLES_THREADS = 256
+COUNT_WAVES = 2
+OVERSIZE_SHARE = 256
 # By the key's size. 65,536 counters take about 60 microseconds however few the keys are.
 LEAST_COUNTED_LENGTHS = {1: 0, 2: 1 << 23}
 COUNT_THREADS = 1024

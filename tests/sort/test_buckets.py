@@ -13,17 +13,12 @@ from benchmarks.distributions import draw
 from cupyprims._core import runtime
 from cupyprims._sort import tuning
 from tests import samples
-from tests.oracle import assert_same, check_sort_and_argsort, check_sorts, stable_order
+from tests.oracle import assert_same, check_sort_and_argsort, check_sorts, stable_order, taken
 from tests.samples import both_directions, over
 
 WIDE = over(["u4", "i4", "f4", "u8", "i8", "f8"])
 both_depths = pytest.mark.parametrize("length", [3000, 10_000], ids=["direct", "grouped"])
-
-
-def by_buckets(dtype):
-    """What `check_sorts` chooses: 32-bit keys with indices, and keys with values, take digits."""
-    indexed = "buckets" if dtype.itemsize == 8 else "digits"
-    return ["buckets", indexed, "buckets", indexed, "digits"]
+ALL_BY_BUCKETS = ["buckets"] * 5  # for `check_sorts`
 
 
 def with_edges(dtype, length, copies=2):
@@ -39,7 +34,7 @@ def with_edges(dtype, length, copies=2):
 @pytest.mark.sanitize
 def test_every_dtype_with_its_edge_values(always_buckets, chosen, dtype, length, descending):
     check_sorts(with_edges(dtype, length), descending)
-    assert chosen() == by_buckets(dtype)
+    assert chosen() == ALL_BY_BUCKETS
 
 
 @over(["f4", "i8", "f8"])
@@ -49,8 +44,8 @@ def test_any_keys(always_buckets, dtype, data):
 
 
 @over(["u4", "f8"])
-@pytest.mark.parametrize("length", [447, 448, 449, 543, 544, 545, 896, 897, 9920, 9921])
-def test_one_bucket_around_its_capacity_and_a_tile(always_buckets, dtype, length):
+@pytest.mark.parametrize("length", [447, 448, 449, 896, 897, 991, 992, 993, 1024, 1025, 9920, 9921])
+def test_one_bucket_around_its_capacity_and_a_tile(always_buckets, without_pivots, dtype, length):
     host = samples.from_bits(np.arange(length) * 7 % 3 + 2**30, dtype)
     host[length // 2] = 0
     check_sort_and_argsort(host)
@@ -72,82 +67,163 @@ def test_bunched_keys(always_buckets, dtype, length, size):
 
 
 @over(["u4", "i8"])
-def test_bunched_keys_with_reversed_lanes(always_buckets, reversed_lanes, dtype):
-    check_sort_and_argsort(bunched(dtype, 3000))
+@both_depths
+def test_bunched_keys_with_reversed_lanes(always_buckets, reversed_lanes, dtype, length):
+    check_sorts(bunched(dtype, length))
 
 
 def crowded(dtype, length):
-    """A third of the keys are in 50 adjacent values."""
+    """A third of the keys are in 50 adjacent values, and a sixth in one more."""
     host = draw(np, dtype, length, "plain")
-    host.view(f"u{dtype.itemsize}")[::3] = 2**30 + np.arange(host[::3].size) * 7 % 50
+    bits = host.view(f"u{dtype.itemsize}")
+    bits[::3] = 2**30 + np.arange(host[::3].size) * 7 % 50
+    bits[1::6] = 2**30 + 20
     return host
+
+
+@pytest.fixture
+def without_pivots(retune_buckets, small_strategies):
+    retune_buckets(most_pivots=0)
+
+
+@pytest.fixture
+def poor_curves(retune_buckets, without_pivots):
+    retune_buckets(most_levels=2, first_cell_bits=4, cell_bits=4)
 
 
 @over(["f4", "f8"])
 @both_depths
 @pytest.mark.sanitize
-def test_buckets_that_overflow(always_buckets, chosen, dtype, length):
-    check_sorts(crowded(dtype, length))
-    assert chosen() == by_buckets(dtype)
+def test_oversized_buckets(always_buckets, poor_curves, chosen, dtype, length):
+    check_sorts(host := crowded(dtype, length))
+    array = cupy.asarray(host)
+    assert_same(cupyprims.sort(array, out=array), np.sort(host))
+    assert chosen() == [*ALL_BY_BUCKETS, "buckets"]
+
+
+@over(["u4", "i8"])
+@pytest.mark.parametrize("name", ["plain", "few", "power"])
+@pytest.mark.sanitize
+def test_an_oversized_bucket_whose_sample_misleads(always_buckets, poor_curves, mutate, dtype, name):
+    mutate("sort/buckets/curve.cuh", "__umulhi(height, u32(shape.buckets))", "0")
+    mutate("sort/buckets/oversized.cuh", "u64(lane_id() * kEach + i) * bucket.size", "0")
+    host = draw(np, dtype, 1500, name)
+    host[1::3] = np.iinfo(dtype).max
+    check_sort_and_argsort(host)
 
 
 @pytest.mark.parametrize(
-    ("keys", "path", "old", "new"),
+    ("keys", "sort", "path", "old", "new"),
     [
-        (bunched, "sort/buckets/spread_sort.cuh", "return sort_by_digits(scaling);", "return;"),
+        (bunched, "sort", "spread_sort.cuh", "return sort_by_digits(scaling);", "return;"),
         (
             functools.partial(bunched, size=30),
-            "sort/buckets/spread_sort.cuh",
+            "sort",
+            "spread_sort.cuh",
             "while (!sort_runs())",
             "if (!sort_runs())",
         ),
-        (crowded, "sort/buckets/merge.cu", "indices[i] += before[i];", "{}"),
+        (bunched, "argsort", "record_sort.cuh", "if (mend_runs()) return;", "mend_runs(); return;"),
+        (
+            functools.partial(bunched, size=5),
+            "argsort",
+            "record_sort.cuh",
+            "if (mend_runs()) return;",
+            "return;",
+        ),
+        (crowded, "sort", "oversized.cuh", "if (copy_if_constant())", "if (copy_if_constant() | 1)"),
     ],
 )
-def test_those_keys_need_the_slow_paths(always_buckets, mutate, keys, path, old, new):
-    mutate(path, old, new)
-    host = keys(np.dtype("u4"), 3000)
-    assert not np.array_equal(cupyprims.sort(cupy.asarray(host)).get(), np.sort(host))
+def test_those_keys_need_the_slow_paths(
+    always_buckets, poor_curves, mutate, keys, sort, path, old, new
+):
+    mutate(f"sort/buckets/{path}", old, new)
+    host = keys(np.dtype("u8"), 3000)
+    found = getattr(cupyprims, sort)(cupy.asarray(host)).get()
+    assert not np.array_equal(found, getattr(np, sort)(host, stable=True))
 
 
 @over(["f4", "f8"])
 @both_directions
+@both_depths
 @pytest.mark.parametrize(
-    ("ties", "strategy"),
+    ("ties", "in_place"),
     [
         ([0.0, -0.0, np.nan, -np.nan] * 10, "buckets"),
-        ([0.0, -0.0, np.nan, -np.nan] * 10 + [0.0], "digits"),
-        ([0.0] * 100, "buckets"),
-        ([0.0] * 100 + [-0.0], "digits"),
+        ([0.0] * 2000 + [np.nan] * 500, "buckets"),
+        ([0.0] * 2000 + [np.nan, -np.nan], "buckets"),
+        ([0.0] * 2800 + [-0.0], "digits"),
     ],
-    ids=["the most", "too many", "all +0", "but one"],
+    ids=["a few", "identical", "a few that differ", "too many to save"],
 )
+@pytest.mark.sanitize
 def test_zeros_and_nans_keep_their_order(
-    small_strategies, chosen, dtype, descending, ties, strategy
+    always_buckets, chosen, dtype, descending, length, ties, in_place
 ):
-    host = draw(np, dtype, 5000, "plain")
+    host = draw(np, dtype, length, "plain")
     host[np.random.default_rng(0).choice(host.size, len(ties), replace=False)] = ties
     array = cupy.asarray(host)
-    cupyprims.sort(array, stable=True, descending=descending, out=array)
-    assert_same(array, host[stable_order(host, descending)])
-    assert chosen() == [strategy]
+    for out in (None, array):
+        found = cupyprims.sort(array, stable=True, descending=descending, out=out)
+        assert_same(found, host[stable_order(host, descending)])
+    assert chosen() == ["buckets", in_place]
 
 
 @both_depths
+@over(["f4", "i8"])
 @pytest.mark.parametrize("index_dtype", ["i2", "i4"])
-def test_narrow_indices(always_buckets, chosen, length, index_dtype):
-    host = crowded(np.dtype("i8"), length)
+def test_narrow_indices(always_buckets, chosen, length, dtype, index_dtype):
+    host = crowded(dtype, length)
     found = cupyprims.argsort(cupy.asarray(host), index_dtype=index_dtype)
     assert_same(found, stable_order(host).astype(index_dtype))
     assert chosen() == ["buckets"]
 
 
+@over(["f4", "i8"])
+@pytest.mark.parametrize("value_dtype", ["u1", "f2", "f8", "c16"])
+@pytest.mark.sanitize
+def test_values_of_every_size(always_buckets, chosen, dtype, value_dtype):
+    host = crowded(dtype, 20_000).reshape(2, -1)
+    values = samples.hard(np.dtype(value_dtype), host.size).reshape(host.shape)
+    found, order = cupyprims.sort_by_key(*map(cupy.asarray, (host, values))), stable_order(host)
+    assert_same(found.keys, taken(host, order))
+    assert_same(found.values, taken(values, order))
+    assert chosen() == ["buckets"]
+
+
+@over(["f4", "i8"])
+@pytest.mark.parametrize("rows", [2, 9])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.sanitize
+def test_each_row_has_its_own_curve(always_buckets, few_multiprocessors, chosen, dtype, rows, axis):
+    names = "plain", "few", "mostly0", "power", "equal", "stamps", "counts", "spikes", "missing"
+    host = np.stack([draw(np, dtype, 2500, name) for name in names[:rows]], 1 - axis)
+    host[..., ::50] *= -1
+    check_sorts(host, axis=axis)
+    assert set(chosen()) == {"buckets"} or axis == 0
+
+
+@over(["f4", "i8"])
+@pytest.mark.parametrize("most_direct", [32, 5], ids=["two passes", "three"])
+@pytest.mark.parametrize("step", [1, 2], ids=["contiguous", "copied"])
+def test_stable_passes(always_buckets, retune_buckets, chosen, dtype, most_direct, step):
+    retune_buckets(most_direct_buckets=most_direct)
+    check_sorts(crowded(dtype, 10_000 * step)[::step])
+    assert chosen() == ALL_BY_BUCKETS
+
+
 @over(["f4", "f8"])
 @pytest.mark.sanitize
 def test_buckets_counted_in_several_windows(always_buckets, retune_sort, chosen, dtype):
-    retune_sort(most_window_bins=15)
+    retune_sort(most_window_bins=25)
     check_sorts(with_edges(dtype, 10_000))
-    assert chosen() == by_buckets(dtype)
+    assert chosen() == ALL_BY_BUCKETS
+
+
+def test_wide_look_back_words(always_buckets, retune_sort, chosen):
+    retune_sort(narrow_offset_limit=0)
+    check_sort_and_argsort(crowded(np.dtype("f4"), 10_000))
+    assert chosen() == ["buckets"] * 2
 
 
 @over(["f4", "f8"])
@@ -157,21 +233,21 @@ def test_buckets_counted_in_several_windows(always_buckets, retune_sort, chosen,
 def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
     if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
         pytest.skip("these shapes need more shared memory than a T4 has")
-    changes = {"least_length": 0, "most_equal_keys": 1 << 30, "most_searches_per_key": 1000}
-    changes |= {} if is_direct else {"most_direct_buckets": 0}
+    changes = {"least_size": 0, "pass_cost": 0, "oversize_limits": (1000, 1000)}
+    changes |= {} if is_direct else {"most_direct_buckets": 1}
     tuned = tuning.BUCKETS.items()
     retune_sort(
         buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned}
     )
     length = 280_000 // dtype.itemsize
     check_sort_and_argsort(np.concatenate([crowded(dtype, length), bunched(dtype, 5000)]))
-    assert chosen() == by_buckets(dtype)[:2]
+    assert chosen() == ["buckets"] * 2
 
 
 @over(["f4", "f8"])
 def test_a_device_with_100_kb_of_shared_memory(monkeypatch, retune_buckets, chosen, dtype):
     facts = samples.DEVICES["sm_120"]._replace(multiprocessors=2)
     monkeypatch.setattr(runtime, "device_facts", lambda device: facts)
-    retune_buckets(least_length=0, most_direct_buckets=0)
+    retune_buckets(least_size=0, most_direct_buckets=1)
     check_sort_and_argsort(draw(np, dtype, 40_000, "plain"))
-    assert chosen()[0] == "buckets"
+    assert chosen() == ["buckets"] * 2

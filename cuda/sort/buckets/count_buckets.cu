@@ -1,64 +1,117 @@
-// Counts the keys of every bucket, and decides on the strategy before any key has moved.
+// Counts the keys of every bucket and pivot, and decides on the strategy before any key has moved.
 //
-// The last block to finish lays out the work of the later kernels: where each bucket and group
-// starts, and the chunks of the buckets that overflow.
+// A row's last block lays out the work of the later kernels, and the last row's gives the verdict.
 //
-// Parameters: those of job.cuh; kThreads and kPacks (for each thread and tile).
-#include "block/stream.cuh"
-#include "sort/buckets/job.cuh"
+// Parameters: those of job.cuh; kCountsTies (see ties.cuh), kThreads and kItems (for each thread
+// and tile).
+#include "sort/buckets/layout.cuh"
 #include "sort/buckets/ties.cuh"
 
 namespace cupyprims::detail {
 
-__device__ __forceinline__ void list_chunks(const BucketMemory& memory, const BucketJob& job,
-                                            Span bucket) {
-  const u64 cost = job.merge_cost_of(bucket.size);
-  if (atomicAdd(&memory.state->merge_cost, cost) + cost > job.most_merge_cost) return;
-  Chunk* chunk = memory.chunks + atomicAdd(&memory.state->chunks, job.chunks_in(bucket.size));
-#pragma unroll 1
-  for (u32 start = bucket.start; start < bucket.end(); start += u32(job.capacity)) {
-    *chunk++ = {bucket.from(start, u32(job.capacity)), bucket};
-  }
+constexpr u32 kTileSize = kThreads * kItems;
+static_assert(kTileSize < 1 << 16, "a tile's ties are counted in 16 bits");
+
+struct CountJob {
+  Divisor<u32> blocks_in_row;
+  Windows windows;
+  u64 bucket_cost, pivot_cost;  // of sorting such a key, in hundredths of a pass over a digit
+  u64 most_saved_ties;
+  u64 histogram_bytes;
+};
+
+__device__ __forceinline__ bool sample_prefers_digits(const BucketState& state,
+                                                      const BucketJob& job, const CountJob& own) {
+  const u64 samples = job.rows * job.samples, pivots = state.sampled_pivots;
+  const u64 cost = (samples - pivots) * own.bucket_cost + pivots * own.pivot_cost;
+  return state.sample_refuses || 100 * samples * __popc(state.varying_digits) < cost;
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads)
-    count_buckets(const BucketMemory memory, const BucketJob job) {
-  extern __shared__ uint4 dynamic_shared[];
-  if (memory.control->strategy != Strategy::kBucketsOnTrial) return;
-  BucketState& state = *memory.state;
+// The sort by digits needs zeros where the rows' tables were.
+__device__ __forceinline__ void clear_histograms(const BucketMemory& memory, const CountJob& own,
+                                                 u32 block, u32 blocks) {
+  uint4* packs = static_cast<uint4*>(memory.histograms);
+  const u64 end = own.histogram_bytes / 16;
+  for (u64 i = u64(block) * kThreads + threadIdx.x; i < end; i += blocks * kThreads) packs[i] = {};
+}
 
-  auto* tables = reinterpret_cast<KeyCurve::Tables*>(dynamic_shared);
-  tables->copy<kThreads>(state.tables);
-  const KeyCurve curve{state.frame, *tables};
-  const BlockHistogram<kThreads> histogram(reinterpret_cast<u32*>(tables + 1), job.windows);
-  TieLister ties(state);
-  u32 last_count = 0;
-  const auto count = [&](Key bits, u64 position) {
-    const Key key = job.key_of(bits);
-    last_count = histogram.count(curve.height(key) >> u32(job.bucket_shift));
-    if (kMostTies && Map::can_tie(key) && histogram.first_bin == 0) ties.add({u32(position), bits});
-  };
-  // Keys that fooled the sample need not all be read to show it.
-  const auto gives_up = [&] {
-    if (last_count > job.give_up_count) store_relaxed(&state.merge_cost, job.most_merge_cost + 1);
-    return last_count > job.give_up_count;
-  };
-  for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys), job.length,
-                                 histogram.part, u32(job.windows.parts), count, gives_up);
-  histogram.flush([&](u32 bucket) -> u32& { return memory.bucket_cursors[bucket]; });
-  if constexpr (kMostTies > 0) ties.close();
+struct Counter {
+  const BucketJob& job;
+  const KeyCurve curve;
+  const BlockHistogram<kThreads>& histogram;
+  TieCounter ties;
 
-  if (!arrives_last(&state.arrivals[kSampleRounds])) return;
-  const auto list_overflow = [&](u32 start, u32 size) {
-    if (size > job.capacity) list_chunks(memory, job, {start, size});
-  };
-  counts_to_starts<kThreads>(memory.bucket_cursors, u32(job.buckets), list_overflow);
-  const bool fits =
-      load_relaxed(&state.merge_cost) <= job.most_merge_cost && can_restore_ties(state);
-  if (threadIdx.x == 0) memory.control->strategy = fits ? Strategy::kBuckets : Strategy::kDigits;
-  for (u32 group = threadIdx.x; group < job.groups; group += kThreads) {
-    state.group_cursors[group] = memory.bucket_cursors[job.first_bucket_of(group)];
+  template <bool kPlain, bool kFull>
+  __device__ __forceinline__ void count_tile(const Key* keys, u32 size) {
+    constexpr int kCount = lesser(kItems, 2 * kBatch);
+    const auto holds = [&](int i) { return kFull || threadIdx.x + i * kThreads < size; };
+    Key bits[kItems] = {};
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) {
+      if (holds(i)) bits[i] = __ldg(keys + threadIdx.x + i * kThreads);
+    }
+#pragma unroll
+    for (int first = 0; first < kItems; first += kCount) {
+      Key batch[kCount];
+      u32 classes[kCount];
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) batch[i] = job.key_of(bits[first + i]);
+      curve.classify<kPlain>(batch, classes);
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        if (!holds(first + i)) continue;
+        histogram.count(classes[i]);
+        if (kCountsTies) ties.add(batch[i]);
+      }
+    }
   }
+
+  __device__ __forceinline__ void count_row(const Key* keys, u32 parts, const RowTables& tables) {
+    const bool counts_ties = kCountsTies && histogram.first_bin == 0, is_plain = curve.fit.is_plain;
+    for (u32 tile = histogram.part; u64(tile) * kTileSize < job.length; tile += parts) {
+      const u32 start = tile * kTileSize, size = u32(job.length) - start;
+      if (size < kTileSize) {
+        count_tile<false, false>(keys + start, size);
+      } else {
+        is_plain ? count_tile<true, true>(keys + start, size)
+                 : count_tile<false, true>(keys + start, size);
+      }
+      if (counts_ties) ties.close_tile(tables.ties_in_tiles()[tile]);
+    }
+    if (counts_ties) ties.close_row(tables.state().ties);
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    count_buckets(const BucketMemory memory, const BucketJob job, const CountJob own) {
+  extern __shared__ uint4 dynamic_shared[];
+  if (memory.control->strategy != Strategy::kDigits) return;
+  BucketState& state = *memory.state;
+  if (sample_prefers_digits(state, job, own)) {
+    return clear_histograms(memory, own, blockIdx.x, gridDim.x);
+  }
+  const auto [row, block] = own.blocks_in_row.divide(blockIdx.x);
+  const RowTables tables(memory, job, row);
+
+  const KeyCurve curve{*reinterpret_cast<Fit<Key>*>(dynamic_shared), job.curve};
+  curve.copy<kThreads>(tables.curve().fit);
+  u32* counters = reinterpret_cast<u32*>(dynamic_shared + job.curve.bytes / 16);
+  const BlockHistogram<kThreads> histogram(counters, own.windows, block);
+  const Key* keys = static_cast<const Key*>(memory.input.keys) + row * job.length;
+  Counter{job, curve, histogram}.count_row(keys, u32(own.windows.parts), tables);
+  histogram.flush([&](u32 number) -> u32& { return tables.cursors()[number]; });
+
+  if (!arrives_last(&tables.state().count_arrivals, u32(own.blocks_in_row.value))) return;
+  using Layout = RowLayout<kThreads>;
+  Layout{memory, job, row, curve, *reinterpret_cast<Layout::Storage*>(counters)}.run();
+  if (kCountsTies && threadIdx.x < 2) {
+    const Ties ties = tables.state().ties[threadIdx.x];
+    if (ties.differ() && ties.count > own.most_saved_ties) store_relaxed(&state.count_refuses, 1u);
+  }
+
+  if (!arrives_last(&state.counted_rows, u32(job.rows))) return;
+  if (state.count_refuses) return clear_histograms(memory, own, 0, 1);
+  if (threadIdx.x == 0) memory.control->strategy = Strategy::kBuckets;
 }
 
 }  // namespace cupyprims::detail

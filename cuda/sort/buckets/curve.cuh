@@ -1,9 +1,12 @@
-// A rising curve that spreads keys evenly over its height: an estimate of their quantiles.
+// Gives each key of a row its bucket. A greater key never gets an earlier one, whatever the tables
+// hold, so a poor fit costs time and never order.
 //
-// The range of the keys is cut into equal cells, and the curve is a straight line across each. Wide
-// keys go through a second such table, which cuts finely where the first found many keys: a float64
-// has so many exponents that one cell covers a whole power of two. Whatever the tables hold, a
-// greater key never lies lower, so a poor fit costs time and never order.
+// The curve is an estimate of the keys' quantiles. Its first level cuts the range of the keys into
+// equal cells, and is a straight line across each. Every further level does the same to the heights
+// of the one before, and so cuts finely where that one found many keys.
+//
+// No curve can spread equal keys. So each frequent value is a pivot: its keys belong to no bucket,
+// and it parts the buckets below it from those above.
 #pragma once
 
 #include "common/collectives.cuh"
@@ -23,50 +26,166 @@ struct Line {
   __device__ __forceinline__ u32 at(u32 fraction) const {
     return (word & 0xffff0000) + __umulhi(fraction, word << 16);
   }
+
+  __device__ __forceinline__ u64 at(u64 fraction) const {
+    return (u64(word & 0xffff0000) << 32) + (fraction >> 16) * (word & 0xffff);
+  }
 };
 
-template <class Key, int kLevels, int kCellBits>
+// Stretches a range of keys over all the bits of a key. A key outside it counts as the nearer end.
+template <class Key>
+struct LinearScale {
+  Key least, width;
+  Key zoom;  // a power of two; multiplying uses the idler of the two integer pipelines
+
+  // Cells start at round numbers, because the density of floats jumps at each power of two.
+  static __device__ __forceinline__ LinearScale around(Key least, Key greatest, u32 cell_bits) {
+    const u32 bits = 8 * sizeof(Key) - leading_zeros(Key(greatest - least));
+    const u32 rounded_bits = greater(bits + 1, cell_bits) - cell_bits;
+    least = least >> rounded_bits << rounded_bits;
+    return {least, greatest - least, Key(1) << leading_zeros(Key(greatest - least) | 1)};
+  }
+
+  __device__ __forceinline__ Key operator()(Key key) const {
+    return lesser<Key>(greater(key, least) - least, width) * zoom;
+  }
+};
+
+// Writes a key's distance from the centre as a float is written: a sign, an exponent and the
+// leading bits. That opens up a power law, or a cluster of any width, however far the outliers are.
+template <class Key>
+struct LogarithmicScale {
+  static constexpr u32 kBits = 8 * sizeof(Key), kExponentBits = bits_to_cover(kBits);
+
+  Key centre;  // not the greatest key
+
+  __device__ __forceinline__ Key operator()(Key key) const {
+    const bool is_above = key > centre;
+    const Key distance = is_above ? key - centre : centre + 1 - key;
+    const u32 zeros = leading_zeros(distance);
+    // The distance's leading one is added to the exponent.
+    const Key exponent = Key(2 * kBits - 2 - zeros) << (kBits - 1 - kExponentBits);
+    const Key height = exponent + (Key(distance << zeros) >> kExponentBits);
+    return is_above ? height : ~height;
+  }
+};
+
+// The sizes of a curve's tables, and where they lie in bytes from its `Fit`.
+struct CurveShape {
+  u64 first_cell_bits, cell_bits;  // of the first level, and of the others
+  u64 most_levels, most_pivots;
+  u64 buckets;  // that the height is cut into; each pivot adds one
+  u64 pivots_before_offset, lines_offset, bytes;
+};
+
+// What the sample decided. The pivots follow it in memory, and then the other tables.
+template <class Key>
+struct alignas(16) Fit {
+  LinearScale<Key> linear;
+  LogarithmicScale<Key> logarithmic;
+  u32 is_logarithmic, levels, pivots;
+  u32 is_plain;  // it is linear, with the usual number of levels and no pivots
+};
+
+// A view of one curve in shared memory. Its methods take a batch of keys, so that their lookups are
+// in flight together. With `kPlain` they have no branches, and the curve must be plain.
+template <class Key, int kUsualLevels>
 struct Curve {
-  static constexpr u32 kCells = 1 << kCellBits;
+  Fit<Key>& fit;
+  const CurveShape& shape;
 
-  // The range of keys that the cells cover. A key outside it counts as the nearer end.
-  struct Frame {
-    Key least, width;
-    Key zoom;  // a power of two; multiplying uses the idler of the two integer pipelines
+  // They are in order. If there are any, the last is the greatest key, which ends every search.
+  __device__ __forceinline__ Key* pivots() const { return table<Key>(sizeof(fit)); }
 
-    // Cells start at round numbers, because the density of floats jumps at each power of two.
-    static __device__ __forceinline__ Frame around(Key least, Key greatest) {
-      const u32 bits = 8 * sizeof(Key) - leading_zeros(Key(greatest - least));
-      const u32 rounded_bits = greater<u32>(bits + 1, kCellBits) - kCellBits;
-      least = least >> rounded_bits << rounded_bits;
-      return {least, greatest - least, Key(1) << leading_zeros(Key(greatest - least) | 1)};
+  // For each cell of the curve's height, how many pivots lie in earlier ones. A cell has one pivot
+  // at most, or the two zeros of a float.
+  __device__ __forceinline__ u16* pivots_before() const {
+    return table<u16>(u32(shape.pivots_before_offset));
+  }
+
+  __device__ __forceinline__ u32 cell_bits(u32 level) const {
+    return u32(level ? shape.cell_bits : shape.first_cell_bits);
+  }
+
+  __device__ __forceinline__ Line* lines(u32 level) const {
+    const u32 earlier = level ? (1 << cell_bits(0)) + ((level - 1) << cell_bits(1)) : 0;
+    return table<Line>(u32(shape.lines_offset)) + earlier;
+  }
+
+  // The whole block calls it, and a barrier must follow.
+  template <int kThreads>
+  __device__ __forceinline__ void copy(const Fit<Key>& source) const {
+    for (u32 i = threadIdx.x; i < u32(shape.bytes) / 16; i += kThreads) {
+      table<uint4>(0)[i] = reinterpret_cast<const uint4*>(&source)[i];
     }
-  };
+  }
 
-  struct alignas(16) Tables {
-    Line lines[kLevels][kCells];
+  template <bool kPlain, int kCount>
+  __device__ __forceinline__ void find_heights(const Key (&keys)[kCount],
+                                               u32 (&heights)[kCount]) const {
+    Key wide_heights[kCount];
+    const auto start_from = [&](auto scale) {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) wide_heights[i] = scale(keys[i]);
+    };
+    !kPlain && fit.is_logarithmic ? start_from(fit.logarithmic) : start_from(fit.linear);
 
-    template <int kThreads>
-    __device__ __forceinline__ void copy(const Tables& source) {
-      for (u32 i = threadIdx.x; i < sizeof(lines) / 16; i += kThreads) {
-        reinterpret_cast<uint4*>(lines)[i] = reinterpret_cast<const uint4*>(source.lines)[i];
+    const u32 levels = kPlain ? kUsualLevels : fit.levels;
+#pragma unroll(kPlain ? kUsualLevels : 1)
+    for (u32 level = 0; level + 1 < levels; ++level) climb(level, wide_heights);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) heights[i] = top_word(wide_heights[i]);
+    if (levels > 0) climb(levels - 1, heights);  // no later level needs the low bits
+  }
+
+  // A key's class is the number of its bucket. If it is a pivot, it is `first_pivot` plus the
+  // number of that.
+  template <bool kPlain, int kCount>
+  __device__ __forceinline__ void classify(const Key (&keys)[kCount],
+                                           u32 (&classes)[kCount]) const {
+    u32 heights[kCount];
+    find_heights<kPlain>(keys, heights);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) classes[i] = bucket_at(heights[i]);
+    if (!kPlain && fit.pivots > 0) {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        u32 before = pivots_before()[heights[i] >> (32 - cell_bits(1))];
+        before += keys[i] > pivots()[before];
+        const Key pivot = pivots()[before];
+        classes[i] = before + (keys[i] == pivot ? first_pivot() : classes[i] + (keys[i] > pivot));
       }
     }
-  };
+  }
 
-  const Frame frame;
-  const Tables& tables;
+  __device__ __forceinline__ u32 first_pivot() const {
+    return u32(shape.buckets) + u32(shape.most_pivots);
+  }
 
-  static __device__ __forceinline__ u32 cell_at(u32 height) { return height >> (32 - kCellBits); }
+  // This leaves out the buckets that pivots add.
+  __device__ __forceinline__ u32 bucket_at(u32 height) const {
+    return __umulhi(height, u32(shape.buckets));
+  }
 
-  __device__ __forceinline__ u32 height(Key key, u32 levels = kLevels) const {
-    const Key distance = lesser<Key>(greater(key, frame.least) - frame.least, frame.width);
-    u32 height = top_word(distance * frame.zoom);
+  __device__ __forceinline__ u32 height_of(Key key) const {
+    u32 height[1];
+    find_heights<false>({key}, height);
+    return height[0];
+  }
+
+ private:
+  template <class T>
+  __device__ __forceinline__ T* table(u32 offset) const {
+    return reinterpret_cast<T*>(reinterpret_cast<u8*>(&fit) + offset);
+  }
+
+  template <class Height, int kCount>
+  __device__ __forceinline__ void climb(u32 level, Height (&heights)[kCount]) const {
+    const u32 bits = cell_bits(level);
 #pragma unroll
-    for (u32 level = 0; level < kLevels; ++level) {
-      if (level < levels) height = tables.lines[level][cell_at(height)].at(height << kCellBits);
+    for (Height& height : heights) {
+      height = lines(level)[top_word(height) >> (32 - bits)].at(Height(height << bits));
     }
-    return height;
   }
 };
 

@@ -1,17 +1,17 @@
 // What the kernels of the bucket sort share. docs/architecture.md describes the whole sort.
 //
-// A curve divides the keys of one row among buckets that a block can sort. Adjacent buckets form
-// groups: one partition brings each group together, if there are several, and another each bucket.
+// Each row has a curve, which divides its keys among buckets that a block can sort, and pivots that
+// need no sorting.
 //
-// Parameters: Dtype, kPayloadKind (nothing or an index), Payload, Result, kWritesKeys (see
-// RecordIo); kLevels and kCellBits (see Curve); kMostTies (see ties.cuh) and kStateBytes.
+// Parameters: Dtype; kMergesTies (a payload shows the order of the zeros and of the NaNs, so each
+// kind counts as one key); kUsualLevels (see Curve).
 #pragma once
 
 #include "block/histogram.cuh"
 #include "common/keys.cuh"
 #include "sort/buckets/curve.cuh"
-#include "sort/buckets/tiling.cuh"
-#include "sort/record_io.cuh"
+#include "sort/job.cuh"
+#include "sort/records.cuh"
 
 #include "parameters"
 
@@ -19,99 +19,136 @@ namespace cupyprims::detail {
 
 using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
-using KeyCurve = Curve<Key, kLevels, kCellBits>;
-using BucketIo = RecordIo<Map, kPayloadKind, Payload, Result, kWritesKeys>;
-using Record = BucketIo::Record;
+using KeyCurve = Curve<Key, kUsualLevels>;
 
-constexpr bool kIsIndexed = kPayloadKind == PayloadKind::kIndex;
-constexpr u32 kMostGroups = 512;
-constexpr u32 kSampleRounds = kLevels + 2;
+constexpr u32 kMostGroups = 512, kMostPivots = 512, kMostBucketPasses = 3;
+constexpr int kBatch = 4;  // records whose lookups are in flight together; 2 to 8 are within 2%
 
-// What a block sorts: a bucket, or as much of it as the block holds.
-struct alignas(16) Chunk {
-  Span span, bucket;
+__device__ __forceinline__ Key comparable(Key key) {
+  return kMergesTies ? Map::merge_ties(key) : key;
+}
+
+// A binary search: how many numbers below `size` pass the test. Those that pass must come first.
+template <class Test>
+__device__ __forceinline__ u32 count_leading(u32 size, Test passes) {
+  u32 count = 0;
+  for (; size > 0; size /= 2) count += passes(count + size / 2) ? size - size / 2 : 0;
+  return count;
+}
+
+struct Span {
+  u32 start, size;
+
+  __device__ __forceinline__ u32 end() const { return start + size; }
 };
 
-struct Tie {
-  u32 position;
-  Key bits;
+// A bucket that is not empty. Its two starts are positions in its row.
+struct alignas(16) Bucket {
+  u32 row, size;
+  u32 start;         // in the buffer that the last partition writes
+  u32 result_start;  // this is further on if that buffer leaves no room for the pivots
 };
 
-// The range of some sampled keys, and how often they repeat. All zeros summarise no keys, which is
-// why the least key is kept inverted.
-struct Summary {
-  Key greatest, inverted_least, varying_bits;
-  u32 equal_pairs;  // how often two lanes of a warp held equal keys
-
-  __device__ __forceinline__ void add(const Summary& other) {
-    atomicMax(&greatest, other.greatest);
-    atomicMax(&inverted_least, other.inverted_least);
-    atomicOr(&varying_bits, other.varying_bits);
-    atomicAdd(&equal_pairs, other.equal_pairs);
-  }
-};
-
-// What one kernel learns and later ones need.
+// What one kernel learns about all the rows, for later ones.
 struct BucketState {
-  u32 arrivals[kSampleRounds + 2];
+  u64 sampled_pivots;  // how many of the sampled keys are pivots
+  u32 varying_digits;  // a bit for each digit in which the sampled keys of some row differ
+  u32 sample_refuses, count_refuses;  // each would leave a block too much to do
+  u32 counted_rows;
+  u32 has_pivots;
+  u32 buckets, oversized_buckets;  // the lengths of the two lists
+  u32 tickets[kMostBucketPasses + 1], oversized_tickets, bucket_tickets;
+  Span groups[kMostGroups];  // of the only row
+  u32 group_cursors[kMostGroups];
 
-  Summary sample;
-  u32 sample_counts[kLevels + 1][KeyCurve::kCells];
-  KeyCurve::Frame frame;
-  KeyCurve::Tables tables;
-
-  u64 merge_cost;
-  u32 chunks;
-  u32 group_cursors[kMostGroups];  // each group's start; the first partition moves it to its end
-
-  u32 tie_count, ties_differ;
-  Tie ties[kMostTies + 1];
+  __device__ __forceinline__ bool has_only_pivots() const { return !(buckets | oversized_buckets); }
 };
 
-static_assert(sizeof(BucketState) <= kStateBytes);
+// The zeros of a row, or its NaNs.
+struct Ties {
+  Key ones, zeros;  // the bits that are one in any of them, and those that are zero in any
+  u32 count;
 
-// The last partition writes the odd buffer, and one before it the even one.
+  __device__ __forceinline__ bool differ() const { return ones & zeros; }
+};
+
+struct RowState {
+  u32 sample_arrivals, count_arrivals;
+  u32 keys_in_buckets;  // that is, all but the pivots
+  Ties ties[2];
+};
+
+// All of this is zero when the sort starts, except for `spare_keys`.
 struct BucketMemory : Memory {
-  // All zero when the sort starts.
   BucketState* state;
-  u32* bucket_cursors;  // each bucket's count, then its start, and at last its end
-  Chunk* chunks;        // of the buckets that overflow
-
-  // Sorted chunks wait here to be merged, in the columns that are no part of the results.
-  __device__ __forceinline__ BucketIo::Buffer sorted_chunks() const {
-    return {even_buffer.keys, odd_buffer.payloads};
-  }
+  u8* row_tables;   // these share the memory of `histograms`
+  Bucket* buckets;  // the list of oversized ones comes before this address, in reverse
+  Key* spare_keys;  // scratch memory that neither the input nor the results share
 };
 
 struct BucketJob : Job {
-  u64 buckets, groups;
-  u64 bucket_shift, group_shift;  // turn the curve's height into a bucket or a group
-  u64 capacity;                   // the records that finish.cu sorts in one block
-  u64 samples, sample_spacing;
-  u64 least_varying_digits;  // with fewer, sorting by digits takes fewer passes
-  u64 most_equal_keys;       // equal keys share a bucket, so more would overflow it
-  u64 most_merge_cost;
-  u64 give_up_count;  // a block that counts so many in one bucket gives up
-  Windows windows;
+  u64 rows;
+  CurveShape curve;
 
-  __device__ __forceinline__ u32 first_bucket_of(u32 group) const {
-    return group << u32(group_shift - bucket_shift);
+  // Where a row's tables lie, in bytes from its `RowState`.
+  u64 fit_offset, cursors_offset, pivot_runs_offset, extra_offset, row_bytes;
+
+  u64 capacity;        // the records that a block sorts at once
+  u64 largest_bucket;  // a larger one would keep its block busy for too long
+  u64 samples;         // of each row
+  u64 passes;          // how many partitions bring a bucket together
+  u64 part_bits;       // of a bucket's number, that each of several partitions goes by
+  u64 is_stable;       // whether they are those of stable_partition.cu
+
+  // The classes below this are buckets.
+  __device__ __forceinline__ u32 first_pivot() const {
+    return u32(curve.buckets) + u32(curve.most_pivots);
   }
 
-  __device__ __forceinline__ u32 chunks_in(u32 size) const {
-    return (size - 1) / u32(capacity) + 1;
+  __device__ __forceinline__ u32 low_part(u32 number) const {
+    return number & ((1 << u32(part_bits)) - 1);
   }
 
-  // The searches that merging a bucket takes: one for each of its keys in each of its other chunks.
-  __device__ __forceinline__ u64 merge_cost_of(u32 size) const {
-    return u64(size) * (chunks_in(size) - 1);
-  }
-
-  // An index settles ties, so zeros and NaNs are merged at once.
   __device__ __forceinline__ Key key_of(Key bits) const {
-    const Key key = Map::encode(bits, Key(flip));
-    return kIsIndexed ? Map::merge_ties(key) : key;
+    return comparable(Map::encode(bits, Key(flip)));
   }
 };
+
+class RowTables {
+ public:
+  __device__ __forceinline__ RowTables(const BucketMemory& memory, const BucketJob& job, u32 row)
+      : start_(memory.row_tables + row * job.row_bytes), job_(job) {}
+
+  __device__ __forceinline__ RowState& state() const { return *at<RowState>(0); }
+  __device__ __forceinline__ KeyCurve curve() const {
+    return {*at<Fit<Key>>(job_.fit_offset), job_.curve};
+  }
+
+  // The count of each class. For a bucket that is then replaced by where its next record goes.
+  __device__ __forceinline__ u32* cursors() const { return at<u32>(job_.cursors_offset); }
+
+  // Where each pivot's records lie in the results.
+  __device__ __forceinline__ Span* pivot_runs() const { return at<Span>(job_.pivot_runs_offset); }
+
+  // Records with payloads have these, for each pass of stable_partition.cu.
+  __device__ __forceinline__ u32* digit_starts(u32 pass) const {
+    return at<u32>(job_.extra_offset) + pass * kDigits;
+  }
+
+  // A stable sort of bare floats has these instead; see ties.cu.
+  __device__ __forceinline__ u32* ties_in_tiles() const { return at<u32>(job_.extra_offset); }
+
+ private:
+  template <class T>
+  __device__ __forceinline__ T* at(u64 offset) const {
+    return reinterpret_cast<T*>(start_ + offset);
+  }
+
+  u8* const start_;
+  const BucketJob& job_;
+};
+
+static_assert(sizeof(RowState) <= 64 && sizeof(Fit<Key>) <= 48 && sizeof(BucketState) <= 6400,
+              "cupyprims/_sort/regimes/bucket_layout.py allows for these sizes");
 
 }  // namespace cupyprims::detail

@@ -17,6 +17,7 @@ class PartCounters {
   // What to add to a slot to get its index in the target, for each of a thread's own parts.
   struct Offsets {
     u32 run_starts[kOwnParts], first_slots[kOwnParts];
+    u32 records;  // in all the parts; only the first thread's is sure to be set
 
     __device__ __forceinline__ u32 operator[](u32 i) const {
       return run_starts[i] - first_slots[i];
@@ -56,7 +57,9 @@ class PartCounters {
       sum += total;
     });
 
-    u32 slot = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, warp_sums_).before;
+    const auto sums = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, warp_sums_);
+    offsets.records = sums.total;
+    u32 slot = sums.before;
     for_each_own_part([&](u32 i, u32 part) {
       offsets.first_slots[i] = slot;
 #pragma unroll

@@ -1,95 +1,122 @@
-// Brings together the records of each group, or those of each bucket: its "parts". Each record is
-// read once and written once.
+// Brings together the bare keys of each bucket, and drops the pivots. Each key is read once and
+// written once. If the buckets are many, a first launch gathers groups of adjacent ones, and a
+// second the buckets of each group. What a launch gathers are its "parts".
 //
 // As in a pass over a digit, a block counts a tile, stages it in order and writes the runs out. But
 // order within a part does not matter. So a run's start comes from one atomic, with no look-back,
 // and lanes have counters of their own, so that they do not meet in a bank whatever the keys are.
 //
-// Parameters: those of job.cuh; kIsFirst and kIsLast (both, if there is only one group),
-// kMostParts, kCopies (of each counter), kThreads, kItems (for each thread) and kSharedBytes.
+// Parameters: those of bucket_io.cuh; kIsFirst, kMostParts, kCopies (of each counter), kThreads,
+// kItems (for each thread) and kSharedBytes (without the curve).
+#include "sort/buckets/bucket_io.cuh"
 #include "sort/buckets/part_counters.cuh"
 #include "sort/buckets/tiling.cuh"
-#include "sort/buckets/write_out.cuh"
 
 namespace cupyprims::detail {
 
 // The last warp takes one item fewer, which makes each lane's count odd. With an even count, a tile
-// whose records all belong to one part, as in sorted input, would be staged through a few banks.
+// whose keys all belong to one part, as in sorted input, would be staged through a few banks.
 constexpr u32 kTileSize = kThreads * kItems - kLanes;
 
 using Counters = PartCounters<kMostParts, kCopies, kThreads>;
 
 struct Shared {
-  KeyCurve::Tables tables;
   Counters counters;
-  Tiling<kIsFirst ? kLanes : kMostParts, kTileSize, kThreads> tiling;
+  Tiling<kIsFirst ? kLanes : kMostParts, kTileSize, kThreads> groups;
   Tile tile, next;              // registers are too few to keep them
+  u32 staged;                   // the tile's size without its pivots
   u32 run_offsets[kMostParts];  // from a slot of the tile to its index in the target
-  alignas(16) u8 records[kTileSize * (sizeof(Key) + kPayloadBytes<Payload>)];
+  alignas(16) Key keys[kTileSize];
+  Fit<Key> fit;  // the curve's tables follow
 };
 
-static_assert(sizeof(Shared) <= kSharedBytes);
+static_assert(sizeof(Shared) - sizeof(Fit<Key>) <= kSharedBytes);
 
+// With `kUsual`, the methods serve only a full tile and a plain curve, and have no branches.
 struct Partition {
   static constexpr u32 kPartBits = kMostParts <= 256 ? 8 : 16, kPartsInWord = 32 / kPartBits;
 
   const BucketMemory& memory;
   const BucketJob& job;
+  const PartitionJob& own;
   const BucketIo io;
-  const KeyCurve curve;
   Shared& shared;
+  const KeyCurve curve{shared.fit, job.curve};
 
-  Record records[kItems];
+  Key keys[kItems];
   u32 packed_parts[(kItems + kPartsInWord - 1) / kPartsInWord];
+  u32 moved_items[(kItems + 31) / 32];  // a bit for each that holds a key, and no pivot
 
   __device__ __forceinline__ void run() {
     Tile &tile = shared.tile, &next = shared.next;
-    shared.tiling.cut(source());
-    shared.tiling.find(blockIdx.x, next);
+    if constexpr (!kIsFirst) {
+      shared.groups.cut(threadIdx.x < kMostParts ? memory.state->groups[threadIdx.x] : Span{});
+    }
+    find(blockIdx.x, next);
     __syncthreads();
-    fetch(next.span);
+    fetch(next);
 
-    while (next.span.size > 0) {
+    for (bool has_curve = false; next.span.size > 0; has_curve = job.rows == 1) {
+      if (!has_curve) {
+        __syncthreads();
+        curve.copy<kThreads>(RowTables(memory, job, row_of(next)).curve().fit);
+      }
       if (threadIdx.x == 0) tile = next;
       shared.counters.clear();
       __syncthreads();
 
       // Memory would idle until this tile is staged, so it brings the next one to the cache.
-      if (shared.tiling.find(tile.number + gridDim.x, next)) {
-        io.prefetch<kIsFirst>(next.span.start, next.span.size);
-      }
-      tile.span.size == kTileSize ? count<true>(kTileSize) : count<false>(tile.span.size);
+      if (find(tile.number + gridDim.x, next)) io.prefetch<kIsFirst>(start_of(next), next.span.size);
+      const bool is_usual = tile.span.size == kTileSize && curve.fit.is_plain;
+      is_usual ? count<true>(kTileSize) : count<false>(tile.span.size);
       __syncthreads();
 
       const auto offsets = shared.counters.scan(cursors(tile));
+      if (threadIdx.x == 0) shared.staged = offsets.records;
       __syncthreads();
 
-      const u32 size = tile.span.size;
-      size == kTileSize ? stage<true>(size) : stage<false>(size);
+      is_usual ? stage<true>() : stage<false>();
       Counters::for_each_own_part([&](u32 i, u32 part) { shared.run_offsets[part] = offsets[i]; });
+      const u64 row_start = row_of(tile) * job.length;
       __syncthreads();
 
       // Write this tile out while the next one arrives.
-      fetch(next.span);
-      scatter(size);
+      fetch(next);
+      is_usual ? scatter<true>(row_start) : scatter<false>(row_start);
     }
   }
 
-  // Returns the span that the calling thread cuts into tiles: the whole input, or one group.
-  __device__ __forceinline__ Span source() const {
-    if (threadIdx.x >= (kIsFirst ? 1 : u32(job.groups))) return {};
-    return kIsFirst ? Span{0, u32(job.length)}
-                    : Span::between(memory.state->group_cursors, threadIdx.x);
+  // A tile's source is a row in the first launch, and a group of the only row in the second.
+  static __device__ __forceinline__ u32 row_of(const Tile& tile) {
+    return kIsFirst ? tile.source : 0;
   }
 
-  __device__ __forceinline__ u32* cursors(Tile tile) const {
-    if constexpr (!kIsLast) return memory.state->group_cursors;
-    return memory.bucket_cursors + (kIsFirst ? 0 : job.first_bucket_of(tile.source));
+  __device__ __forceinline__ u64 start_of(const Tile& tile) const {
+    return row_of(tile) * job.length + tile.span.start;
   }
 
-  __device__ __forceinline__ u32 part_of(Key key) const {
-    const u32 number = curve.height(key) >> u32(kIsLast ? job.bucket_shift : job.group_shift);
-    return kIsFirst ? number : number & (job.first_bucket_of(1) - 1);
+  // Tiles are numbered from the end, which the previous kernel left in the cache. Returns true in
+  // the thread that found the tile, if there is one.
+  __device__ __forceinline__ bool find(u32 number, Tile& tile) const {
+    if constexpr (!kIsFirst) return shared.groups.find(number, tile);
+    if (threadIdx.x != 0) return false;
+    const u32 tiles = u32(job.rows * own.tiles_in_row.value), size = u32(own.tile_size);
+    const auto [row, tiles_before] = own.tiles_in_row.divide(tiles - 1 - lesser(number, tiles - 1));
+    const u32 start = tiles_before * size;
+    tile = {{start, number < tiles ? lesser(u32(job.length) - start, size) : 0}, number, row};
+    return number < tiles;
+  }
+
+  __device__ __forceinline__ bool gathers_groups() const { return kIsFirst && job.passes > 1; }
+
+  __device__ __forceinline__ u32* cursors(const Tile& tile) const {
+    if (gathers_groups()) return memory.state->group_cursors;
+    const u32 first_bucket = kIsFirst ? 0 : tile.source << u32(job.part_bits);
+    return RowTables(memory, job, row_of(tile)).cursors() + first_bucket;
+  }
+
+  __device__ __forceinline__ u32 part_of(u32 bucket) const {
+    return kIsFirst ? bucket >> (gathers_groups() ? u32(job.part_bits) : 0) : job.low_part(bucket);
   }
 
   template <bool kFull>
@@ -98,47 +125,55 @@ struct Partition {
     return item * kThreads < int(size - threadIdx.x);
   }
 
-  __device__ __forceinline__ BucketIo::Buffer staged() const {
-    return {shared.records, shared.records + kTileSize * sizeof(Key)};
+  template <bool kUsual>
+  __device__ __forceinline__ bool moves(int item) const {
+    return kUsual ? holds<true>(kTileSize, item) : moved_items[item / 32] >> item % 32 & 1;
   }
 
   template <bool kFull>
-  __device__ __forceinline__ void fetch_items(Span span) {
-    const u64 first = span.start + threadIdx.x;
+  __device__ __forceinline__ void fetch_items(u64 first, u32 size) {
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      records[i] =
-          holds<kFull>(span.size, i) ? io.fetch<kIsFirst>({first, first}, i * kThreads) : Record{};
+      keys[i] = holds<kFull>(size, i) ? io.fetch<kIsFirst>({first}, i * kThreads).key : 0;
     }
   }
 
-  __device__ __forceinline__ void fetch(Span span) {
-    span.size == kTileSize ? fetch_items<true>(span) : fetch_items<false>(span);
+  __device__ __forceinline__ void fetch(const Tile& tile) {
+    const u64 first = start_of(tile) + threadIdx.x;
+    const u32 size = tile.span.size;
+    size == kTileSize ? fetch_items<true>(first, size) : fetch_items<false>(first, size);
   }
 
   // These go in batches, because an atomic or a store holds back every lookup behind it.
-  template <bool kFull>
+  template <bool kUsual>
   __device__ __forceinline__ void count(u32 size) {
+    for (u32& word : moved_items) word = 0;
 #pragma unroll
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
-      u32 parts[kBatch];
+      Key batch[kBatch];
+      u32 classes[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        Key& key = keys[lesser(first + i, end - 1)];
+        if (kIsFirst && first + i < end) key = job.key_of(key);
+        batch[i] = key;
+      }
+      if (kUsual || first * kThreads < size) curve.classify<kUsual>(batch, classes);
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        if constexpr (kIsFirst) records[i].key = job.key_of(records[i].key);
-        const u32 part = parts[i - first] = part_of(records[i].key);
+        const bool is_moved = holds<kUsual>(size, i) && (kUsual || classes[i - first] < job.first_pivot());
+        const u32 part = kUsual || is_moved ? part_of(classes[i - first]) : 0;
         u32& word = packed_parts[i / kPartsInWord];
         word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;
-      }
-#pragma unroll
-      for (int i = first; i < end; ++i) {
-        if (holds<kFull>(size, i)) shared.counters.take(parts[i - first]);
+        if (!kUsual) moved_items[i / 32] |= u32(is_moved) << i % 32;
+        if (is_moved) shared.counters.take(part);
       }
     }
   }
 
-  template <bool kFull>
-  __device__ __forceinline__ void stage(u32 size) {
+  template <bool kUsual>
+  __device__ __forceinline__ void stage() {
 #pragma unroll
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
@@ -147,36 +182,51 @@ struct Partition {
       for (int i = first; i < end; ++i) {
         const u32 selector = kPartBits == 8 ? 0x4440 + i % 4 : 0x4410 + i % 2 * 0x22;
         const u32 part = __byte_perm(packed_parts[i / kPartsInWord], 0, selector);
-        if (holds<kFull>(size, i)) slots[i - first] = shared.counters.take(part);
+        if (moves<kUsual>(i)) slots[i - first] = shared.counters.take(part);
       }
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        if (holds<kFull>(size, i)) staged().store(slots[i - first], records[i]);
+        if (moves<kUsual>(i)) shared.keys[slots[i - first]] = keys[i];
       }
     }
   }
 
   // Neighbouring slots hold keys from the same few cells, so their parts are cheap to find again.
-  __device__ __forceinline__ void scatter(u32 size) const {
-    for_each_slot<kThreads>(
-        threadIdx.x, size,
-        [&](u32 first, u32 distance) {
-          const Record record = staged().load(u64(first) + distance);
-          return Write{shared.run_offsets[part_of(record.key)] + first + distance, record};
-        },
-        [&](Write write) { io.store<false>(write.index, write.record, 0); });
+  template <bool kUsual>
+  __device__ __forceinline__ void scatter(u64 row_start) const {
+    const u32 size = kUsual ? kTileSize : shared.staged;
+    Key* target = static_cast<Key*>(io.target().keys) + row_start;
+    const auto send = [&](u32 first, auto is_inside) {
+      Key batch[kBatch];
+      u32 indices[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        const u32 slot = first + i * kThreads;
+        batch[i] = shared.keys[is_inside(slot) ? slot : first];
+      }
+      curve.classify<kUsual>(batch, indices);
+#pragma unroll
+      for (u32& index : indices) index = shared.run_offsets[part_of(index)] + first;
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        if (is_inside(first + i * kThreads)) target[indices[i] + i * kThreads] = batch[i];
+      }
+    };
+    u32 first = threadIdx.x;
+#pragma unroll 1
+    for (; first + (kBatch - 1) * kThreads < size; first += kBatch * kThreads) {
+      send(first, [](u32) { return true; });
+    }
+    if (first < size) send(first, [&](u32 slot) { return slot < size; });
   }
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads, 1)
-    partition(const BucketMemory memory, const BucketJob job) {
+    partition(const BucketMemory memory, const BucketJob job, const PartitionJob own) {
   extern __shared__ uint4 dynamic_shared[];
-  if (memory.control->strategy != Strategy::kBuckets) return;
-  Shared& shared = *reinterpret_cast<Shared*>(dynamic_shared);
-  shared.tables.copy<kThreads>(memory.state->tables);
-
-  const BucketIo io(memory, job, kIsFirst ? 0 : 1, kIsLast ? 1 : 2);
-  Partition{memory, job, io, {memory.state->frame, shared.tables}, shared}.run();
+  if (memory.control->strategy != Strategy::kBuckets || memory.state->has_only_pivots()) return;
+  const BucketIo io(memory, job, kIsFirst ? 0 : 1, kIsFirst ? u32(job.passes) : 1);
+  Partition{memory, job, own, io, *reinterpret_cast<Shared*>(dynamic_shared)}.run();
 }
 
 }  // namespace cupyprims::detail

@@ -1,8 +1,8 @@
-// Fits the curve to a sample of the keys, and says whether buckets are worth a count.
+// Fits each row's curve to a sample of its keys, and chooses its pivots.
 //
-// Each launch is one round over the same sample, which the last block to finish concludes: the
-// first finds the range and the frequent values, one for each level fits its table, and the last
-// looks for clusters.
+// Several blocks gather a long row's sample, and the last of them does the rest. It fits one level
+// at a time, and counts the sample again by its new heights. A cell that is still crowded then
+// holds either a frequent value, which becomes a pivot, or a cluster, which takes another level.
 //
 // Parameters: those of job.cuh; kThreads.
 #include "common/group.cuh"
@@ -11,167 +11,280 @@
 
 namespace cupyprims::detail {
 
-constexpr u32 kCells = KeyCurve::kCells;
-constexpr u32 kCellsPerThread = (kCells + kThreads - 1) / kThreads;
-constexpr int kReach = 3;     // the cells on either side that smooth a count
-constexpr u32 kCrowding = 4;  // a cell with this many times its share holds a cluster
-
-struct Round {
-  u64 number;
+struct SampleJob {
+  Divisor<u32> blocks_in_row;
+  u64 spacing;
+  u64 seed_mask;  // zero takes the same sample every time
+  u64 least_levels;
+  u64 crowded_count;  // more sampled keys in one cell are not down to chance
+  u64 least_pivot_count;
 };
 
-struct Shared {
-  u32 counts[kCells + 1];
-  u32 warp_sums[3][kThreads / kLanes];
-  Summary summary;
-  u64 merge_cost;
-};
+constexpr int kReach = 3;    // the cells on either side that smooth a count
+constexpr int kVoters = 16;  // in each cell; more would queue at its atomics
+constexpr int kLoads = 8;    // in flight together
 
 struct Sampler {
-  const BucketMemory& memory;
+  struct Shared {
+    Key warp_keys[kThreads / kLanes];
+    u32 warp_sums[kThreads / kLanes];
+    u32 varying_digits;
+  };
+
   const BucketJob& job;
-  BucketState& state;
+  const SampleJob& own;
+  const Key* sample;
   Shared& shared;
+  const KeyCurve curve;
 
-  // The sample takes one key from each stretch of the row, so it follows a trend exactly. The key's
-  // position in the stretch is irregular, so that periodic data does not fool it.
-  __device__ __forceinline__ Key sampled(u32 i) const {
-    const u32 spacing = u32(job.sample_spacing);
-    const u32 position = i * spacing + __umulhi(scrambled(i), spacing);
-    return job.key_of(static_cast<const Key*>(memory.input.keys)[position]);
+  // Each has an entry for each cell.
+  Key* const candidates = reinterpret_cast<Key*>(&curve.fit) + job.curve.bytes / sizeof(Key);
+  u32* const matches = reinterpret_cast<u32*>(candidates + cells());
+  u32* const counts = matches + cells();
+
+  __device__ __forceinline__ u32 cells(u32 level = 1) const { return 1 << curve.cell_bits(level); }
+  __device__ __forceinline__ u32 samples() const { return u32(job.samples); }
+
+  __device__ __forceinline__ void run(BucketState& state) const {
+    choose_scale(state);
+    count_cells();
+    bool is_crowded = false;
+    for (u32 levels = 1; levels <= job.curve.most_levels; ++levels) {
+      add_level(levels - 1);
+      count_cells();
+      if (levels < own.least_levels + curve.fit.is_logarithmic * (own.least_levels == 1)) continue;
+      is_crowded = overflows([&](u32 cell) { return counts[cell]; });
+      if (!is_crowded) break;
+      elect_candidates();
+      if (!overflows([&](u32 cell) { return counts[cell] - matches[cell]; })) break;
+    }
+    if (is_crowded) choose_pivots(state);
+    Fit<Key>& fit = curve.fit;
+    if (threadIdx.x == 0) {
+      fit.is_plain = !fit.is_logarithmic && fit.levels == kUsualLevels && fit.pivots == 0;
+    }
+    __syncthreads();
   }
 
-  // Whole warps call it. A warp's lanes take keys that lie far and irregularly apart, so two lanes
-  // see equal keys about as often as any two keys of the row are equal.
+  __device__ __forceinline__ auto sums(u32 value) const {
+    __syncthreads();
+    return Group<kThreads>{threadIdx.x}.exclusive_sum(value, shared.warp_sums);
+  }
+
+  __device__ __forceinline__ Key least_of(Key value) const {
+    __syncthreads();
+    return Group<kThreads>{threadIdx.x}.least(value, shared.warp_keys);
+  }
+
+  // Calls `visit(cell)` for a run of adjacent cells in each thread.
   template <class Visit>
-  __device__ __forceinline__ void for_each_sample_far_apart(Visit visit) const {
-    constexpr u32 kWarps = kThreads / kLanes;
-    const u32 samples = u32(job.samples), run = (samples + kLanes - 1) / kLanes;
-    const u32 turn = __umulhi(lane_id() * kGoldenRatio, run);
-#pragma unroll 4
-    for (u32 i = blockIdx.x * kWarps + warp_id(); i < run; i += gridDim.x * kWarps) {
-      visit(sampled(lesser(lane_id() * run + (i < turn ? i + run : i) - turn, samples - 1)));
-    }
+  __device__ __forceinline__ void for_own_cells(u32 cells, Visit visit) const {
+    const u32 run = (cells + kThreads - 1) / kThreads, first = threadIdx.x * run;
+    for (u32 cell = first; cell < lesser(first + run, cells); ++cell) visit(cell);
   }
 
-  __device__ __forceinline__ void summarise() const {
-    if (threadIdx.x == 0) shared.summary = {};
-    __syncthreads();
-    const Key first = sampled(0);
-    Summary own{};
-    for_each_sample_far_apart([&](Key key) {
-      own.greatest = greater(own.greatest, key);
-      own.inverted_least = greater<Key>(own.inverted_least, ~key);
-      own.varying_bits |= key ^ first;
-      own.equal_pairs += __popc(__match_any_sync(kAllLanes, key)) - 1;
-    });
-    own = {warp_max(own.greatest), warp_max(own.inverted_least), warp_or(own.varying_bits),
-           warp_inclusive_sum(own.equal_pairs, lane_id())};
-    if (lane_id() == kLanes - 1) shared.summary.add(own);
-    __syncthreads();
-    if (threadIdx.x == 0) state.sample.add(shared.summary);
+  template <class Value>
+  __device__ __forceinline__ auto sums_of_cells(u32 cells, Value value) const {
+    u32 sum = 0;
+    for_own_cells(cells, [&](u32 cell) { sum += value(cell); });
+    return sums(sum);
   }
 
-  __device__ __forceinline__ void set_frame() const {
-    if (threadIdx.x != 0) return;
-    const Summary sample = state.sample;
-    state.frame = KeyCurve::Frame::around(~sample.inverted_least, sample.greatest);
-    u32 digits = 0;
-    for (Key bits = sample.varying_bits; bits; bits >>= kDigitBits) digits += u8(bits) != 0;
-    const u64 equal_keys =
-        sample.equal_pairs * job.sample_spacing / (kLanes - 1);  // of the average key
-    if (digits >= job.least_varying_digits && equal_keys <= job.most_equal_keys) {
-      memory.control->strategy = Strategy::kBucketsOnTrial;
-    }
-  }
-
-  // Counts the sample in the cells of a level, through the tables before it.
-  __device__ __forceinline__ void count_cells(u32 level) const {
-    const BlockHistogram<kThreads> histogram(shared.counts, kCells);
-    const KeyCurve curve{state.frame, state.tables};
-#pragma unroll 4
-    for (u32 i = blockIdx.x * kThreads + threadIdx.x; i < job.samples; i += gridDim.x * kThreads) {
-      histogram.count(curve.cell_at(curve.height(sampled(i), level)));
-    }
-    histogram.flush([&](u32 cell) -> u32& { return state.sample_counts[level][cell]; });
-  }
-
-  // A cell that is given too little height overflows its buckets, while too much costs little. So
-  // it gets at least the mean of its neighbourhood, which covers bad luck and steep slopes alike.
-  __device__ __forceinline__ u32 weight(u32 cell) const {
-    if (cell >= kCells) return 0;
-    u32 around = 0;
+  // Calls `visit(number, key, cell)`, with the cell of the key's height on the curve so far.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_sample(Visit visit) const {
+    const u32 shift = 32 - curve.cell_bits(curve.fit.levels);
+    for (u32 first = threadIdx.x; first < samples(); first += kLoads * kThreads) {
+      Key keys[kLoads];
+      u32 heights[kLoads];
 #pragma unroll
-    for (int i = -kReach; i <= kReach; ++i)
-      around += cell + i < kCells ? shared.counts[cell + i] : 0;
-    return greater(around, (2 * kReach + 1) * shared.counts[cell]);
-  }
-
-  __device__ __forceinline__ u64 height_limit() const { return job.buckets << job.bucket_shift; }
-
-  __device__ __forceinline__ void fit(u32 level) const {
-    const Group<kThreads> self{threadIdx.x};
-    const u32 first = threadIdx.x * kCellsPerThread;
-    for (u32 cell = threadIdx.x; cell < kCells; cell += kThreads) {
-      shared.counts[cell] = state.sample_counts[level][cell];
-    }
-    __syncthreads();
-
-    u32 rises[kCellsPerThread], weights = 0, cells = 0, rise = 0;
+      for (int i = 0; i < kLoads; ++i) keys[i] = sample[lesser(first + i * kThreads, samples() - 1)];
+      curve.find_heights<false>(keys, heights);
 #pragma unroll
-    for (u32 i = 0; i < kCellsPerThread; ++i) {
-      weights += rises[i] = weight(first + i);
-      cells += rises[i] > 0;
-    }
-    weights = self.exclusive_sum(weights, shared.warp_sums[0]).total;
-    cells = self.exclusive_sum(cells, shared.warp_sums[1]).total;
-
-    // Rounding up leaves no sampled cell flat, and takes at most one unit for each.
-    const u32 full_height = level + 1 < kLevels ? Line::kFullHeight : (height_limit() - 1) >> 16;
-    const u64 scale = (u64(full_height - cells) << 32) / weights;
-#pragma unroll
-    for (u32& own : rises) rise += own = u32((own * scale + kAllOnes<u32>) >> 32);
-    u32 height = self.exclusive_sum(rise, shared.warp_sums[2]).before;
-#pragma unroll
-    for (u32 i = 0; i < kCellsPerThread; ++i) {
-      if (first + i < kCells) state.tables.lines[level][first + i] = Line::from(height, rises[i]);
-      height += rises[i];
-    }
-  }
-
-  // A cluster of keys that is narrower than a cell would land in one bucket, and overflow it.
-  __device__ __forceinline__ void check_for_clusters() const {
-    if (threadIdx.x == 0) shared.merge_cost = 0;
-    __syncthreads();
-    for (u32 cell = threadIdx.x; cell < kCells; cell += kThreads) {
-      const u32 count = state.sample_counts[kLevels][cell];
-      if (count * (height_limit() >> (32 - kCellBits)) > kCrowding * job.samples) {
-        atomicAdd(&shared.merge_cost, job.merge_cost_of(count * u32(job.sample_spacing)));
+      for (int i = 0; i < kLoads; ++i) {
+        const u32 number = first + i * kThreads;
+        if (number < samples()) visit(number, keys[i], heights[i] >> shift);
       }
     }
     __syncthreads();
-    if (threadIdx.x == 0 && shared.merge_cost > job.most_merge_cost) {
-      memory.control->strategy = Strategy::kDigits;
+  }
+
+  __device__ __forceinline__ void choose_scale(BucketState& state) const {
+    if (threadIdx.x == 0) shared.varying_digits = 0;
+    Key least = kAllOnes<Key>, greatest = 0, varying_bits = 0;
+#pragma unroll kLoads
+    for (u32 i = threadIdx.x; i < samples(); i += kThreads) {
+      least = lesser(least, sample[i]);
+      greatest = greater(greatest, sample[i]);
+      varying_bits |= sample[i] ^ sample[0];
+    }
+    const auto linear =
+        LinearScale<Key>::around(least_of(least), ~least_of(~greatest), curve.cell_bits(0));
+    varying_bits = warp_or(varying_bits);
+    if (lane_id() < sizeof(Key) && u8(varying_bits >> lane_id() * kDigitBits)) {
+      atomicOr(&shared.varying_digits, 1u << lane_id());
+    }
+
+    // Each thread compares two keys. If many differ by much less than a cell, the scale must be
+    // logarithmic, and the closest two show where the keys are densest.
+    const Key a = sample[__umulhi(scrambled(2 * threadIdx.x + 1), samples())];
+    const Key b = sample[__umulhi(scrambled(2 * threadIdx.x + 2), samples())];
+    const Key lower = lesser(a, b), gap = greater(a, b) - lower - 1;  // all ones if they are equal
+    const bool are_close = gap < linear.width >> curve.cell_bits(0) >> 2;
+    const u32 pairs = sums((a != b) | are_close << 16).total;
+    const bool is_logarithmic = 8 * (pairs >> 16) > u16(pairs);
+    const Key centre = is_logarithmic ? least_of(gap == least_of(gap) ? lower : kAllOnes<Key>) : 0;
+    if (threadIdx.x == 0) {
+      curve.fit = {linear, {centre}, is_logarithmic};
+      atomicOr(&state.varying_digits, shared.varying_digits);
+    }
+  }
+
+  __device__ __forceinline__ void count_cells() const {
+    __syncthreads();
+    const BlockHistogram<kThreads> histogram(counts, cells(curve.fit.levels));
+    for_each_sample([&](u32, Key, u32 cell) { atomicAdd(&counts[cell], 1u); });
+  }
+
+  // A cell that is given too little height overflows its buckets, while too much costs little. So
+  // it gets at least the mean of its neighbourhood, which covers bad luck and steep slopes alike. A
+  // far greater neighbour holds a cluster or a frequent value, and says nothing about this cell.
+  __device__ __forceinline__ u32 weight(u32 cell, u32 cells) const {
+    const u32 count = counts[cell];
+    u32 around = 0;
+#pragma unroll
+    for (int i = -kReach; i <= kReach; ++i) {
+      if (cell + i < cells) around += lesser(counts[cell + i], 4 * count + 8);
+    }
+    return greater(around, (2 * kReach + 1) * count);
+  }
+
+  __device__ __forceinline__ void add_level(u32 level) const {
+    const u32 cells = this->cells(level);
+    Line* lines = curve.lines(level);
+    const auto weigh = [&](u32 cell) { return lines[cell].word = weight(cell, cells); };
+    const u32 weights = sums_of_cells(cells, weigh).total;
+    const u32 filled = sums_of_cells(cells, [&](u32 cell) { return lines[cell].word > 0; }).total;
+
+    // Rounding up leaves no sampled cell flat, and takes at most one unit for each.
+    const u64 scale = (u64(Line::kFullHeight - filled) << 32) / weights;
+    const auto rise = [&](u32 cell) { return u32((lines[cell].word * scale + kAllOnes<u32>) >> 32); };
+    u32 height = sums_of_cells(cells, rise).before;
+    for_own_cells(cells, [&](u32 cell) {
+      const u32 own_rise = rise(cell);
+      lines[cell] = Line::from(height, own_rise);
+      height += own_rise;
+    });
+    if (threadIdx.x == 0) curve.fit.levels = level + 1;
+  }
+
+  // Whether enough keys lie in crowded cells to be worth a remedy.
+  template <class Count>
+  __device__ __forceinline__ bool overflows(Count count) const {
+    const u32 limit = u32(own.crowded_count);
+    const auto excess = [&](u32 cell) { return greater(count(cell), limit) - limit; };
+    return sums_of_cells(cells(), excess).total > samples() / 1024;
+  }
+
+  // The two zeros of a float are adjacent keys, which no curve parts. They stand for election as one.
+  __device__ __forceinline__ bool zeros_share_a_cell() const {
+    if (!Map::kIsFloat || kMergesTies) return false;
+    const u32 heights = curve.height_of(Map::kSecondZero - 1) ^ curve.height_of(Map::kSecondZero);
+    return heights >> (32 - curve.cell_bits(1)) == 0;
+  }
+
+  // Finds a value that repeats in each cell, most likely the commonest, and counts its `matches`.
+  // A few of the cell's keys vote, and one that equals the voter before it becomes the candidate.
+  __device__ __forceinline__ void elect_candidates() const {
+    const bool joins_zeros = zeros_share_a_cell();
+    const auto joined = [&](Key key) { return key + (joins_zeros && key == Map::kSecondZero - 1); };
+    u32* const last_voters = matches;
+    for_own_cells(cells(), [&](u32 cell) { last_voters[cell] = candidates[cell] = 0; });
+    __syncthreads();
+    for_each_sample([&](u32 number, Key key, u32 cell) {
+      if (__umulhi(scrambled(number), counts[cell]) >= kVoters) return;
+      const u32 previous = atomicExch(&last_voters[cell], number + 1);
+      if (previous && joined(sample[previous - 1]) == joined(key)) {
+        atomicExch(&candidates[cell], joined(key));
+      }
+    });
+    const BlockHistogram<kThreads> histogram(matches, cells());
+    for_each_sample([&](u32, Key key, u32 cell) {
+      if (joined(key) == candidates[cell]) atomicAdd(&matches[cell], 1u);
+    });
+  }
+
+  // Takes the commonest candidates, as many as there is room for.
+  __device__ __forceinline__ void choose_pivots(BucketState& state) const {
+    const bool joins_zeros = zeros_share_a_cell();
+    u32 least_count = u32(own.least_pivot_count);
+    const auto taken = [&](u32 cell) { return matches[cell] >= least_count ? matches[cell] : 0; };
+    const auto pivots_in = [&](u32 cell) -> u32 {
+      if (!taken(cell) || candidates[cell] == kAllOnes<Key>) return 0;  // that comes last anyway
+      return 1 + (joins_zeros && candidates[cell] == Map::kSecondZero);
+    };
+    if (job.curve.most_pivots == 0) least_count = kAllOnes<u32>;
+    auto numbers = sums_of_cells(cells(), pivots_in);
+    while (numbers.total > 0 && numbers.total >= job.curve.most_pivots) {
+      least_count += least_count / 8 + 1;
+      numbers = sums_of_cells(cells(), pivots_in);
+    }
+
+    const u32 sampled_pivots = sums_of_cells(cells(), taken).total;
+    u32 number = numbers.before;
+    for_own_cells(cells(), [&](u32 cell) {
+      curve.pivots_before()[cell] = u16(number);
+      for (u32 i = pivots_in(cell); i > 0; --i) curve.pivots()[number++] = candidates[cell] + 1 - i;
+      // Even with bad luck in the sample, a bucket would be too large.
+      if ((counts[cell] - taken(cell)) * own.spacing > 2 * job.largest_bucket &&
+          counts[cell] > own.crowded_count) {
+        store_relaxed(&state.sample_refuses, 1u);
+      }
+    });
+    if (threadIdx.x == 0 && sampled_pivots > 0) {
+      curve.pivots()[numbers.total] = kAllOnes<Key>;
+      curve.fit.pivots = numbers.total + 1;
+      atomicAdd(&state.sampled_pivots, u64(sampled_pivots));
+      store_relaxed(&state.has_pivots, 1u);
     }
   }
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads)
-    sample(const BucketMemory memory, const BucketJob job, const Round round) {
-  __shared__ Shared shared;
-  const u32 number = u32(round.number);
-  if (memory.control->strategy != (number ? Strategy::kBucketsOnTrial : Strategy::kDigits)) return;
-
-  const Sampler sampler{memory, job, *memory.state, shared};
-  number ? sampler.count_cells(number - 1) : sampler.summarise();
-  if (!arrives_last(&memory.state->arrivals[number])) return;
-  if (number == 0) {
-    sampler.set_frame();
-  } else if (number <= kLevels) {
-    sampler.fit(number - 1);
-  } else {
-    sampler.check_for_clusters();
+// The sample takes one key from each stretch of the row, so it follows a trend exactly. The key's
+// position in the stretch differs from call to call, so no input can be made to fool it.
+__device__ __forceinline__ void gather(const Key* keys, Key* sample, const BucketJob& job,
+                                       const SampleJob& own, u32 part) {
+  const u32 seed = scrambled(u32(clock64()) & u32(own.seed_mask)), spacing = u32(own.spacing);
+  const u32 step = u32(own.blocks_in_row.value) * kThreads;
+  for (u32 first = part * kThreads + threadIdx.x; first < job.samples; first += kLoads * step) {
+    Key bits[kLoads] = {};
+#pragma unroll
+    for (u32 i = 0, number = first; i < kLoads; ++i, number += step) {
+      const u32 position = number * spacing + __umulhi(scrambled(number + seed), spacing);
+      if (number < job.samples) bits[i] = keys[position];
+    }
+#pragma unroll
+    for (u32 i = 0, number = first; i < kLoads; ++i, number += step) {
+      if (number < job.samples) sample[number] = job.key_of(bits[i]);
+    }
   }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, 1024 / kThreads)
+    sample(const BucketMemory memory, const BucketJob job, const SampleJob own) {
+  extern __shared__ uint4 dynamic_shared[];
+  __shared__ Sampler::Shared shared;
+  if (memory.control->strategy != Strategy::kDigits) return;
+  const auto [row, part] = own.blocks_in_row.divide(blockIdx.x);
+  const RowTables tables(memory, job, row);
+
+  Key* sample = memory.spare_keys + row * job.samples;
+  gather(static_cast<const Key*>(memory.input.keys) + row * job.length, sample, job, own, part);
+  if (!arrives_last(&tables.state().sample_arrivals, u32(own.blocks_in_row.value))) return;
+
+  const KeyCurve curve{*reinterpret_cast<Fit<Key>*>(dynamic_shared), job.curve};
+  Sampler{job, own, sample, shared, curve}.run(*memory.state);
+  tables.curve().copy<kThreads>(curve.fit);
 }
 
 }  // namespace cupyprims::detail

@@ -1,12 +1,10 @@
-// Sorts a block's records in one pass, if their keys are spread fairly evenly.
+// Sorts a block's bare keys in one pass, if they are spread fairly evenly.
 //
 // Within a bucket they usually are, so a key's value says nearly where it belongs. One counting
-// pass puts the records into thousands of equal bins, a few in each. Every thread then sorts a run
+// pass puts the keys into thousands of equal bins, a few in each. Every thread then sorts a run
 // of them in registers, and merges its upper half with the next run's lower half, which orders any
 // bin of up to half a run. Each further round orders bins of one run more, and keys that bunch
 // up beyond that go to the block's radix sort.
-//
-// Records with an index are ordered by key and then index, in whatever order they come.
 #pragma once
 
 #include "block/networks.cuh"
@@ -33,15 +31,14 @@ struct Scaling {
   }
 };
 
-template <class Key, class Payload, int kThreads, int kItems, int kBinsPerThread>
+template <class Key, int kThreads, int kItems, int kBinsPerThread>
 class SpreadSort {
   static_assert(kItems % 2, "runs of an odd length start in different banks");
   static_assert(kBinsPerThread % 4 == 0);
 
-  using Record = KeyRecord<Key, Payload>;
+  using Record = KeyRecord<Key, NoPayload>;
   using Ranks = TileRanks<kThreads, 8>;
 
-  static constexpr bool kIsIndexed = kPayloadBytes<Payload> > 0;
   static constexpr u32 kWarps = kThreads / kLanes, kBins = kThreads * kBinsPerThread;
   static constexpr u32 kSlots = (kThreads + 1) * kItems;  // filler follows the last record
   static constexpr u32 kWarpRun = kLanes * kItems;
@@ -52,28 +49,22 @@ class SpreadSort {
     u32 counts[kBinsPerThread];
   };
 
-  struct RadixStorage {
-    typename Ranks::Storage ranks;
-    u16 origins[kIsIndexed ? kThreads * kItems : 1];
-  };
-
  public:
   struct Storage {
     union {
       Bins bins[kThreads + kLanes];  // empty items count in spare ones, which saves a branch
-      RadixStorage radix;
+      typename Ranks::Storage ranks;
     };
     Key least[kWarps], greatest[kWarps];
     alignas(16) u32 warp_sums[kWarps];
     Key keys[kSlots];
-    u32 indices[kIsIndexed ? kSlots : 1];
   };
 
   __device__ __forceinline__ SpreadSort(Storage& storage, u32 size)
       : storage_(storage), size_(size) {}
 
-  // Takes the records from `record_at(first, distance)`, and leaves them `staged`. The whole block
-  // calls it, and may read them until its next call.
+  // Takes the records from `record_at(first, distance)`, which may read them from `staged`. The
+  // whole block calls it, and may read them in order until its next call.
   template <class RecordAt>
   __device__ __forceinline__ void sort(RecordAt record_at) const {
     Record records[kItems] = {};
@@ -82,21 +73,25 @@ class SpreadSort {
     storage_.bins[threadIdx.x] = {};
 
     const auto [least, greatest] = extremes(records);
+    if (least == greatest) {  // they would all queue at one bin
+      for_each_record([&](int i) { staged().store(position(i), records[i]); });
+      return __syncthreads();
+    }
     const auto scaling = Scaling<Key>::between(least, greatest);
     const u32 fitting_bins = (kBins << 16) / ((scaling(greatest) >> 16 | 0x8000) + 1);
     const bool bins_are_values = scaling.bits() < 32 && fitting_bins >> scaling.bits();
     const bool has_large_bin =
         stage_by_bins(records, scaling, bins_are_values ? 1 << scaling.bits() : fitting_bins);
 
-    if (bins_are_values && !kIsIndexed) return;
+    if (bins_are_values) return;
     while (!sort_runs()) {
       if (has_large_bin) return sort_by_digits(scaling);
     }
   }
 
-  __device__ __forceinline__ RecordArray<Key, Payload> staged() const {
-    return {storage_.keys, storage_.indices};
-  }
+  __device__ __forceinline__ RecordArray<Key, NoPayload> staged() const { return {storage_.keys}; }
+
+  __device__ __forceinline__ Record sorted(u32 slot) const { return staged().load(slot); }
 
  private:
   struct Extremes {
@@ -176,19 +171,19 @@ class SpreadSort {
       for_each_item([&](int i, bool holds) { slots[i - first] = take(i, holds); }, first, end);
       for_each_record([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
     }
-    if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, Record::greatest());
+    if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, {kAllOnes<Key>});
     __syncthreads();
     return has_large_bin;
   }
 
   template <class Network>
   __device__ __forceinline__ void rearrange(u32 first, Network network) const {
-    Record run[kItems];
+    Key run[kItems], *keys = storage_.keys + first;
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) run[i] = staged().load(u64(first) + i);
+    for (int i = 0; i < kItems; ++i) run[i] = keys[i];
     network(run);
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) staged().store(u64(first) + i, run[i]);
+    for (int i = 0; i < kItems; ++i) keys[i] = run[i];
   }
 
   // Runs one round, and returns whether the records are now in order. Equal keys do no harm,
@@ -196,40 +191,23 @@ class SpreadSort {
   __device__ __forceinline__ bool sort_runs() const {
     constexpr int kLower = kItems / 2, kUpper = kItems - kLower;
     const u32 first = threadIdx.x * kItems, middle = first + kLower;
-    if (first < size_) rearrange(first, [](Record* run) { sort_in_thread<kItems>(run); });
+    if (first < size_) rearrange(first, [](Key* run) { sort_in_thread<kItems>(run); });
     __syncthreads();
     if (first + kItems < size_) {
-      rearrange(middle, [](Record* run) { merge_runs_in_thread<kUpper, kLower>(run); });
+      rearrange(middle, [](Key* run) { merge_runs_in_thread<kUpper, kLower>(run); });
     }
     __syncthreads();
-    return !__syncthreads_or(middle < size_ && staged().load(middle) < staged().load(middle - 1));
-  }
-
-  // Sorts the values of `number_at(position)`, which have `bits` bits, into `sorted`.
-  template <class Number, class NumberAt>
-  __device__ __forceinline__ void radix_sort(Number* sorted, u32 bits, NumberAt number_at) const {
-    using Tile = TileStorage<Number, Ranks, false, false>;
-    const Number filler = kAllOnes<Number> >> (8 * sizeof(Number) - bits);
-    TileSort<Number, kThreads, kItems, 8, kIsIndexed, Tile>(
-        {storage_.radix.ranks, sorted, storage_.radix.origins}, {threadIdx.x}, size_)
-        .sort([&](int, u32 i, u32) { return i < size_ ? number_at(i) : filler; }, 0, bits);
+    return !__syncthreads_or(middle < size_ && storage_.keys[middle] < storage_.keys[middle - 1]);
   }
 
   __device__ __forceinline__ void sort_by_digits(Scaling<Key> scaling) const {
-    const u16* origins = storage_.radix.origins;
-    if constexpr (kIsIndexed) {
-      radix_sort(storage_.indices, 32, [&](u32 i) { return storage_.indices[i]; });
-    }
-    radix_sort(storage_.keys, scaling.bits(),
-               [&](u32 i) { return storage_.keys[kIsIndexed ? origins[i] : i] - scaling.least; });
-
-    Record records[kItems] = {};
-    for_each_record([&](int i) {
-      records[i].key = storage_.keys[position(i)] + scaling.least;
-      if constexpr (kIsIndexed) records[i].payload = storage_.indices[origins[position(i)]];
-    });
-    __syncthreads();
-    for_each_record([&](int i) { staged().store(position(i), records[i]); });
+    using Tile = TileStorage<Key, Ranks, false, false>;
+    Key* keys = storage_.keys;
+    const Key filler = kAllOnes<Key> >> scaling.shift;
+    TileSort<Key, kThreads, kItems, 8, false, Tile>({storage_.ranks, keys}, {threadIdx.x}, size_)
+        .sort([&](int, u32 i, u32) { return i < size_ ? keys[i] - scaling.least : filler; }, 0,
+              scaling.bits());
+    for (u32 i = threadIdx.x; i < size_; i += kThreads) keys[i] += scaling.least;
     __syncthreads();
   }
 

@@ -2,24 +2,9 @@
 #pragma once
 
 #include "common/group.cuh"
+#include "sort/buckets/job.cuh"
 
 namespace cupyprims::detail {
-
-struct Span {
-  u32 start, size;
-
-  // Returns one of several adjacent spans, the first of which starts at zero.
-  static __device__ __forceinline__ Span between(const u32* ends, u32 number) {
-    const u32 start = number ? ends[number - 1] : 0;
-    return {start, ends[number] - start};
-  }
-
-  __device__ __forceinline__ u32 end() const { return start + size; }
-
-  __device__ __forceinline__ Span from(u32 first, u32 most) const {
-    return {first, lesser(most, end() - first)};
-  }
-};
 
 struct Tile {
   Span span;  // empty if no tile is left

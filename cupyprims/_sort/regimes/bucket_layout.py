@@ -1,71 +1,118 @@
-"""How a row is divided into buckets, and the blocks that fit a device; see cuda/sort/buckets."""
+"""How rows are divided into buckets, and the blocks that fit a device; see cuda/sort/buckets."""
 
-import math
 from typing import NamedTuple
 
+from cupyprims._core.plans import Struct
 from cupyprims._core.specs import (
     LANES,
     PACK_BYTES,
     RESERVED_SHARED_BYTES,
     DeviceFacts,
     bits_to_cover,
+    bits_within,
     ceil_div,
 )
-from cupyprims._core.tracing import call, ceil_of, greater, lesser
+from cupyprims._core.tracing import ceil_of, choose, greater, lesser
+from cupyprims._rows.layout import Rows
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import Record, Request, record_of
 from cupyprims._sort.regimes.counting import Windows, windows_for
 from cupyprims._sort.tuning import BucketTuning, TileShape
 
-_MOST_PARTS = 512  # `kMostGroups` in cuda/sort/buckets/job.cuh
+# These follow cuda/sort/buckets/job.cuh.
+STATE_BYTES = 6400
+BUCKET_BYTES = 16
+_ROW_STATE_BYTES, _FIT_BYTES = 64, 48
+_MOST_GROUPS = 512
+_DIGITS = 256
 _LONGEST = 3 << 30  # positions are 32-bit, and run a little past the end
 
 
-def sample_spacing(length: int, tuned: BucketTuning) -> int:
-    return lesser(greater(length // tuned.least_samples, 1), tuned.most_sample_spacing)
+def _in_packs(size: int) -> int:
+    return ceil_div(size, PACK_BYTES) * PACK_BYTES
+
+
+class Curve(NamedTuple):
+    """The sizes of a row's curve; see cuda/sort/buckets/curve.cuh."""
+
+    key_size: int
+    first_cell_bits: int
+    cell_bits: int
+    most_levels: int
+    most_pivots: int
+
+    @property
+    def offsets(self) -> Struct:
+        pivots_before = _FIT_BYTES + _in_packs(self.key_size * self.most_pivots)
+        lines = pivots_before + (2 << self.cell_bits)
+        end = lines + (4 << self.first_cell_bits) + (4 * (self.most_levels - 1) << self.cell_bits)
+        return dict(pivots_before_offset=pivots_before, lines_offset=lines, bytes=end)
+
+    @property
+    def bytes(self) -> int:
+        return self.offsets["bytes"]  # type: ignore[no-any-return]
+
+    @property
+    def sample_bytes(self) -> int:
+        """With the counters that cuda/sort/buckets/sample.cu keeps after it."""
+        return self.bytes + (self.key_size + 4 << self.cell_bits) + (4 << self.first_cell_bits)
 
 
 class Layout(NamedTuple):
     request: Request
     record: Record
+    rows: int
     length: int
     device: DeviceFacts
     tuned: BucketTuning
     finish: TileShape
 
     @property
+    def is_stable(self) -> bool:
+        """Whether the partitions must keep the order of the input, as a payload would show it."""
+        return self.record.payload_size > 0
+
+    @property
+    def orders_ties(self) -> bool:
+        """Whether it needs cuda/sort/buckets/ties.cu."""
+        return self.request.merges_ties and not self.is_stable
+
+    @property
     def wanted_buckets(self) -> int:
         return ceil_of(self.length / (self.tuned.fill * self.finish.size))
 
     @property
-    def is_direct(self) -> bool:
-        """Whether one partition makes the buckets."""
-        return self.wanted_buckets <= self.tuned.most_direct_buckets
+    def passes(self) -> int:
+        """How many partitions bring a bucket together. One needs a little room for pivots."""
+        if self.wanted_buckets <= self.tuned.most_direct_buckets * 15 // 16:
+            return 1
+        needs_three = self.wanted_buckets > self.tuned.most_direct_buckets**2 - self.tuned.most_pivots
+        return 3 if self.is_stable and needs_three else 2
 
     @property
-    def group_bits(self) -> int:
-        """The bits of a bucket's number within its group."""
-        bits = bits_to_cover(self.wanted_buckets)
-        return bits if self.is_direct else bits // 2
+    def most_pivots(self) -> int:
+        """Each takes the number of one more bucket."""
+        most = lesser(self.wanted_buckets + 2, self.tuned.most_pivots)
+        room = self.tuned.most_direct_buckets - self.wanted_buckets
+        return lesser(most, room) if self.passes == 1 else most
 
     @property
-    def groups(self) -> int:
-        return ceil_div(self.wanted_buckets, 1 << self.group_bits)
+    def part_bits(self) -> int:
+        """The bits of a bucket's number that a partition goes by."""
+        bits = bits_to_cover(self.wanted_buckets + self.most_pivots)
+        return ceil_div(bits, self.passes) if self.is_stable else bits // 2
 
     @property
     def buckets(self) -> int:
-        return self.wanted_buckets if self.is_direct else self.groups << self.group_bits
-
-    @property
-    def samples(self) -> int:
-        return self.length // sample_spacing(self.length, self.tuned)
+        return self.wanted_buckets + self.most_pivots
 
     @property
     def most_parts(self) -> int:
-        """A partition has counters for this many groups or buckets."""
-        if self.is_direct:
-            return self.tuned.most_direct_buckets
-        return _MOST_PARTS // 2 if 4 * self.buckets <= _MOST_PARTS**2 else _MOST_PARTS
+        """A partition of bare keys has counters for this many groups or buckets."""
+        few = _MOST_GROUPS // 2
+        if self.passes == 1:
+            return few if self.buckets <= few else self.tuned.most_direct_buckets
+        return few if self.buckets <= few**2 else _MOST_GROUPS
 
     @property
     def copies(self) -> int:
@@ -74,87 +121,124 @@ class Layout(NamedTuple):
         return max(min(self.tuned.counters, affordable) // self.most_parts // 4 * 4, 4)
 
     @property
-    def most_ties(self) -> int:
-        """``kMostTies`` in cuda/sort/buckets/ties.cuh."""
-        return self.tuned.most_ties if self.request.merges_ties and not self.is_indexed else 0
+    def sample_spacing(self) -> int:
+        tuned = self.tuned
+        most = greater(self.length // tuned.sample_spacing, tuned.usual_samples)
+        wanted = greater(tuned.samples_per_bucket * self.wanted_buckets, tuned.least_samples)
+        return greater(self.length // lesser(wanted, lesser(most, tuned.most_samples)), 1)
 
     @property
-    def is_indexed(self) -> bool:
-        return self.record.payload_size > 0
+    def samples(self) -> int:
+        return self.length // self.sample_spacing
+
+    @property
+    def largest_curve(self) -> Curve:
+        tuned = self.tuned
+        sizes = tuned.first_cell_bits, tuned.cell_bits, tuned.most_levels, tuned.most_pivots
+        return Curve(self.record.key_size, *sizes)
+
+    @property
+    def curve(self) -> Curve:
+        """A small sample gets fewer cells."""
+        largest = self.largest_curve
+        bits = lesser(bits_within(self.samples // tuning.SAMPLES_PER_CELL), largest.cell_bits)
+        bits = greater(bits, 4)
+        first_bits = choose(bits == largest.cell_bits, largest.first_cell_bits, bits)
+        return largest._replace(
+            first_cell_bits=first_bits, cell_bits=bits, most_pivots=self.most_pivots
+        )
+
+    @property
+    def count_tile(self) -> TileShape:
+        return TileShape(tuning.COUNT_THREADS, tuning.COUNT_PACKS * PACK_BYTES // self.record.key_size, 1)
+
+    @property
+    def row_offsets(self) -> Struct:
+        """Where a row's tables lie; see ``RowTables``."""
+        cursors = _ROW_STATE_BYTES + self.curve.bytes
+        runs = cursors + _in_packs(4 * (self.buckets + self.most_pivots))
+        extra = runs + _in_packs(8 * self.most_pivots)
+        words = self.passes * _DIGITS * self.is_stable
+        words += ceil_div(self.length, self.count_tile.size) * self.orders_ties
+        offsets = dict(fit_offset=_ROW_STATE_BYTES, cursors_offset=cursors, pivot_runs_offset=runs)
+        return offsets | dict(extra_offset=extra, row_bytes=extra + _in_packs(4 * words))
+
+    @property
+    def list_offset(self) -> int:
+        """The list of buckets follows the rows' tables, and the list of oversized ones."""
+        oversized = self.length // self.finish.size * BUCKET_BYTES
+        return self.rows * (self.row_offsets["row_bytes"] + oversized)  # type: ignore[no-any-return]
 
     @property
     def table_bytes(self) -> int:
-        """The size of ``Curve::Tables``."""
-        return 4 * self.tuned.levels << self.tuned.cell_bits
-
-    @property
-    def state_bytes(self) -> int:
-        """The size of ``BucketState``, which asserts that it fits."""
-        sample_counts = 4 * (self.tuned.levels + 1) << self.tuned.cell_bits
-        ties = 2 * self.record.key_size * (self.most_ties + 1)
-        return sample_counts + self.table_bytes + 4 * _MOST_PARTS + ties + 128
+        return self.list_offset + self.rows * self.buckets * BUCKET_BYTES
 
     @property
     def windows(self) -> Windows:
-        row_bytes = self.length * self.record.key_size
-        return windows_for(self.device, self.buckets, row_bytes, other_bytes=self.table_bytes)
+        row_bytes, curve_bytes = self.length * self.record.key_size, self.largest_curve.bytes
+        return windows_for(self.device, self.buckets + self.most_pivots, row_bytes, curve_bytes)
 
     @property
-    def most_merge_cost(self) -> int:
-        return call(int, self.tuned.most_searches_per_key * self.length)
-
-    @property
-    def give_up_count(self) -> int:
-        """If each part of the keys had this many in one bucket, it could not be merged."""
-        largest = call(math.isqrt, self.most_merge_cost * self.finish.size) + self.finish.size
-        # Keys that are in order may fill a whole tile with one bucket, and that is no bad sign.
-        tile_bytes = tuning.COUNT_THREADS * tuning.COUNT_PACKS * PACK_BYTES
-        return greater(largest // self.windows.parts, tile_bytes // self.record.key_size)
+    def largest_bucket(self) -> int:
+        least, most = (self.finish.size * n for n in self.tuned.oversize_limits)
+        return lesser(greater(self.rows * self.length // tuning.OVERSIZE_SHARE, least), most)
 
     def partition_bytes(self, tile: TileShape) -> int:
-        """The size of ``Shared`` in cuda/sort/buckets/partition.cu, which asserts that it fits."""
-        sources = LANES if self.is_direct else self.most_parts
-        fixed = self.table_bytes + 4 * self.most_parts * (self.copies + 1) + 16 * sources + 256
+        """The size of the partition's ``Shared`` without the curve. It asserts that it fits."""
+        if self.is_stable:
+            return (tile.threads // LANES + 1) * _DIGITS * 4 + 96 + tile.size * (self.record.size + 4)
+        sources = LANES if self.most_parts > _MOST_GROUPS else self.most_parts
+        fixed = 4 * self.most_parts * (self.copies + 1) + 16 * sources + 256
         return fixed + (tile.size - LANES) * self.record.size
 
     @property
     def partition(self) -> TileShape:
         """The tuned tile, cut down to what the device holds."""
-        tile = self.tuned.direct_partition if self.is_direct else self.tuned.partition
-        room = min(self.device.shared_per_block, tuning.MAX_SHARED_PER_SM - RESERVED_SHARED_BYTES)
-        room -= self.partition_bytes(tile._replace(items=0))
-        return tile._replace(items=min(tile.items, room // (tile.threads * self.record.size)))
+        tile = self.tuned.partition
+        if not self.is_stable and self.most_parts == self.tuned.most_direct_buckets:
+            tile = self.tuned.direct_partition or tile
+        room = min(self.device.shared_per_block, tuning.MAX_PARTITION_SHARED - RESERVED_SHARED_BYTES)
+        empty, with_one = (self.partition_bytes(tile._replace(items=n)) for n in (0, 1))
+        items = (room - self.largest_curve.bytes - empty) // (with_one - empty)
+        return tile._replace(items=min(tile.items, items))
+
+    @property
+    def tiles_in_row(self) -> int:
+        return ceil_div(self.length, self.partition.size - LANES * (not self.is_stable))
 
     @property
     def finish_bytes(self) -> int:
         """The size of ``Shared`` in cuda/sort/buckets/finish.cu, which asserts that it fits."""
         threads, items, _ = self.finish
-        warps = threads // LANES
-        radix = warps * 512 + 256 + 2 * threads * items * self.is_indexed
+        warps, key_size = threads // LANES, self.record.key_size
+        fixed = 256 * key_size + 24 * warps + 128
+        if self.is_stable:
+            ranks = (2 * warps << self.tuned.radix_bits) + 128
+            return fixed + ranks + threads * items * (self.record.size + 6)
         bins = 4 * (threads + LANES) * self.tuned.bins_per_thread
-        return max(bins, radix) + 20 * warps + (threads + 1) * items * self.record.size + 96
+        return fixed + max(bins, warps * 512 + 256) + (threads + 1) * items * key_size
 
     @property
     def fits(self) -> bool:
         return (
-            self.buckets <= _MOST_PARTS**2
-            and self.finish_bytes <= self.device.shared_per_block
+            (self.is_stable or self.passes == 1 or self.rows == 1)
+            and (self.is_stable or self.buckets <= _MOST_GROUPS**2)
+            and max(self.finish_bytes, self.largest_curve.sample_bytes + 1024)
+            <= self.device.shared_per_block
             and 3 * self.partition.items >= self.tuned.partition.items  # or its runs are too short
             and self.windows.total <= self.tuned.most_windows
         )
 
 
-def layout_for(device: DeviceFacts, request: Request, length: int) -> Layout | None:
+def layout_for(device: DeviceFacts, request: Request, rows: Rows) -> Layout | None:
     """Returns None unless buckets may be the faster way."""
-    record = record_of(request, length)
-    tuned = tuning.BUCKETS.get((record.key_size, record.payload_size))
-    if not tuned or not tuned.least_length <= length <= _LONGEST:
+    record = record_of(request, rows.length)
+    tuned = tuning.BUCKETS.get((record.key_size, ceil_div(record.payload_size, 4) * 4))
+    if not tuned or not request.uses_all_bits or request.key.is_complex:
         return None
-    # Beside an index zeros and NaNs are merged, and their own bits are read again from the input.
-    needs_lost_input = request.index_size and request.key.is_float and request.overlaps
-    is_plain = request.uses_all_bits and not (request.value_size or request.key.is_complex)
-    if needs_lost_input or not is_plain:
+    if rows.size < tuned.least_size or rows.length > _LONGEST:
         return None
-    layouts = (Layout(request, record, length, device, tuned, tile) for tile in tuned.finishes)
+    sizes = rows.total, rows.length
+    layouts = (Layout(request, record, *sizes, device, tuned, tile) for tile in tuned.finishes)
     fitting = (layout for layout in layouts if layout.fits)
-    return min(fitting, key=lambda x: (x.windows.total, not x.is_direct), default=None)
+    return min(fitting, key=lambda x: (x.windows.total, x.passes), default=None)

@@ -1,87 +1,207 @@
-"""One long row of wide keys, partitioned into buckets that a block sorts; see cuda/sort/buckets."""
+"""Long rows of wide keys, partitioned into buckets that a block sorts; see cuda/sort/buckets."""
 
-from cupyprims._core.plans import Launch, Scratch, Struct
-from cupyprims._core.specs import RESERVED_SHARED_BYTES, bits_to_cover, ceil_div, kernel
-from cupyprims._core.tracing import greater, lesser
+from typing import Any, NamedTuple
+
+from cupyprims._core.dtypes import unsigned
+from cupyprims._core.layout import divisor
+from cupyprims._core.plans import InScratch, Launch, Struct
+from cupyprims._core.specs import LANES, RESERVED_SHARED_BYTES, ceil_div, kernel
+from cupyprims._core.tracing import ceil_of, choose, greater, lesser
 from cupyprims._sort import tuning
-from cupyprims._sort.regimes.bucket_layout import Layout, sample_spacing
+from cupyprims._sort.regimes.bucket_layout import Layout
 from cupyprims._sort.regimes.digits import Passes
 
-_CHUNK_BYTES = 16
+_ROW_LAYOUT_BYTES = 7680  # `RowLayout::Storage` in cuda/sort/buckets/layout.cuh
 
 
-def allot_tables(layout: Layout, scratch: Scratch) -> Struct:
-    """Returns the fields that ``BucketMemory`` adds to ``Memory``."""
-    return dict(
-        state=scratch.allot(layout.state_bytes),
-        bucket_cursors=scratch.allot(4 * layout.buckets),
-        chunks=scratch.allot(2 * ceil_div(layout.length, layout.finish.size) * _CHUNK_BYTES),
-    )
+def launches(layout: Layout, passes: Passes, state: InScratch) -> list[Launch]:
+    """They work in the memory of the passes over digits, which then do not run."""
+    kernels = _Kernels(layout, passes, _memory(layout, passes, state), _job(layout, passes))
+    saves_ties = layout.orders_ties and layout.request.overlaps
+    found = [kernels.sample(), kernels.count()]
+    if saves_ties:
+        found.append(kernels.ties(saves=True))
+    found += [*map(kernels.partition, range(layout.passes)), kernels.finish()]
+    if layout.is_stable and _has_pivots(layout, passes):
+        found.append(kernels.partition(layout.passes))
+    if layout.orders_ties:
+        found.append(kernels.ties(restores=saves_ties))
+    return found
 
 
-def launches(layout: Layout, passes: Passes, tables: Struct) -> list[Launch]:
-    """They work in the buffers of the passes over digits, which then do not run."""
-    device, tuned, windows = layout.device, layout.tuned, layout.windows
-    # The results lend the even buffer, and they may be the input. So the first partition must not
-    # write that buffer's keys, and the last must not write its indices, which the finish widens.
+def _has_pivots(layout: Layout, passes: Passes) -> bool:
+    """The payloads of pivots are read from the input last of all, so that must still be whole."""
+    spoils_input = layout.request.overlaps or (passes.job["overlaps"] and layout.passes > 1)
+    return not (layout.is_stable and spoils_input)
+
+
+def _memory(layout: Layout, passes: Passes, state: InScratch) -> Struct:
     even, odd = passes.memory["even_buffer"], passes.memory["odd_buffer"]
-    last_keys = (odd if layout.is_direct else even)["keys"]
-    buffers = dict(even_buffer=dict(even, keys=odd["keys"]), odd_buffer=dict(odd, keys=last_keys))
-    arguments = passes.memory | buffers | tables, passes.job | _job(layout)
-    common = layout.record.parameters(layout.request) | dict(
-        kLevels=tuned.levels,
-        kCellBits=tuned.cell_bits,
-        kMostTies=layout.most_ties,
-        kStateBytes=layout.state_bytes,
-    )
-
-    def launch(name: str, blocks: int, threads: int, shared: int = 0, **shape: int) -> Launch:
-        spec = kernel(f"sort/buckets/{name}.cu", shared, **common, kThreads=threads, **shape)
-        return Launch(spec, blocks, threads, arguments)
-
-    def resident(pieces: int, per_sm: int = 1) -> int:
-        return lesser(pieces, device.multiprocessors * per_sm)
-
-    threads = tuning.COUNT_THREADS
-    sample = launch("sample", resident(ceil_div(layout.samples, threads)), threads)
-    found = [
-        sample._replace(arguments=(*arguments, dict(number=n))) for n in range(tuned.levels + 2)
-    ]
-    blocks, shared = windows.total * windows.parts, windows.most_shared_bytes
-    found.append(launch("count_buckets", blocks, threads, shared, kPacks=tuning.COUNT_PACKS))
-
-    tile = layout.partition
-    blocks, shared = resident(ceil_div(layout.length, tile.size)), layout.partition_bytes(tile)
-    shape = dict(kMostParts=layout.most_parts, kCopies=layout.copies, kItems=tile.items)
-    for is_first, is_last in [(True, True)] if layout.is_direct else [(True, False), (False, True)]:
-        shape |= dict(kSharedBytes=shared, kIsFirst=is_first, kIsLast=is_last)
-        found.append(launch("partition", blocks, tile.threads, shared, **shape))
-
-    (threads, items, per_sm), shared = layout.finish, layout.finish_bytes
-    by_memory = device.shared_per_sm // (shared + RESERVED_SHARED_BYTES)
-    per_sm = min(per_sm, device.threads_per_sm // threads, by_memory or 1)
-    shape = dict(kItems=items, kBinsPerThread=tuned.bins_per_thread, kBlocksPerSm=per_sm)
-    blocks = resident(layout.buckets, per_sm)
-    found.append(launch("finish", blocks, threads, shared, **shape, kSharedBytes=shared))
-
-    threads, items, per_sm = tuned.merge
-    return [*found, launch("merge", resident(layout.buckets, per_sm), threads, kItems=items)]
-
-
-def _job(layout: Layout) -> Struct:
-    """Returns the fields that ``BucketJob`` adds to ``Job``."""
-    bucket_shift = 32 - greater(bits_to_cover(layout.buckets), 1)
+    spare_keys, tables = odd["keys"], passes.memory["histograms"]
+    # The first of two partitions writes the even buffer, whose keys may be the input's.
+    if layout.passes == 2 and (passes.job["overlaps"] or tuning.SWAP and not layout.is_stable) and not layout.record.is_interleaved:
+        even, odd = dict(even, keys=odd["keys"]), dict(odd, keys=even["keys"])
     return dict(
-        buckets=layout.buckets,
-        groups=layout.groups,
-        bucket_shift=bucket_shift,
-        group_shift=bucket_shift + layout.group_bits,
-        capacity=layout.finish.size,
-        samples=layout.samples,
-        sample_spacing=sample_spacing(layout.length, layout.tuned),
-        least_varying_digits=layout.tuned.least_varying_digits,
-        most_equal_keys=layout.tuned.most_equal_keys,
-        most_merge_cost=layout.most_merge_cost,
-        give_up_count=layout.give_up_count,
-        windows=layout.windows.struct,
+        passes.memory,
+        even_buffer=even,
+        odd_buffer=odd,
+        state=state,
+        row_tables=tables,
+        buckets=InScratch(tables.offset + layout.list_offset),
+        spare_keys=spare_keys,
     )
+
+
+def _job(layout: Layout, passes: Passes) -> Struct:
+    curve = layout.curve
+    shape = dict(
+        first_cell_bits=curve.first_cell_bits,
+        cell_bits=curve.cell_bits,
+        most_levels=curve.most_levels,
+        most_pivots=curve.most_pivots * _has_pivots(layout, passes),
+        buckets=layout.wanted_buckets,
+    )
+    return dict(
+        passes.job,
+        rows=layout.rows,
+        curve=shape | curve.offsets,
+        **layout.row_offsets,
+        capacity=layout.finish.size,
+        largest_bucket=layout.largest_bucket,
+        samples=layout.samples,
+        passes=layout.passes,
+        part_bits=layout.part_bits,
+        is_stable=layout.is_stable,
+    )
+
+
+class _Kernels(NamedTuple):
+    """Each method makes the launch of one kernel."""
+
+    layout: Layout
+    passes: Passes
+    memory: Struct
+    job: Struct
+
+    def _launch(
+        self,
+        name: str,
+        blocks: int,
+        threads: int,
+        own: Struct,
+        shared: tuple[int, int] = (0, 0),
+        **parameters: Any,
+    ) -> Launch:
+        """``shared`` has the bytes that this launch takes, and the most that any takes."""
+        request, tuned = self.layout.request, self.layout.tuned
+        common = dict(
+            Dtype=request.key.signless(False)[0],
+            kMergesTies=request.merges_ties and self.layout.is_stable,
+            kUsualLevels=tuned.usual_levels,
+            kThreads=threads,
+        )
+        spec = kernel(f"sort/buckets/{name}.cu", shared[1], **common | parameters)
+        return Launch(spec, blocks, threads, (self.memory, self.job, own), shared[0])
+
+    def _resident(self, pieces: int, per_sm: int = 1) -> int:
+        return lesser(pieces, self.layout.device.multiprocessors * per_sm)
+
+    def _parts(self, pieces: int, per_sm: int) -> int:
+        """How many blocks share each row, so that each multiprocessor gets so many."""
+        wanted = ceil_div(self.layout.device.multiprocessors * per_sm, self.layout.rows)
+        return lesser(pieces, wanted)
+
+    def sample(self) -> Launch:
+        layout, curve, tuned = self.layout, self.layout.curve, self.layout.tuned
+        has_many_rows = layout.rows > layout.device.multiprocessors
+        threads = tuning.MANY_SAMPLES_THREADS if has_many_rows else tuning.SAMPLE_THREADS
+        to_fill_the_device = greater(layout.device.multiprocessors // layout.rows, 1)
+        parts = lesser(ceil_div(layout.samples, threads), to_fill_the_device)
+        # A count that is half as much again as the mean, and that chance seldom gives.
+        mean = layout.samples >> curve.cell_bits
+        crowded = greater(mean * 7 // 4 + 6, layout.samples // layout.wanted_buckets // 3)
+        own = dict(
+            blocks_in_row=divisor(parts),
+            spacing=layout.sample_spacing,
+            seed_mask=-tuning.SAMPLES_AT_RANDOM,
+            least_levels=choose(curve.cell_bits == tuned.cell_bits, tuned.usual_levels, 2),
+            crowded_count=crowded,
+            least_pivot_count=greater(layout.finish.size // 3 // layout.sample_spacing, 8),
+        )
+        shared = curve.sample_bytes, layout.largest_curve.sample_bytes
+        return self._launch("sample", layout.rows * parts, threads, own, shared)
+
+    @property
+    def _most_saved_ties(self) -> int:
+        return self.passes.status_bytes // (2 * self.layout.rows * self.layout.record.key_size)
+
+    def count(self) -> Launch:
+        layout, windows, tile = self.layout, self.layout.windows, self.layout.count_tile
+        tiles = ceil_div(layout.length, tile.size)
+        parts = choose(layout.rows == 1, windows.parts, self._parts(tiles, tuning.COUNT_WAVES))
+        windows = windows._replace(parts=lesser(parts, tiles))
+        own = dict(
+            blocks_in_row=divisor(windows.total * windows.parts),
+            windows=windows.struct,
+            bucket_cost=ceil_of(100 * (layout.tuned.pass_cost * layout.passes + layout.tuned.finish_cost)),
+            pivot_cost=ceil_of(100 * layout.tuned.pivot_cost),
+            most_saved_ties=self._most_saved_ties if layout.request.overlaps else layout.length,
+            histogram_bytes=self.passes.histogram_bytes,
+        )
+        used = layout.curve.bytes + greater(4 * (windows.bins + 1), _ROW_LAYOUT_BYTES)
+        shared = used, max(windows.most_shared_bytes, layout.largest_curve.bytes + _ROW_LAYOUT_BYTES)
+        blocks = layout.rows * windows.total * windows.parts
+        shape = dict(kCountsTies=layout.orders_ties, kItems=tile.items)
+        return self._launch("count_buckets", blocks, tile.threads, own, shared, **shape)
+
+    def partition(self, number: int) -> Launch:
+        layout, tile, tiles = self.layout, self.layout.partition, self.layout.tiles_in_row
+        # Equal tiles spare a short row a last one that is nearly empty, but only full ones are quick.
+        full_size = tile.size - LANES * (not layout.is_stable)
+        equal_size = ceil_div(layout.length, tiles * LANES) * LANES
+        size = choose(layout.curve.cell_bits == layout.tuned.cell_bits, full_size, equal_size)
+        own = {"tiles_in_row": divisor(tiles), "tile_size": size, "number": number}
+        fixed = layout.partition_bytes(tile)
+        shared = fixed + layout.curve.bytes, fixed + layout.largest_curve.bytes
+        shape = layout.record.parameters(layout.request) | dict(kItems=tile.items, kSharedBytes=fixed)
+        if layout.is_stable:
+            name = "stable_partition"
+            shape |= dict(kWindow=tuning.LOOKBACK_WINDOW, kCommonShare=tuning.COMMON_SHARE)
+            shape |= dict(Offset=unsigned(self.passes.offset_size))
+        else:
+            name = "partition"
+            shape |= dict(kIsFirst=number == 0, kMostParts=layout.most_parts, kCopies=layout.copies)
+            if number > 0:  # it only moves keys
+                shape["Dtype"] = f"Unsigned<{unsigned(layout.record.key_size)}>"
+        blocks = self._resident(layout.rows * tiles)
+        return self._launch(name, blocks, tile.threads, own, shared, **shape)
+
+    def finish(self) -> Launch:
+        layout, device, tuned = self.layout, self.layout.device, self.layout.tuned
+        (threads, items, per_sm), shared = layout.finish, layout.finish_bytes
+        by_memory = device.shared_per_sm // (shared + RESERVED_SHARED_BYTES)
+        per_sm = min(per_sm, device.threads_per_sm // threads, by_memory or 1)
+        shape = layout.record.parameters(layout.request) | dict(
+            kItems=items,
+            kBinsPerThread=tuned.bins_per_thread,
+            kRadixBits=tuned.radix_bits,
+            kWordBits=tuned.word_bits,
+            kBlocksPerSm=per_sm,
+            kSharedBytes=shared,
+        )
+        blocks = self._resident(layout.rows * layout.wanted_buckets, per_sm)
+        own = dict(status_bytes=self.passes.status_bytes)
+        return self._launch("finish", blocks, threads, own, (shared, shared), **shape)
+
+    def ties(self, saves: bool = False, restores: bool = False) -> Launch:
+        layout, tile = self.layout, self.layout.count_tile
+        tiles = ceil_div(layout.length, tile.size)
+        parts = self._parts(tiles, 1)
+        own = dict(
+            blocks_in_row=divisor(parts),
+            tiles_in_block=ceil_div(tiles, parts),
+            saves=saves,
+            restores=restores,
+            most_saved=self._most_saved_ties,
+        )
+        return self._launch("ties", layout.rows * parts, tile.threads, own, kItems=tile.items)

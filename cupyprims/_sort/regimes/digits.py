@@ -22,15 +22,18 @@ from cupyprims._sort.tuning import TileShape
 
 _DIGIT_BITS = 8
 _DIGITS = 1 << _DIGIT_BITS
-_CONTROL_BYTES = 128  # covers `Control` in cuda/sort/job.cuh
+_CONTROL_BYTES = 256  # covers `Control` in cuda/sort/job.cuh
 
 
 class Passes(NamedTuple):
-    """The launches, and the two arguments that the other strategies share with them."""
+    """The launches, and the arguments and tables that the other strategies share with them."""
 
     launches: list[Launch]
     memory: Struct
     job: Struct
+    offset_size: int
+    histogram_bytes: int
+    status_bytes: int
 
 
 def passes(
@@ -40,8 +43,13 @@ def passes(
     pointers: Sequence[Pointer],
     scratch: Scratch,
     first_cleared: int,
+    least_histogram_bytes: int = 0,
+    least_tiles: int = 0,
 ) -> Passes:
-    """One memset clears their tables, and all else that was allotted from ``first_cleared`` on."""
+    """One memset clears their tables, and all else that was allotted from ``first_cleared`` on.
+
+    The last two arguments make room in the tables for another strategy.
+    """
     record = record_of(request, rows.length)
     offset_size = 4 if rows.size < tuning.NARROW_OFFSET_LIMIT else 8
     tile = _tile_shape(device, rows, record, offset_size)
@@ -51,8 +59,9 @@ def passes(
     # A look-back window may read what lies before the status table, but not use it.
     table_row = _DIGITS * offset_size
     control = scratch.allot(_CONTROL_BYTES + tuning.LOOKBACK_WINDOW * table_row)
-    histograms = scratch.allot(rows.total * (record.key_size * table_row + 16))
-    tile_status = scratch.allot(tiles * table_row)
+    histogram_bytes = rows.total * (record.key_size * table_row + 16)
+    histograms = scratch.allot(greater(histogram_bytes, least_histogram_bytes))
+    tile_status = scratch.allot(status_bytes := greater(tiles, least_tiles) * table_row)
     scratch.clear_from(first_cleared)
 
     even, odd = _buffers(request, record, rows.size, pointers, scratch)
@@ -79,13 +88,12 @@ def passes(
     )
     onesweep = _onesweep(request, record, offset_size, tile)
     blocks = lesser(tiles, device.multiprocessors * tile.blocks_per_sm)
+    listed = [_pass(request, rows.total, number) for number in range(_most_passes(request))]
     launches = [
-        Launch(histogram, rows.total * blocks_in_row, tuning.HISTOGRAM_THREADS, (memory, job))
+        Launch(histogram, rows.total * blocks_in_row, tuning.HISTOGRAM_THREADS, (memory, job)),
+        Launch(onesweep, blocks, tile.threads, (memory, job, dict(passes=listed))),
     ]
-    for number in range(_pass_count(request)):
-        arguments = memory, job, _pass(request, rows.total, number)
-        launches.append(Launch(onesweep, blocks, tile.threads, arguments))
-    return Passes(launches, memory, job)
+    return Passes(launches, memory, job, offset_size, histogram_bytes, status_bytes)
 
 
 def presorted(device: DeviceFacts, request: Request, length: int, passes: Passes) -> list[Launch]:
@@ -103,7 +111,7 @@ def presorted(device: DeviceFacts, request: Request, length: int, passes: Passes
 def _shared_bytes(threads: int, items: int, record: Record, offset_size: int) -> int:
     """The size of ``Shared`` in cuda/sort/onesweep.cu, which asserts that it fits."""
     staged = threads * items * (record.size + 2 * record.tracks_origins)
-    return threads // LANES * _DIGITS * 4 + _DIGITS * offset_size + 144 + staged
+    return threads // LANES * _DIGITS * 4 + _DIGITS * offset_size + 160 + staged
 
 
 def _tuned_tile(rows: Rows, record: Record, offset_size: int) -> TileShape:
@@ -154,6 +162,7 @@ def _onesweep(request: Request, record: Record, offset_size: int, tile: TileShap
         kRankBatch=tuning.RANK_BATCH,
         kScatterBatch=tuning.SCATTER_BATCH,
         kSharedBytes=shared_bytes,
+        kPasses=_most_passes(request),
     )
 
 
@@ -175,6 +184,10 @@ def _histogram(
     )
     to_fill_the_device = greater(device.multiprocessors * per_sm // rows.total, 1)
     return spec, lesser(ceil_div(rows.length * request.key.size, threads * 16), to_fill_the_device)
+
+
+def _most_passes(request: Request) -> int:
+    return max(request.key.size, 2)
 
 
 def _pass_count(request: Request) -> int:
@@ -207,7 +220,7 @@ def _buffers(
     # The last pass reads the odd buffer, so the even one can live in outputs that are wide enough,
     # or in a copy of the keys.
     lent: Struct = {}
-    if record.key_size == record.payload_size == 4:  # interleaved; see cuda/sort/records.cuh
+    if record.is_interleaved:
         widths = dict(keys=8, payloads=0)
         if result_size >= 8:
             lent["keys"] = pointers[PAYLOADS]

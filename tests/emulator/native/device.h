@@ -115,6 +115,14 @@ T atomicMax(T* address, T operand) {
   return emulator::atomic(address, operand, [](T a, T b) { return a < b ? b : a; });
 }
 
+template <class T>
+T atomicExch(T* address, T operand) {
+  return emulator::atomic(address, operand, [](T, T b) { return b; });
+}
+
+// Time stands still, so that runs repeat.
+inline long long clock64() { return 0; }
+
 // Checked here in one piece: the optimiser may split the load, and hide a misaligned one.
 template <class T>
 T __ldg(const T* address) {

@@ -1,0 +1,155 @@
+// Turns the counts of one row into the work of the later kernels: where each bucket and pivot
+// belongs, and the list of buckets to sort.
+#pragma once
+
+#include "common/group.cuh"
+#include "sort/buckets/job.cuh"
+
+namespace cupyprims::detail {
+
+// The whole block runs it.
+template <int kThreads>
+struct RowLayout {
+  static constexpr u32 kRun = 4;  // adjacent buckets for each thread and step
+
+  struct Storage {
+    u32 next_buckets[kMostPivots];      // the first bucket above each pivot
+    u32 keys_before[kMostPivots + 1];   // how many keys the earlier pivots have
+    u32 digit_counts[kMostBucketPasses][kDigits];
+    u32 warp_sums[2][kThreads / kLanes];
+    u32 first_listed;
+  };
+
+  const BucketMemory& memory;
+  const BucketJob& job;
+  const u32 row;
+  const KeyCurve curve;
+  Storage& storage;
+  const RowTables tables{memory, job, row};
+
+  __device__ __forceinline__ void run() const {
+    for (u32 i = threadIdx.x; i < kMostBucketPasses * kDigits; i += kThreads) {
+      storage.digit_counts[i / kDigits][i % kDigits] = 0;
+    }
+    sum_pivots();
+    const u32 keys_in_buckets = lay_out_buckets();
+    if (threadIdx.x == 0) tables.state().keys_in_buckets = keys_in_buckets;
+    __syncthreads();
+    lay_out_pivots(keys_in_buckets);
+    job.is_stable ? lay_out_digits() : lay_out_groups(keys_in_buckets);
+  }
+
+  __device__ __forceinline__ auto sums(u32 value) const {
+    __syncthreads();
+    return Group<kThreads>{threadIdx.x}.exclusive_sum(value, storage.warp_sums[0]);
+  }
+
+  // Calls `visit(i, sum of the earlier values)` for each number up to `count`, inclusive.
+  template <class Value, class Visit>
+  __device__ __forceinline__ void scan(u32 count, Value value, Visit visit) const {
+    u32 earlier = 0;
+    for (u32 first = 0; first <= count; first += kThreads) {
+      const u32 i = first + threadIdx.x;
+      const auto [before, total] = sums(i < count ? value(i) : 0);
+      if (i <= count) visit(i, earlier + before);
+      earlier += total;
+    }
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ u32 pivot_count(u32 pivot) const {
+    return tables.cursors()[job.first_pivot() + pivot];
+  }
+
+  __device__ __forceinline__ void sum_pivots() const {
+    for (u32 i = threadIdx.x; i < curve.fit.pivots; i += kThreads) {
+      storage.next_buckets[i] = curve.bucket_at(curve.height_of(curve.pivots()[i])) + i + 1;
+    }
+    scan(
+        curve.fit.pivots, [&](u32 i) { return pivot_count(i); },
+        [&](u32 i, u32 before) { storage.keys_before[i] = before; });
+  }
+
+  __device__ __forceinline__ u32 pivot_keys_below(u32 bucket) const {
+    const auto is_below = [&](u32 pivot) { return storage.next_buckets[pivot] <= bucket; };
+    return storage.keys_before[count_leading(curve.fit.pivots, is_below)];
+  }
+
+  __device__ __forceinline__ bool is_ordinary(u32 size) const { return size - 1 < job.capacity; }
+
+  // Returns the number of keys in all the buckets.
+  __device__ __forceinline__ u32 lay_out_buckets() const {
+    const Group<kThreads> self{threadIdx.x};
+    const u32 buckets = job.first_pivot();
+    u32 earlier_keys = 0;
+    for (u32 step = 0; step < buckets; step += kRun * kThreads) {
+      const u32 first = step + kRun * threadIdx.x;
+      u32 sizes[kRun], own_keys = 0, own_listed = 0;
+#pragma unroll
+      for (u32 i = 0; i < kRun; ++i) {
+        own_keys += sizes[i] = first + i < buckets ? tables.cursors()[first + i] : 0;
+        own_listed += is_ordinary(sizes[i]);
+      }
+      const auto listed = self.exclusive_sum(own_listed, storage.warp_sums[1]);
+      if (threadIdx.x == 0) storage.first_listed = atomicAdd(&memory.state->buckets, listed.total);
+      const auto keys = self.exclusive_sum(own_keys, storage.warp_sums[0]);
+
+      Bucket* entry = memory.buckets + storage.first_listed + listed.before;
+      u32 keys_before = earlier_keys + keys.before;
+#pragma unroll
+      for (u32 i = 0; i < kRun; keys_before += sizes[i++]) {
+        if (first + i < buckets) lay_out_bucket(first + i, {keys_before, sizes[i]}, entry);
+      }
+      earlier_keys += keys.total;
+    }
+    return earlier_keys;
+  }
+
+  // `packed` is where the bucket would lie if there were no pivots.
+  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, Bucket*& entry) const {
+    const u32 result_start = packed.start + pivot_keys_below(number);
+    const Bucket bucket{row, packed.size, job.is_stable ? packed.start : result_start, result_start};
+    tables.cursors()[number] = bucket.start;
+    if (bucket.size == 0) return;
+    if (is_ordinary(bucket.size)) {
+      *entry++ = bucket;
+    } else {
+      memory.buckets[-1 - int(atomicAdd(&memory.state->oversized_buckets, 1u))] = bucket;
+      if (bucket.size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
+    }
+    for (u32 pass = 0; pass < job.passes && job.is_stable; ++pass) {
+      atomicAdd(&storage.digit_counts[pass][job.low_part(number >> pass * u32(job.part_bits))], bucket.size);
+    }
+  }
+
+  // How many keys the buckets before this one have.
+  __device__ __forceinline__ u32 packed_start(u32 bucket, u32 keys_in_buckets) const {
+    if (bucket >= job.first_pivot()) return keys_in_buckets;
+    return tables.cursors()[bucket] - (job.is_stable ? 0 : pivot_keys_below(bucket));
+  }
+
+  __device__ __forceinline__ void lay_out_pivots(u32 keys_in_buckets) const {
+    for (u32 i = threadIdx.x; i < curve.fit.pivots; i += kThreads) {
+      const u32 lesser_keys = packed_start(storage.next_buckets[i], keys_in_buckets);
+      tables.pivot_runs()[i] = {lesser_keys + storage.keys_before[i], pivot_count(i)};
+    }
+  }
+
+  __device__ __forceinline__ void lay_out_groups(u32 keys_in_buckets) const {
+    for (u32 group = threadIdx.x; group < kMostGroups && job.passes > 1; group += kThreads) {
+      const u32 start = packed_start(group << u32(job.part_bits), keys_in_buckets);
+      const u32 end = packed_start((group + 1) << u32(job.part_bits), keys_in_buckets);
+      memory.state->groups[group] = {memory.state->group_cursors[group] = start, end - start};
+    }
+  }
+
+  __device__ __forceinline__ void lay_out_digits() const {
+    for (u32 pass = 0; pass < job.passes; ++pass) {
+      scan(
+          kDigits - 1, [&](u32 digit) { return storage.digit_counts[pass][digit]; },
+          [&](u32 digit, u32 before) { tables.digit_starts(pass)[digit] = before; });
+    }
+  }
+};
+
+}  // namespace cupyprims::detail
