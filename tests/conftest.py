@@ -209,7 +209,7 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
         usual_samples=1 << 11,
         counters=1024,
     )
-    retune_sort(samples_at_random=False, sample_threads=128, many_samples_threads=64)
+    retune_sort(samples_at_random=False, sample_threads=128, row_threads=64)
     retune_sort(
         least_counted_lengths={1: 0, 2: 0},
         least_presorted_length=0,
@@ -225,7 +225,7 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
 def always_buckets(small_strategies, retune_sort, retune_buckets):
     """However badly they suit the keys."""
     retune_sort(least_presorted_length=1 << 30)
-    retune_buckets(pass_cost=0, finish_cost=0, pivot_cost=0, oversize_limits=(1000, 1000))
+    retune_buckets(pass_cost=0, finish_cost=0, pivot_cost=0, step_cost=0, oversize_limits=(1000, 1000))
 
 
 @pytest.fixture

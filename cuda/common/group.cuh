@@ -6,6 +6,11 @@
 
 namespace cupyprims::detail {
 
+template <class T>
+struct alignas(2 * sizeof(T)) Bounds {
+  T least, greatest;
+};
+
 template <int kThreads>
 struct Group {
   static constexpr u32 kWarps = (kThreads + kLanes - 1) / kLanes;
@@ -68,14 +73,16 @@ struct Group {
     return sums;
   }
 
-  // The least of the threads' values. The group must be a block of whole warps, and a barrier must
-  // come before `warp_values` is used again.
+  // The extremes of the threads' own. The group must be a block of whole warps, and a barrier must
+  // come before `of_warps` is used again.
   template <class T>
-  __device__ __forceinline__ T least(T value, T (&warp_values)[kWarps]) const {
-    value = warp_min(value);
-    if (lane() == 0) warp_values[warp()] = value;
+  __device__ __forceinline__ Bounds<T> extremes(Bounds<T> own,
+                                                  Bounds<T> (&of_warps)[kWarps]) const {
+    own = {warp_min(own.least), warp_max(own.greatest)};
+    if (lane() == 0) of_warps[warp()] = own;
     __syncthreads();
-    return warp_min(warp_values[lane() % kWarps]);
+    own = of_warps[lane() % kWarps];
+    return {warp_min(own.least), warp_max(own.greatest)};
   }
 
   // Calls `put(item, slot)` for the items that are wanted, with slots in the order of warp, item and

@@ -50,6 +50,28 @@ __device__ __forceinline__ void prefetch_to_l2(const T* first, u32 count) {
 #endif
 }
 
+// These two return their argument, but hide how it was computed. The compiler would otherwise add
+// an index to each of its terms in turn, which costs several instructions for every access.
+template <class T>
+__device__ __forceinline__ T* shared_base(T* pointer) {
+#ifdef __CUDA_ARCH__
+  u32 address = u32(__cvta_generic_to_shared(pointer));
+  asm("" : "+r"(address));
+  pointer = static_cast<T*>(__cvta_shared_to_generic(address));
+#endif
+  return pointer;
+}
+
+template <class T>
+__device__ __forceinline__ T* global_base(T* pointer) {
+#ifdef __CUDA_ARCH__
+  u64 address = __cvta_generic_to_global(pointer);
+  asm("" : "+l"(address));
+  pointer = static_cast<T*>(__cvta_global_to_generic(address));
+#endif
+  return pointer;
+}
+
 // `a + b`, `a - b`, `a * b` or `a / b`, as IEEE 754 has them. CuPy compiles with -ftz=true, under
 // which the operators would flush subnormals. These are also never fused or approximated.
 template <char kOperator>

@@ -36,11 +36,11 @@ class DigitCounters {
   }
 
   // Turns the counts into first slots, and returns digit d's in thread d. Every thread calls it,
-  // and ranking may start a barrier later.
+  // and ranking may start a barrier later. The upper half of `total` is summed too, for the caller.
   __device__ __forceinline__ u32 scan(u32 total) {
     const u32 first_slot = self().exclusive_sum(total, warp_sums_).before;
     if (threadIdx.x < kDigits) {
-      u32 slot = first_slot;
+      u32 slot = u16(first_slot);
 #pragma unroll
       for (int warp = 0; warp < kWarps; ++warp) {
         const u32 count = counters_[warp][column(threadIdx.x)];
@@ -63,7 +63,7 @@ class DigitCounters {
   // ballot instead, with its next slot in a register. The caller must check this result too.
   __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot,
                                              bool is_ranked = true) {
-    const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit);
+    const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit && is_ranked);
     u32 slot = common_slot + self().count_earlier(common_lanes);
     common_slot += __popc(common_lanes);
     if (digit != common_digit && is_ranked) slot = rank_by_atomic(digit);

@@ -32,6 +32,16 @@ class RecordIo {
         source_(buffer(passes_after + 1)),
         target_(buffer(passes_after)) {}
 
+  // With other buffers than those that `memory` names.
+  __device__ __forceinline__ RecordIo(const Memory& memory, const Job& job, u32 passes_before,
+                                      u32 passes_after, Buffer source, Buffer target)
+      : is_first(passes_before == 0),
+        is_last(passes_after == 0),
+        memory_(memory),
+        job_(job),
+        source_(source),
+        target_(target) {}
+
   const bool is_first, is_last;
 
   __device__ __forceinline__ Buffer source() const { return source_; }

@@ -40,6 +40,16 @@ struct RecordArray {
     }
   }
 
+  // The array must be in global memory.
+  __device__ __forceinline__ RecordArray from(u64 index) const {
+    if constexpr (kInterleaved) {
+      return {global_base(static_cast<uint2*>(keys) + index)};
+    } else {
+      return {global_base(static_cast<Key*>(keys) + index),
+              global_base(static_cast<Payload*>(payloads) + index)};
+    }
+  }
+
   __device__ __forceinline__ void prefetch(u64 index, u32 count) const {
     if constexpr (kInterleaved) {
       prefetch_to_l2(static_cast<const uint2*>(keys) + index, count);

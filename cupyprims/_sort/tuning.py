@@ -29,17 +29,16 @@ class BucketTuning(NamedTuple):
     most_pivots: int = 512
 
     # What a key costs in a partition, in the finish, and as a pivot, if a pass over a digit costs 1.
-    pass_cost: float = 1.1
-    finish_cost: float = 1
-    pivot_cost: float = 1
+    pass_cost: int = 110
+    finish_cost: int = 100
+    pivot_cost: int = 100
+    step_cost: int = 10
 
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
     direct_partition: TileShape | None = None
     counters: int = 8192  # in a partition; half as many cost up to 2%
     bins_per_thread: int = 12  # 8 cost float32 3% of the finish
-    radix_bits: int = 8
-    word_bits: int = 24
     # With more windows, which each read the keys, buckets no longer save time.
     most_windows: int = 6
     # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
@@ -49,7 +48,7 @@ class BucketTuning(NamedTuple):
     samples_per_bucket: int = 64
     least_samples: int = 1 << 10
     usual_samples: int = 1 << 14
-    most_samples: int = 1 << 17
+    most_samples: int = 1 << 15
     sample_spacing: int = 2048
 
 
@@ -130,9 +129,9 @@ _NARROW_KEYS = BucketTuning(
     usual_levels=1,
     most_levels=3,
     first_cell_bits=12,
-    pass_cost=0.8,
-    finish_cost=0.9,
-    pivot_cost=0.5,
+    pass_cost=80,
+    finish_cost=90,
+    pivot_cost=50,
     direct_partition=TileShape(768, 32, 1),
     most_windows=4,
 )
@@ -143,7 +142,7 @@ _WIDE_KEYS = BucketTuning(
     usual_levels=2,
     most_levels=4,
     first_cell_bits=11,
-    pivot_cost=0.5,
+    pivot_cost=50,
     direct_partition=TileShape(768, 16, 1),
     bins_per_thread=8,
     sample_spacing=1024,
@@ -156,9 +155,10 @@ def _with_payloads(keys: BucketTuning, partition: TileShape, items: int) -> Buck
         partition=partition,
         finishes=(TileShape(512, items, 2), TileShape(1024, items, 1)),
         most_pivots=256,
-        pass_cost=1.1,
-        finish_cost=1.1,
-        pivot_cost=1,
+        pass_cost=110,
+        finish_cost=110,
+        pivot_cost=100,
+        bins_per_thread=8,
         most_direct_buckets=256,
         direct_partition=None,
     )
@@ -168,18 +168,17 @@ def _with_payloads(keys: BucketTuning, partition: TileShape, items: int) -> Buck
 BUCKETS = {
     (4, 0): _NARROW_KEYS,
     (8, 0): _WIDE_KEYS,
-    (4, 4): _with_payloads(_NARROW_KEYS, TileShape(768, 18, 1), 14),
+    (4, 4): _with_payloads(_NARROW_KEYS, TileShape(512, 28, 1), 13),
     (4, 8): _with_payloads(_NARROW_KEYS, TileShape(512, 20, 1), 11),
     (8, 4): _with_payloads(_WIDE_KEYS, TileShape(512, 20, 1), 11),
     (8, 8): _with_payloads(_WIDE_KEYS, TileShape(512, 16, 1), 9),
 }
-SWAP = False
 MAX_PARTITION_SHARED = 196 << 10
 SAMPLES_AT_RANDOM = True  # tests turn this off
 SAMPLES_PER_CELL = 4
 SAMPLE_THREADS = 1024
-MANY_SAMPLES_THREADS = 256
-COUNT_WAVES = 2
+ROW_THREADS = 256
+COUNT_WAVES = 8
 OVERSIZE_SHARE = 256
 # By the key's size. 65,536 counters take about 60 microseconds however few the keys are.
 LEAST_COUNTED_LENGTHS = {1: 0, 2: 1 << 23}

@@ -19,20 +19,18 @@ __device__ __forceinline__ Key order_of(Record record) {
   return kWritesKeys ? comparable(record.key) : record.key;
 }
 
-// Calls `send(slot, prepare(slot))` for a thread's slots from `first` on, a block's
-// width apart. It prepares a batch at a time, because a store holds back every load behind it.
-template <int kThreads, class Prepare, class Send>
-__device__ __forceinline__ void for_each_slot(u32 first, u32 end, Prepare prepare, Send send) {
-#pragma unroll 1
-  for (; first + (kBatch - 1) * kThreads < end; first += kBatch * kThreads) {
-    decltype(prepare(first)) batch[kBatch];
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) batch[i] = prepare(first + i * kThreads);
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) send(first + i * kThreads, batch[i]);
-  }
-#pragma unroll 1
-  for (; first < end; first += kThreads) send(first, prepare(first));
+// Scratch memory for one copy of the records.
+__device__ __forceinline__ BucketIo::Buffer spare_buffer(const BucketMemory& memory) {
+  return {memory.spare_keys, memory.odd_buffer.payloads};
+}
+
+// The buffer that a stable pass writes, if so many come after it. If the buckets hold at most half
+// of each row, the two halves of the spare buffer are enough, and the results are left to the pivots.
+__device__ __forceinline__ BucketIo::Buffer buffer_for(const BucketMemory& memory,
+                                                       const BucketJob& job, u32 passes_after) {
+  const Columns columns = passes_after % 2 ? memory.odd_buffer : memory.even_buffer;
+  if (passes_after % 2 || memory.state->parks_pivots) return {columns.keys, columns.payloads};
+  return spare_buffer(memory).from(job.length / 2);
 }
 
 // How a partition cuts each row into equal tiles.

@@ -15,17 +15,9 @@ static_assert(kTileSize < 1 << 16, "a tile's ties are counted in 16 bits");
 struct CountJob {
   Divisor<u32> blocks_in_row;
   Windows windows;
-  u64 bucket_cost, pivot_cost;  // of sorting such a key, in hundredths of a pass over a digit
   u64 most_saved_ties;
   u64 histogram_bytes;
 };
-
-__device__ __forceinline__ bool sample_prefers_digits(const BucketState& state,
-                                                      const BucketJob& job, const CountJob& own) {
-  const u64 samples = job.rows * job.samples, pivots = state.sampled_pivots;
-  const u64 cost = (samples - pivots) * own.bucket_cost + pivots * own.pivot_cost;
-  return state.sample_refuses || 100 * samples * __popc(state.varying_digits) < cost;
-}
 
 // The sort by digits needs zeros where the rows' tables were.
 __device__ __forceinline__ void clear_histograms(const BucketMemory& memory, const CountJob& own,
@@ -43,31 +35,28 @@ struct Counter {
 
   template <bool kPlain, bool kFull>
   __device__ __forceinline__ void count_tile(const Key* keys, u32 size) {
-    constexpr int kCount = lesser(kItems, 2 * kBatch);
     const auto holds = [&](int i) { return kFull || threadIdx.x + i * kThreads < size; };
     Key bits[kItems] = {};
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
       if (holds(i)) bits[i] = __ldg(keys + threadIdx.x + i * kThreads);
     }
+    bool has_ties = false;
+    curve.classify<kPlain, kItems>([&](int i) { return job.key_of(bits[i]); },
+                                   [&](int i) { return kFull || i * kThreads < size; },
+                                   [&](int i, u32 key_class) {
+                                     if (holds(i)) histogram.count(key_class);
+                                     if (kCountsTies) has_ties |= is_tie(bits[i]);
+                                   });
+    if (!has_ties) return;
 #pragma unroll
-    for (int first = 0; first < kItems; first += kCount) {
-      Key batch[kCount];
-      u32 classes[kCount];
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) batch[i] = job.key_of(bits[first + i]);
-      curve.classify<kPlain>(batch, classes);
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        if (!holds(first + i)) continue;
-        histogram.count(classes[i]);
-        if (kCountsTies) ties.add(batch[i]);
-      }
+    for (int i = 0; i < kItems; ++i) {
+      if (holds(i)) ties.add(bits[i]);
     }
   }
 
   __device__ __forceinline__ void count_row(const Key* keys, u32 parts, const RowTables& tables) {
-    const bool counts_ties = kCountsTies && histogram.first_bin == 0, is_plain = curve.fit.is_plain;
+    const bool counts_ties = kCountsTies && histogram.first_bin == 0, is_plain = curve.fit->is_plain;
     for (u32 tile = histogram.part; u64(tile) * kTileSize < job.length; tile += parts) {
       const u32 start = tile * kTileSize, size = u32(job.length) - start;
       if (size < kTileSize) {
@@ -82,19 +71,19 @@ struct Counter {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads)
+extern "C" __global__ void __launch_bounds__(kThreads, 1024 / kThreads)
     count_buckets(const BucketMemory memory, const BucketJob job, const CountJob own) {
   extern __shared__ uint4 dynamic_shared[];
   if (memory.control->strategy != Strategy::kDigits) return;
   BucketState& state = *memory.state;
-  if (sample_prefers_digits(state, job, own)) {
+  if (state.sample_refuses || state.cost > 100 * job.rows * __popc(state.varying_digits)) {
     return clear_histograms(memory, own, blockIdx.x, gridDim.x);
   }
   const auto [row, block] = own.blocks_in_row.divide(blockIdx.x);
   const RowTables tables(memory, job, row);
 
-  const KeyCurve curve{*reinterpret_cast<Fit<Key>*>(dynamic_shared), job.curve};
-  curve.copy<kThreads>(tables.curve().fit);
+  const KeyCurve curve{reinterpret_cast<Fit<Key>*>(dynamic_shared), job.curve};
+  curve.copy<kThreads>(tables.curve());
   u32* counters = reinterpret_cast<u32*>(dynamic_shared + job.curve.bytes / 16);
   const BlockHistogram<kThreads> histogram(counters, own.windows, block);
   const Key* keys = static_cast<const Key*>(memory.input.keys) + row * job.length;

@@ -13,22 +13,23 @@
 
 namespace cupyprims::detail {
 
-// The line across a cell, in 16-bit units of the curve's height.
+// The line across a cell. Heights are counted in 16 bits. So is the rise for each cell, and the
+// height at which the line would meet the start of the first cell, which may wrap around.
 struct Line {
   static constexpr u32 kFullHeight = 0xffff;
 
   u32 word;
 
-  static __device__ __forceinline__ Line from(u32 height, u32 rise) {
-    return {height << 16 | rise};
+  static __device__ __forceinline__ Line from(u32 cell, u32 height, u32 rise) {
+    return {(height - cell * rise) << 16 | rise};
   }
 
-  __device__ __forceinline__ u32 at(u32 fraction) const {
-    return (word & 0xffff0000) + __umulhi(fraction, word << 16);
-  }
+  // `x` has the cell's number in its top 16 bits, and then a fraction. Leaving the rise in the word
+  // adds one step, and so the line still ends no higher than the next begins.
+  __device__ __forceinline__ u32 at(u32 x) const { return word + x * (word & 0xffff); }
 
-  __device__ __forceinline__ u64 at(u64 fraction) const {
-    return (u64(word & 0xffff0000) << 32) + (fraction >> 16) * (word & 0xffff);
+  __device__ __forceinline__ u64 at(u64 x) const {
+    return (u64(word & 0xffff0000) << 32) + x * (word & 0xffff);
   }
 };
 
@@ -57,16 +58,16 @@ template <class Key>
 struct LogarithmicScale {
   static constexpr u32 kBits = 8 * sizeof(Key), kExponentBits = bits_to_cover(kBits);
 
-  Key centre;  // not the greatest key
+  Key centre;  // below the two greatest keys
 
   __device__ __forceinline__ Key operator()(Key key) const {
     const bool is_above = key > centre;
-    const Key distance = is_above ? key - centre : centre + 1 - key;
+    const Key above = key - centre, below = 2 - above, distance = is_above ? above : below;
     const u32 zeros = leading_zeros(distance);
     // The distance's leading one is added to the exponent.
     const Key exponent = Key(2 * kBits - 2 - zeros) << (kBits - 1 - kExponentBits);
     const Key height = exponent + (Key(distance << zeros) >> kExponentBits);
-    return is_above ? height : ~height;
+    return is_above ? height : 0 - height;
   }
 };
 
@@ -76,6 +77,9 @@ struct CurveShape {
   u64 most_levels, most_pivots;
   u64 buckets;  // that the height is cut into; each pivot adds one
   u64 pivots_before_offset, lines_offset, bytes;
+
+  // The classes below this are buckets.
+  __device__ __forceinline__ u32 first_pivot() const { return u32(buckets) + u32(most_pivots); }
 };
 
 // What the sample decided. The pivots follow it in memory, and then the other tables.
@@ -83,22 +87,24 @@ template <class Key>
 struct alignas(16) Fit {
   LinearScale<Key> linear;
   LogarithmicScale<Key> logarithmic;
-  u32 is_logarithmic, levels, pivots;
-  u32 is_plain;  // it is linear, with the usual number of levels and no pivots
+  u32 levels, pivots;
+  bool is_logarithmic;
+  bool has_twins;  // the two zeros of a float are pivots in one cell
+  bool is_plain;  // it is linear, with the usual number of levels and no pivots
 };
 
-// A view of one curve in shared memory. Its methods take a batch of keys, so that their lookups are
-// in flight together. With `kPlain` they have no branches, and the curve must be plain.
+// A view of one curve's memory. With `kPlain` the methods have no branches, and the curve must be
+// plain.
 template <class Key, int kUsualLevels>
 struct Curve {
-  Fit<Key>& fit;
+  Fit<Key>* fit;
   const CurveShape& shape;
 
   // They are in order. If there are any, the last is the greatest key, which ends every search.
-  __device__ __forceinline__ Key* pivots() const { return table<Key>(sizeof(fit)); }
+  __device__ __forceinline__ Key* pivots() const { return table<Key>(sizeof(*fit)); }
 
   // For each cell of the curve's height, how many pivots lie in earlier ones. A cell has one pivot
-  // at most, or the two zeros of a float.
+  // at most, or twins.
   __device__ __forceinline__ u16* pivots_before() const {
     return table<u16>(u32(shape.pivots_before_offset));
   }
@@ -107,21 +113,22 @@ struct Curve {
     return u32(level ? shape.cell_bits : shape.first_cell_bits);
   }
 
+  // The first level's table may be the largest, and comes last.
   __device__ __forceinline__ Line* lines(u32 level) const {
-    const u32 earlier = level ? (1 << cell_bits(0)) + ((level - 1) << cell_bits(1)) : 0;
-    return table<Line>(u32(shape.lines_offset)) + earlier;
+    return table<Line>(u32(shape.lines_offset)) - (level << cell_bits(1));
   }
 
   // The whole block calls it, and a barrier must follow.
   template <int kThreads>
-  __device__ __forceinline__ void copy(const Fit<Key>& source) const {
+  __device__ __forceinline__ void copy(const Curve& source) const {
     for (u32 i = threadIdx.x; i < u32(shape.bytes) / 16; i += kThreads) {
-      table<uint4>(0)[i] = reinterpret_cast<const uint4*>(&source)[i];
+      table<uint4>(0)[i] = source.table<uint4>(0)[i];
     }
   }
 
+  // It takes a batch of keys, so that their lookups are in flight together.
   template <bool kPlain, int kCount>
-  __device__ __forceinline__ void find_heights(const Key (&keys)[kCount],
+  __device__ __forceinline__ void find_heights(const Fit<Key>& fit, const Key (&keys)[kCount],
                                                u32 (&heights)[kCount]) const {
     Key wide_heights[kCount];
     const auto start_from = [&](auto scale) {
@@ -138,28 +145,10 @@ struct Curve {
     if (levels > 0) climb(levels - 1, heights);  // no later level needs the low bits
   }
 
-  // A key's class is the number of its bucket. If it is a pivot, it is `first_pivot` plus the
-  // number of that.
-  template <bool kPlain, int kCount>
-  __device__ __forceinline__ void classify(const Key (&keys)[kCount],
-                                           u32 (&classes)[kCount]) const {
-    u32 heights[kCount];
-    find_heights<kPlain>(keys, heights);
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) classes[i] = bucket_at(heights[i]);
-    if (!kPlain && fit.pivots > 0) {
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        u32 before = pivots_before()[heights[i] >> (32 - cell_bits(1))];
-        before += keys[i] > pivots()[before];
-        const Key pivot = pivots()[before];
-        classes[i] = before + (keys[i] == pivot ? first_pivot() : classes[i] + (keys[i] > pivot));
-      }
-    }
-  }
-
-  __device__ __forceinline__ u32 first_pivot() const {
-    return u32(shape.buckets) + u32(shape.most_pivots);
+  __device__ __forceinline__ u32 height_of(Key key) const {
+    u32 height[1];
+    find_heights<false>(*fit, {key}, height);
+    return height[0];
   }
 
   // This leaves out the buckets that pivots add.
@@ -167,25 +156,63 @@ struct Curve {
     return __umulhi(height, u32(shape.buckets));
   }
 
-  __device__ __forceinline__ u32 height_of(Key key) const {
-    u32 height[1];
-    find_heights<false>({key}, height);
-    return height[0];
+  // A key's class is the number of its bucket, or `first_pivot` plus the number of its pivot. Calls
+  // `visit(i, class of key_at(i))` for a thread's items, up to about the first that is not needed.
+  template <bool kPlain, int kItems, class KeyAt, class IsNeeded, class Visit>
+  __device__ __forceinline__ void classify(KeyAt key_at, IsNeeded is_needed, Visit visit) const {
+    // A batch shares its branches, and an atomic in `visit` holds back every lookup behind it.
+    constexpr int kBatches = (kItems - 1) / (kPlain ? 4 : 36 / sizeof(Key)) + 1;
+    constexpr int kCount = (kItems - 1) / kBatches + 1;
+    const Fit<Key> own = *fit;
+#pragma unroll
+    for (int first = 0; first < kItems; first += kCount) {
+      if (!is_needed(first)) break;
+      Key keys[kCount] = {};
+      u32 classes[kCount];
+#pragma unroll
+      for (int i = 0; i < kCount && first + i < kItems; ++i) keys[i] = key_at(first + i);
+      classify_batch<kPlain>(kPlain ? own : *fit, keys, classes);
+#pragma unroll
+      for (int i = 0; i < kCount && first + i < kItems; ++i) visit(first + i, classes[i]);
+    }
   }
 
  private:
   template <class T>
   __device__ __forceinline__ T* table(u32 offset) const {
-    return reinterpret_cast<T*>(reinterpret_cast<u8*>(&fit) + offset);
+    return reinterpret_cast<T*>(reinterpret_cast<u8*>(fit) + offset);
+  }
+
+  template <bool kPlain, int kCount>
+  __device__ __forceinline__ void classify_batch(const Fit<Key>& fit, const Key (&keys)[kCount],
+                                                 u32 (&classes)[kCount]) const {
+    u32 heights[kCount], before[kCount];
+    find_heights<kPlain>(fit, keys, heights);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) classes[i] = bucket_at(heights[i]);
+    if (!kPlain && fit.pivots > 0) {
+      const u32 first_pivot = shape.first_pivot();
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) before[i] = pivots_before()[heights[i] >> (32 - cell_bits(1))];
+      if (fit.has_twins) {
+#pragma unroll
+        for (int i = 0; i < kCount; ++i) before[i] += keys[i] > pivots()[before[i]];
+      }
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        const Key pivot = pivots()[before[i]];
+        const u32 bucket = classes[i] + (keys[i] > pivot);
+        classes[i] = before[i] + (keys[i] == pivot ? first_pivot : bucket);
+      }
+    }
   }
 
   template <class Height, int kCount>
   __device__ __forceinline__ void climb(u32 level, Height (&heights)[kCount]) const {
-    const u32 bits = cell_bits(level);
+    const Line* own = shared_base(lines(level));
+    const u32 shift = 16 - cell_bits(level);
 #pragma unroll
-    for (Height& height : heights) {
-      height = lines(level)[top_word(height) >> (32 - bits)].at(Height(height << bits));
-    }
+    for (Height& height : heights) height = own[top_word(height >> shift) >> 16].at(height >> shift);
   }
 };
 

@@ -1,29 +1,44 @@
-// Sorts each bucket on chip, and writes it to the results. Bare pivots were only counted, so it also
-// writes each of those so many times.
+// Sorts each bucket on chip, and writes it to the results. Then it writes the
+// pivots that are not there yet.
 //
-// Parameters: those of bucket_io.cuh; kThreads, kItems, kBinsPerThread (see SpreadSort), kRadixBits
-// and kWordBits (see RecordSort), kBlocksPerSm and kSharedBytes.
+// Parameters: those of bucket_io.cuh; kThreads, kItems and kBinsPerThread (see SpreadSort),
+// kBlocksPerSm and kSharedBytes.
 #include "sort/buckets/oversized.cuh"
 #include "sort/buckets/record_sort.cuh"
-#include "sort/buckets/spread_sort.cuh"
 
 namespace cupyprims::detail {
 
-using Sorter = Choose<kHasPayload, RecordSort<kThreads, kItems, kRadixBits, kWordBits>,
-                      SpreadSort<Key, kThreads, kItems, kBinsPerThread>>;
-using Oversized = OversizedBucket<kThreads, kThreads * kItems>;
+constexpr u32 kCapacity = kThreads * kItems;
 
-struct FinishJob {
-  u64 status_bytes;  // of the look-back table
-};
+using Sorter = Choose<kHasPayload, RecordSort<kThreads, kItems, kBinsPerThread>,
+                      SpreadSort<Key, kThreads, kItems, kBinsPerThread>>;
+using Oversized = OversizedBucket<kThreads, kCapacity>;
 
 struct Shared {
   Sorter::Storage sorter;
   Oversized::Storage oversized;
-  Bucket buckets[2];  // this one and the next: registers are too few to keep them
+  // Registers are too few to keep these.
+  Bucket buckets[2];  // this one and the next
+  Bucket result;      // where what is being sorted belongs
 };
 
 static_assert(sizeof(Shared) <= kSharedBytes);
+
+// Calls `send(slot, prepare(slot))` for the slots from `first` on, `kStep` apart. It prepares a
+// batch at a time, because a store holds back every load behind it.
+template <int kStep, class Prepare, class Send>
+__device__ __forceinline__ void for_each_slot(u32 first, u32 end, Prepare prepare, Send send) {
+#pragma unroll 1
+  for (; first + (kBatch - 1) * kStep < end; first += kBatch * kStep) {
+    Record batch[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) batch[i] = prepare(u64(first) + i * kStep);
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) send(u64(first) + i * kStep, batch[i]);
+  }
+#pragma unroll 1
+  for (; first < end; first += kStep) send(first, prepare(first));
+}
 
 struct Finish {
   const BucketMemory& memory;
@@ -31,51 +46,42 @@ struct Finish {
   const BucketIo io;
   Shared& shared;
 
-  // Oversized buckets take longest, so they go first. A block draws them one at a time.
-  __device__ __forceinline__ void sort_oversized_buckets() const {
-    BucketState& state = *memory.state;
-    while (state.oversized_buckets > 0) {
-      __syncthreads();
-      if (threadIdx.x == 0) {
-        const u32 number = atomicAdd(&state.oversized_tickets, 1u);
-        shared.buckets[1] = number < state.oversized_buckets ? memory.buckets[-1 - int(number)] : Bucket{};
-      }
-      __syncthreads();
-      const Bucket bucket = shared.buckets[1];
-      if (bucket.size == 0) return;
-      const u64 row_start = bucket.row * job.length;
-      const auto staged = Sorter(shared.sorter, 0).staged();
-      Oversized{memory, io, bucket, row_start, shared.oversized}.for_each_piece(
-          staged, [&](u32 size, u32 result_start) {
-            const Sorter sorter(shared.sorter, size);
-            sorter.sort([&](u32 first, u32 distance) { return staged.load(first + distance); });
-            write_out(sorter, {bucket.row, size, 0, result_start});
-          });
-    }
-  }
-
+  // Oversized buckets take longest, so they go first.
   __device__ __forceinline__ Bucket listed(u32 number) const {
-    return number < memory.state->buckets ? memory.buckets[number] : Bucket{};
+    const BucketState& state = *memory.state;
+    const int index = int(number - state.oversized_buckets);
+    return index < int(state.buckets) ? memory.buckets[index] : Bucket{};
   }
 
   __device__ __forceinline__ void sort_buckets() const {
     const bool draws = threadIdx.x == kThreads - 1;  // its warp is the likeliest to be idle
-    const auto draw = [&] { return listed(atomicAdd(&memory.state->bucket_tickets, 1u)); };
-    if (draws) shared.buckets[0] = draw();
-    for (u32 turn = 0;; turn ^= 1) {
+    if (draws) shared.buckets[0] = listed(blockIdx.x);
+    u32 turn = 0;
+    for (bool is_new = true;; turn ^= is_new) {
       __syncthreads();
       const Bucket& bucket = shared.buckets[turn];
       if (bucket.size == 0) return;
-      if (draws) {
-        const Bucket next = shared.buckets[turn ^ 1] = draw();
-        io.prefetch<false>(next.row * job.length + next.start, next.size);
+      if (draws && is_new) {
+        const u32 number = gridDim.x + atomicAdd(&memory.state->bucket_tickets, 1u);
+        const Bucket next = shared.buckets[turn ^ 1] = listed(number);
+        io.prefetch<false>(next.row * job.length + next.start, lesser(next.size, kCapacity));
       }
 
-      const Sorter sorter(shared.sorter, bucket.size);
-      sorter.sort([&, start = bucket.row * job.length + bucket.start](u32 first, u32 distance) {
-        return io.fetch<false>({start + first}, distance);
-      });
-      write_out(sorter, bucket);
+      const u64 row_start = bucket.row * job.length;
+      auto source = io.source().from(row_start + bucket.start);
+      Span piece{bucket.result_start, bucket.size};
+      if (bucket.size > kCapacity) {
+        const Oversized oversized{memory, io, bucket, row_start, shared.oversized};
+        source = Sorter(shared.sorter, 0).staged();
+        piece = !is_new || oversized.open() ? oversized.next_piece(source) : Span{};
+        is_new = piece.size == 0;
+        if (is_new) continue;
+      }
+      if (threadIdx.x == 0) shared.result = {bucket.row, piece.size, 0, piece.start};
+
+      const Sorter sorter(shared.sorter, piece.size);
+      sorter.sort([&](u32 first, u32 distance) { return source.load(u64(first) + distance); });
+      write_out(sorter, shared.result);
     }
   }
 
@@ -84,48 +90,43 @@ struct Finish {
     const u64 row_start = bucket.row * job.length, start = row_start + bucket.result_start;
     for_each_slot<kThreads>(
         (threadIdx.x + kThreads - u32(start) % kLanes) % kThreads, bucket.size,
-        [&](u32 slot) { return sorter.sorted(slot); },
-        [&](u32 slot, Record record) { io.store<true>(start + slot, record, row_start); });
+        [&](u64 slot) { return sorter.sorted(slot); },
+        [&](u64 slot, Record record) { io.store<true>(start + slot, record, row_start); });
   }
 
   // A warp takes one stretch of the results at a time, so the work is even whatever the counts are.
-  __device__ __forceinline__ void write_bare_pivots() const {
+  // Bare pivots were only counted. The others are parked; see stable_partition.cu.
+  __device__ __forceinline__ void write_pivots() const {
     constexpr u32 kStretch = 4096, kWarps = kThreads / kLanes;
     const u32 in_row = u32((job.length - 1) / kStretch + 1);
     for (u32 number = blockIdx.x * kWarps + warp_id(); number < job.rows * in_row;
          number += gridDim.x * kWarps) {
       const u32 row = number / in_row, start = number % in_row * kStretch, end = start + kStretch;
+      const u64 row_start = row * job.length;
       const RowTables tables(memory, job, row);
-      const Span* runs = tables.pivot_runs();
-      const u32 pivots = tables.curve().fit.pivots;
-      u32 pivot = count_leading(pivots, [&](u32 i) { return runs[i].end() <= start; });
-      for (; pivot < pivots && runs[pivot].start < end; ++pivot) {
-        const Key bits = Map::decode(tables.curve().pivots()[pivot], Key(job.flip));
-        Key* results = static_cast<Key*>(memory.output.keys) + row * job.length;
-        const u32 last = lesser(runs[pivot].end(), end);
-        for (u32 i = greater(runs[pivot].start, start) + lane_id(); i < last; i += kLanes) {
-          results[i] = bits;
-        }
+      const Bucket* runs = tables.pivot_runs();
+      const u32 pivots = tables.curve().fit->pivots;
+      const auto ends_before = [&](u32 i) { return runs[i].result_start + runs[i].size <= start; };
+      for (u32 i = count_leading(pivots, ends_before); i < pivots && runs[i].result_start < end; ++i) {
+        const Bucket run = runs[i];
+        const Record bare{tables.curve().pivots()[i]};
+        const auto parked = spare_buffer(memory).from(row_start + run.start);
+        for_each_slot<kLanes>(
+            greater(run.result_start, start) + lane_id(), lesser(run.result_start + run.size, end),
+            [&](u64 position) { return kHasPayload ? parked.load(position - run.result_start) : bare; },
+            [&](u64 position, Record record) { io.store<true>(row_start + position, record, row_start); });
       }
     }
-  }
-
-  __device__ __forceinline__ void clear_for_the_pivots_pass(u64 status_bytes) const {
-    uint4* packs = static_cast<uint4*>(memory.tile_status);
-    const u32 first = blockIdx.x * kThreads + threadIdx.x;
-    for (u64 i = first; i < status_bytes / 16; i += gridDim.x * kThreads) packs[i] = {};
   }
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    finish(const BucketMemory memory, const BucketJob job, const FinishJob own) {
+    finish(const BucketMemory memory, const BucketJob job) {
   extern __shared__ uint4 dynamic_shared[];
   if (memory.control->strategy != Strategy::kBuckets) return;
   const Finish finish{memory, job, {memory, job, 1, 0}, *reinterpret_cast<Shared*>(dynamic_shared)};
-  finish.sort_oversized_buckets();
   finish.sort_buckets();
-  if (!memory.state->has_pivots) return;
-  kHasPayload ? finish.clear_for_the_pivots_pass(own.status_bytes) : finish.write_bare_pivots();
+  if (memory.state->has_pivots && (!kHasPayload || memory.state->parks_pivots)) finish.write_pivots();
 }
 
 }  // namespace cupyprims::detail

@@ -42,7 +42,7 @@ struct Span {
   __device__ __forceinline__ u32 end() const { return start + size; }
 };
 
-// A bucket that is not empty. Its two starts are positions in its row.
+// A bucket, or the records of one pivot. Its two starts are positions in its row.
 struct alignas(16) Bucket {
   u32 row, size;
   u32 start;         // in the buffer that the last partition writes
@@ -51,13 +51,14 @@ struct alignas(16) Bucket {
 
 // What one kernel learns about all the rows, for later ones.
 struct BucketState {
-  u64 sampled_pivots;  // how many of the sampled keys are pivots
+  u64 cost;  // for a key of each row, in hundredths of a pass over a digit
   u32 varying_digits;  // a bit for each digit in which the sampled keys of some row differ
   u32 sample_refuses, count_refuses;  // each would leave a block too much to do
   u32 counted_rows;
   u32 has_pivots;
   u32 buckets, oversized_buckets;  // the lengths of the two lists
-  u32 tickets[kMostBucketPasses + 1], oversized_tickets, bucket_tickets;
+  u32 parks_pivots;  // see stable_partition.cu
+  u32 tickets[kMostBucketPasses], bucket_tickets;
   Span groups[kMostGroups];  // of the only row
   u32 group_cursors[kMostGroups];
 
@@ -97,16 +98,17 @@ struct BucketJob : Job {
   u64 largest_bucket;  // a larger one would keep its block busy for too long
   u64 samples;         // of each row
   u64 passes;          // how many partitions bring a bucket together
-  u64 part_bits;       // of a bucket's number, that each of several partitions goes by
-  u64 is_stable;       // whether they are those of stable_partition.cu
+  u64 is_stable;  // whether they are those of stable_partition.cu
+  u64 first_radix, first_radix_inverse;  // see `digit_of`
+  u64 group_bits;  // of a bucket's number within its group; see partition.cu
 
-  // The classes below this are buckets.
-  __device__ __forceinline__ u32 first_pivot() const {
-    return u32(curve.buckets) + u32(curve.most_pivots);
-  }
+  __device__ __forceinline__ u32 first_pivot() const { return curve.first_pivot(); }
 
-  __device__ __forceinline__ u32 low_part(u32 number) const {
-    return number & ((1 << u32(part_bits)) - 1);
+  // A stable partition goes by these digits of a bucket's number. The first has fewer values than
+  // a byte, and leaves the rest to the pivots.
+  __device__ __forceinline__ u32 digit_of(u32 bucket, u32 pass) const {
+    const u32 quotient = __umulhi(bucket, u32(first_radix_inverse));
+    return pass ? u8(quotient >> (pass - 1) * kDigitBits) : bucket - quotient * u32(first_radix);
   }
 
   __device__ __forceinline__ Key key_of(Key bits) const {
@@ -121,14 +123,14 @@ class RowTables {
 
   __device__ __forceinline__ RowState& state() const { return *at<RowState>(0); }
   __device__ __forceinline__ KeyCurve curve() const {
-    return {*at<Fit<Key>>(job_.fit_offset), job_.curve};
+    return {at<Fit<Key>>(job_.fit_offset), job_.curve};
   }
 
   // The count of each class. For a bucket that is then replaced by where its next record goes.
   __device__ __forceinline__ u32* cursors() const { return at<u32>(job_.cursors_offset); }
 
-  // Where each pivot's records lie in the results.
-  __device__ __forceinline__ Span* pivot_runs() const { return at<Span>(job_.pivot_runs_offset); }
+  // Where each pivot's records lie.
+  __device__ __forceinline__ Bucket* pivot_runs() const { return at<Bucket>(job_.pivot_runs_offset); }
 
   // Records with payloads have these, for each pass of stable_partition.cu.
   __device__ __forceinline__ u32* digit_starts(u32 pass) const {

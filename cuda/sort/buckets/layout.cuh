@@ -33,7 +33,11 @@ struct RowLayout {
     }
     sum_pivots();
     const u32 keys_in_buckets = lay_out_buckets();
-    if (threadIdx.x == 0) tables.state().keys_in_buckets = keys_in_buckets;
+    if (threadIdx.x == 0) {
+      tables.state().keys_in_buckets = keys_in_buckets;
+      const bool needs_both_buffers = job.passes > 1 && keys_in_buckets > job.length / 2;
+      if (job.overlaps || needs_both_buffers) store_relaxed(&memory.state->parks_pivots, 1u);
+    }
     __syncthreads();
     lay_out_pivots(keys_in_buckets);
     job.is_stable ? lay_out_digits() : lay_out_groups(keys_in_buckets);
@@ -62,17 +66,17 @@ struct RowLayout {
   }
 
   __device__ __forceinline__ void sum_pivots() const {
-    for (u32 i = threadIdx.x; i < curve.fit.pivots; i += kThreads) {
+    for (u32 i = threadIdx.x; i < curve.fit->pivots; i += kThreads) {
       storage.next_buckets[i] = curve.bucket_at(curve.height_of(curve.pivots()[i])) + i + 1;
     }
     scan(
-        curve.fit.pivots, [&](u32 i) { return pivot_count(i); },
+        curve.fit->pivots, [&](u32 i) { return pivot_count(i); },
         [&](u32 i, u32 before) { storage.keys_before[i] = before; });
   }
 
   __device__ __forceinline__ u32 pivot_keys_below(u32 bucket) const {
     const auto is_below = [&](u32 pivot) { return storage.next_buckets[pivot] <= bucket; };
-    return storage.keys_before[count_leading(curve.fit.pivots, is_below)];
+    return storage.keys_before[count_leading(curve.fit->pivots, is_below)];
   }
 
   __device__ __forceinline__ bool is_ordinary(u32 size) const { return size - 1 < job.capacity; }
@@ -118,7 +122,7 @@ struct RowLayout {
       if (bucket.size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
     }
     for (u32 pass = 0; pass < job.passes && job.is_stable; ++pass) {
-      atomicAdd(&storage.digit_counts[pass][job.low_part(number >> pass * u32(job.part_bits))], bucket.size);
+      atomicAdd(&storage.digit_counts[pass][job.digit_of(number, pass)], bucket.size);
     }
   }
 
@@ -129,16 +133,17 @@ struct RowLayout {
   }
 
   __device__ __forceinline__ void lay_out_pivots(u32 keys_in_buckets) const {
-    for (u32 i = threadIdx.x; i < curve.fit.pivots; i += kThreads) {
+    for (u32 i = threadIdx.x; i < curve.fit->pivots; i += kThreads) {
       const u32 lesser_keys = packed_start(storage.next_buckets[i], keys_in_buckets);
-      tables.pivot_runs()[i] = {lesser_keys + storage.keys_before[i], pivot_count(i)};
+      const u32 before = storage.keys_before[i];
+      tables.pivot_runs()[i] = {row, pivot_count(i), keys_in_buckets + before, lesser_keys + before};
     }
   }
 
   __device__ __forceinline__ void lay_out_groups(u32 keys_in_buckets) const {
     for (u32 group = threadIdx.x; group < kMostGroups && job.passes > 1; group += kThreads) {
-      const u32 start = packed_start(group << u32(job.part_bits), keys_in_buckets);
-      const u32 end = packed_start((group + 1) << u32(job.part_bits), keys_in_buckets);
+      const u32 start = packed_start(group << u32(job.group_bits), keys_in_buckets);
+      const u32 end = packed_start((group + 1) << u32(job.group_bits), keys_in_buckets);
       memory.state->groups[group] = {memory.state->group_cursors[group] = start, end - start};
     }
   }

@@ -17,9 +17,15 @@ struct OversizedBucket {
   static constexpr u32 kSamples = 256;
   static constexpr int kItems = 32 / kRecordBytes;  // loads that are in flight together
 
+  struct alignas(2 * sizeof(Key)) Progress {
+    u32 done;   // records that are in the results
+    Key least;  // of the keys that are not
+  };
+
   struct Storage {
     Key sample[kSamples];
     u32 warp_sums[kThreads / kLanes];
+    Progress progress;
   };
 
   const BucketMemory& memory;
@@ -27,67 +33,80 @@ struct OversizedBucket {
   const Bucket bucket;
   const u64 row_start;
   Storage& storage;
-  BucketIo::Buffer source = io.source();
 
-  // Calls `sort(size, result_start)` for each piece, once its records are in `staged`.
-  template <class Sort>
-  __device__ __forceinline__ void for_each_piece(BucketIo::Buffer staged, Sort sort) {
-    if (copy_if_constant()) return;
+  // Returns whether the bucket needs sorting.
+  __device__ __forceinline__ bool open() const {
+    if (copy_if_constant()) return false;
+    if (threadIdx.x == 0) storage.progress = {};
     take_sample();
-    const u32 full_share = u32(u64(kSamples) * (kCapacity * 4 / 5) / bucket.size);
-    Key least = 0, greatest = kAllOnes<Key>;
-    for (u32 done = 0, first_sample = 0; done < bucket.size; least = greatest + 1) {
-      while (first_sample < kSamples && storage.sample[first_sample] < least) ++first_sample;
-      const u32 start = bucket.result_start + done;
-      u32 size;
-      greatest = kAllOnes<Key>;
+    return true;
+  }
+
+  // Stages the next piece, and returns its place in the results. It is empty if none is left.
+  __device__ __forceinline__ Span next_piece(BucketIo::Buffer staged) const {
+    const u32 full_share = kSamples * (kCapacity * 4 / 5) / bucket.size;
+    auto [done, least] = storage.progress;
+    while (done < bucket.size) {
+      const u32 first_sample =
+          count_leading(kSamples, [&, least = least](u32 i) { return storage.sample[i] < least; });
+      Span piece{bucket.result_start + done};
+      Key greatest = kAllOnes<Key>;
       for (u32 share = bucket.size - done > kCapacity ? full_share : kSamples;; share /= 2) {
         greatest = narrow(least, greatest, first_sample + share, share == 0);
-        size = gather(least, greatest, staged, start);
-        if (size <= kCapacity || least == greatest) break;
+        piece.size = gather(least, greatest, staged, piece.start);
+        if (piece.size <= kCapacity || least == greatest) break;
       }
-      if (size > 0 && least != greatest) sort(size, start);
-      done += size;
+      const bool needs_sorting = piece.size > 0 && least != greatest;
+      done += piece.size;
+      least = greatest + 1;
+      if (needs_sorting) {
+        if (threadIdx.x == 0) storage.progress = {done, least};
+        return piece;
+      }
     }
+    return {};
   }
 
  private:
-  __device__ __forceinline__ Record load(u32 position) const {
-    return source.load(row_start + bucket.start + position);
+  // If the bucket lies in the results, `open` moves its keys to spare memory.
+  __device__ __forceinline__ bool is_in_results() const {
+    return io.source().keys == memory.output.keys;
+  }
+
+  __device__ __forceinline__ BucketIo::Buffer records() const {
+    return (is_in_results() ? spare_buffer(memory) : io.source()).from(row_start + bucket.start);
   }
 
   // Calls `visit(first, records)` for each stretch of the bucket. A warp's items are one run.
   template <class Visit>
-  __device__ __forceinline__ void for_each_stretch(Visit visit) const {
+  __device__ __forceinline__ void for_each_stretch(BucketIo::Buffer source, Visit visit) const {
     for (u32 start = 0; start < bucket.size; start += kThreads * kItems) {
       const u32 first = start + warp_id() * kLanes * kItems + lane_id();
       Record records[kItems] = {};
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
-        if (first + i * kLanes < bucket.size) records[i] = load(first + i * kLanes);
+        if (first + i * kLanes < bucket.size) records[i] = source.load(u64(first) + i * kLanes);
       }
       visit(first, records);
     }
   }
 
-  // Copies the bucket to the results, and returns whether that has sorted it. If it lies in the
-  // results already, its keys first move to spare memory.
-  __device__ __forceinline__ bool copy_if_constant() {
-    const bool is_in_results = source.keys == memory.output.keys;
-    const Key first_key = order_of(load(0));
+  // Copies the bucket to the results, and returns whether that has sorted it.
+  __device__ __forceinline__ bool copy_if_constant() const {
+    const auto source = io.source().from(row_start + bucket.start);
+    const Key first_key = order_of(source.load(0));
     __syncthreads();
     bool varies = false;
-    for_each_stretch([&](u32 first, const Record (&records)[kItems]) {
+    for_each_stretch(source, [&](u32 first, const Record (&records)[kItems]) {
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
         const u64 index = row_start + first + i * kLanes;
         if (first + i * kLanes >= bucket.size) continue;
         varies |= order_of(records[i]) != first_key;
-        if (is_in_results) memory.spare_keys[index + bucket.start] = records[i].key;
+        if (is_in_results()) memory.spare_keys[index + bucket.start] = records[i].key;
         io.store<true>(index + bucket.result_start, records[i], row_start);
       }
     });
-    if (is_in_results) source.keys = memory.spare_keys;
     return !__syncthreads_or(varies);
   }
 
@@ -97,7 +116,7 @@ struct OversizedBucket {
       Key keys[kEach];
 #pragma unroll
       for (int i = 0; i < kEach; ++i) {
-        keys[i] = order_of(load(u32(u64(lane_id() * kEach + i) * bucket.size / kSamples)));
+        keys[i] = order_of(records().load(u32(u64(lane_id() * kEach + i) * bucket.size / kSamples)));
       }
       sort_across_lanes<kLanes>(keys);
 #pragma unroll
@@ -121,7 +140,7 @@ struct OversizedBucket {
   __device__ __forceinline__ u32 gather(Key least, Key greatest, BucketIo::Buffer staged,
                                         u32 result_start) const {
     u32 size = 0;
-    for_each_stretch([&](u32 first, const Record (&records)[kItems]) {
+    for_each_stretch(records(), [&](u32 first, const Record (&records)[kItems]) {
       const auto is_wanted = [&](int i) {
         return first + i * kLanes < bucket.size && order_of(records[i]) - least <= greatest - least;
       };

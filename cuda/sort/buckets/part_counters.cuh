@@ -14,13 +14,17 @@ class PartCounters {
   static constexpr u32 kOwnParts = (kParts + kThreads - 1) / kThreads;
 
  public:
-  // What to add to a slot to get its index in the target, for each of a thread's own parts.
-  struct Offsets {
-    u32 run_starts[kOwnParts], first_slots[kOwnParts];
-    u32 records;  // in all the parts; only the first thread's is sure to be set
+  // The run of each of a thread's own parts.
+  struct OwnRuns {
+    u32 first_positions[kOwnParts];
+    u32 numbers_and_slots[kOwnParts];  // the run's number << 16 | its first slot; 0 if it is empty
 
-    __device__ __forceinline__ u32 operator[](u32 i) const {
-      return run_starts[i] - first_slots[i];
+    template <class Runs>
+    __device__ __forceinline__ void direct(Runs& runs) const {
+      for_each_own_part([&](u32 i, u32) {
+        const u32 both = numbers_and_slots[i];
+        if (both) runs.direct(both >> 16, u16(both), first_positions[i]);
+      });
     }
   };
 
@@ -38,14 +42,16 @@ class PartCounters {
 
   // Counts a record, and once the counters are scanned gives it a slot.
   __device__ __forceinline__ u32 take(u32 part) {
-    return atomicAdd(&reinterpret_cast<u32(*)[kCopies]>(quads_)[part][threadIdx.x % kCopies], 1u);
+    u32* own_copies = shared_base(reinterpret_cast<u32*>(quads_) + threadIdx.x % kCopies);
+    return atomicAdd(own_copies + u64(part) * kCopies, 1u);
   }
 
-  // Turns the counts into first slots, and moves each part's cursor past its run. The whole block
-  // calls it. Nothing waits for the cursors until the result is used.
-  __device__ __forceinline__ Offsets scan(u32* cursors) {
-    Offsets offsets{};
-    u32 sum = 0;
+  // Turns the counts into first slots, marks the runs, and moves each part's cursor past its run.
+  // The whole block calls it. Nothing waits for the cursors until the result is used.
+  template <class Runs>
+  __device__ __forceinline__ OwnRuns scan(u32* cursors, Runs& runs, u32& staged) {
+    OwnRuns own{};
+    u32 sum = 0;  // runs << 16 | records
     for_each_own_part([&](u32 i, u32 part) {
       u32 total = 0;
 #pragma unroll
@@ -53,15 +59,15 @@ class PartCounters {
         const uint4 counts = quad(part, j);
         total += counts.x + counts.y + counts.z + counts.w;
       }
-      if (total) offsets.run_starts[i] = atomicAdd(cursors + part, total);
-      sum += total;
+      if (total) own.first_positions[i] = atomicAdd(cursors + part, total);
+      sum += total + (total ? 1 << 16 : 0);
     });
 
-    const auto sums = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, warp_sums_);
-    offsets.records = sums.total;
-    u32 slot = sums.before;
+    const auto [before, total] = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, warp_sums_);
+    if (threadIdx.x == 0) staged = u16(total);
+    u32 run = before >> 16, slot = u16(before);
     for_each_own_part([&](u32 i, u32 part) {
-      offsets.first_slots[i] = slot;
+      const u32 first_slot = slot;
 #pragma unroll
       for (u32 j = 0; j < kQuads; ++j) {
         const uint4 counts = quad(part, j);
@@ -69,8 +75,11 @@ class PartCounters {
         quad(part, j) = {slot, second, third, fourth};
         slot = fourth + counts.w;
       }
+      if (slot == first_slot) return;
+      runs.mark(++run, {first_slot, slot - first_slot});
+      own.numbers_and_slots[i] = run << 16 | first_slot;
     });
-    return offsets;
+    return own;
   }
 
  private:

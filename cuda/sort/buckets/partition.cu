@@ -10,6 +10,7 @@
 // kItems (for each thread) and kSharedBytes (without the curve).
 #include "sort/buckets/bucket_io.cuh"
 #include "sort/buckets/part_counters.cuh"
+#include "sort/buckets/staged_runs.cuh"
 #include "sort/buckets/tiling.cuh"
 
 namespace cupyprims::detail {
@@ -25,12 +26,12 @@ struct Shared {
   Tiling<kIsFirst ? kLanes : kMostParts, kTileSize, kThreads> groups;
   Tile tile, next;              // registers are too few to keep them
   u32 staged;                   // the tile's size without its pivots
-  u32 run_offsets[kMostParts];  // from a slot of the tile to its index in the target
+  StagedRuns<kTileSize, kMostParts, kThreads> runs;
   alignas(16) Key keys[kTileSize];
   Fit<Key> fit;  // the curve's tables follow
 };
 
-static_assert(sizeof(Shared) - sizeof(Fit<Key>) <= kSharedBytes);
+static_assert(sizeof(Shared) - sizeof(Fit<Key>) <= kSharedBytes && kTileSize < 1 << 16);
 
 // With `kUsual`, the methods serve only a full tile and a plain curve, and have no branches.
 struct Partition {
@@ -41,7 +42,7 @@ struct Partition {
   const PartitionJob& own;
   const BucketIo io;
   Shared& shared;
-  const KeyCurve curve{shared.fit, job.curve};
+  const KeyCurve curve{&shared.fit, job.curve};
 
   Key keys[kItems];
   u32 packed_parts[(kItems + kPartsInWord - 1) / kPartsInWord];
@@ -57,32 +58,32 @@ struct Partition {
     fetch(next);
 
     for (bool has_curve = false; next.span.size > 0; has_curve = job.rows == 1) {
-      if (!has_curve) {
-        __syncthreads();
-        curve.copy<kThreads>(RowTables(memory, job, row_of(next)).curve().fit);
-      }
+      if (!has_curve) curve.copy<kThreads>(RowTables(memory, job, row_of(next)).curve());
       if (threadIdx.x == 0) tile = next;
       shared.counters.clear();
       __syncthreads();
 
       // Memory would idle until this tile is staged, so it brings the next one to the cache.
       if (find(tile.number + gridDim.x, next)) io.prefetch<kIsFirst>(start_of(next), next.span.size);
-      const bool is_usual = tile.span.size == kTileSize && curve.fit.is_plain;
+      shared.runs.clear();
+      const bool is_usual = tile.span.size == kTileSize && shared.fit.is_plain;
       is_usual ? count<true>(kTileSize) : count<false>(tile.span.size);
       __syncthreads();
 
-      const auto offsets = shared.counters.scan(cursors(tile));
-      if (threadIdx.x == 0) shared.staged = offsets.records;
+      const auto own_runs = shared.counters.scan(cursors(tile), shared.runs, shared.staged);
       __syncthreads();
 
+      shared.runs.count_marks(shared.staged);
       is_usual ? stage<true>() : stage<false>();
-      Counters::for_each_own_part([&](u32 i, u32 part) { shared.run_offsets[part] = offsets[i]; });
-      const u64 row_start = row_of(tile) * job.length;
+      own_runs.direct(shared.runs);
+      const auto target = io.target().from(row_of(tile) * job.length);
       __syncthreads();
 
       // Write this tile out while the next one arrives.
       fetch(next);
-      is_usual ? scatter<true>(row_start) : scatter<false>(row_start);
+      shared.runs.for_each_slot(
+          {0, shared.staged}, [&](u64 slot, bool) { return shared.keys[slot]; },
+          [&](u32 position, Key key) { target.store(position, {key}); });
     }
   }
 
@@ -111,12 +112,12 @@ struct Partition {
 
   __device__ __forceinline__ u32* cursors(const Tile& tile) const {
     if (gathers_groups()) return memory.state->group_cursors;
-    const u32 first_bucket = kIsFirst ? 0 : tile.source << u32(job.part_bits);
+    const u32 first_bucket = kIsFirst ? 0 : tile.source << u32(job.group_bits);
     return RowTables(memory, job, row_of(tile)).cursors() + first_bucket;
   }
 
   __device__ __forceinline__ u32 part_of(u32 bucket) const {
-    return kIsFirst ? bucket >> (gathers_groups() ? u32(job.part_bits) : 0) : job.low_part(bucket);
+    return kIsFirst ? bucket >> (gathers_groups() ? u32(job.group_bits) : 0) : bucket & ((1 << u32(job.group_bits)) - 1);
   }
 
   template <bool kFull>
@@ -144,34 +145,23 @@ struct Partition {
     size == kTileSize ? fetch_items<true>(first, size) : fetch_items<false>(first, size);
   }
 
-  // These go in batches, because an atomic or a store holds back every lookup behind it.
   template <bool kUsual>
   __device__ __forceinline__ void count(u32 size) {
     for (u32& word : moved_items) word = 0;
-#pragma unroll
-    for (int first = 0; first < kItems; first += kBatch) {
-      const int end = lesser(first + kBatch, kItems);
-      Key batch[kBatch];
-      u32 classes[kBatch];
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        Key& key = keys[lesser(first + i, end - 1)];
-        if (kIsFirst && first + i < end) key = job.key_of(key);
-        batch[i] = key;
-      }
-      if (kUsual || first * kThreads < size) curve.classify<kUsual>(batch, classes);
-#pragma unroll
-      for (int i = first; i < end; ++i) {
-        const bool is_moved = holds<kUsual>(size, i) && (kUsual || classes[i - first] < job.first_pivot());
-        const u32 part = kUsual || is_moved ? part_of(classes[i - first]) : 0;
-        u32& word = packed_parts[i / kPartsInWord];
-        word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;
-        if (!kUsual) moved_items[i / 32] |= u32(is_moved) << i % 32;
-        if (is_moved) shared.counters.take(part);
-      }
-    }
+    const u32 first_pivot = job.first_pivot();
+    const auto key_at = [&](int i) { return kIsFirst ? keys[i] = job.key_of(keys[i]) : keys[i]; };
+    const auto is_needed = [&](int i) { return kUsual || i * kThreads < size; };
+    curve.classify<kUsual, kItems>(key_at, is_needed, [&](int i, u32 key_class) {
+      const bool is_moved = holds<kUsual>(size, i) & (kUsual || !kIsFirst || key_class < first_pivot);
+      const u32 own_part = part_of(key_class), part = kUsual || is_moved ? own_part : 0;
+      u32& word = packed_parts[i / kPartsInWord];
+      word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;
+      if (!kUsual) moved_items[i / 32] |= u32(is_moved) << i % 32;
+      if (is_moved) shared.counters.take(part);
+    });
   }
 
+  // This goes in batches, because a store holds back every atomic behind it.
   template <bool kUsual>
   __device__ __forceinline__ void stage() {
 #pragma unroll
@@ -189,35 +179,6 @@ struct Partition {
         if (moves<kUsual>(i)) shared.keys[slots[i - first]] = keys[i];
       }
     }
-  }
-
-  // Neighbouring slots hold keys from the same few cells, so their parts are cheap to find again.
-  template <bool kUsual>
-  __device__ __forceinline__ void scatter(u64 row_start) const {
-    const u32 size = kUsual ? kTileSize : shared.staged;
-    Key* target = static_cast<Key*>(io.target().keys) + row_start;
-    const auto send = [&](u32 first, auto is_inside) {
-      Key batch[kBatch];
-      u32 indices[kBatch];
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        const u32 slot = first + i * kThreads;
-        batch[i] = shared.keys[is_inside(slot) ? slot : first];
-      }
-      curve.classify<kUsual>(batch, indices);
-#pragma unroll
-      for (u32& index : indices) index = shared.run_offsets[part_of(index)] + first;
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        if (is_inside(first + i * kThreads)) target[indices[i] + i * kThreads] = batch[i];
-      }
-    };
-    u32 first = threadIdx.x;
-#pragma unroll 1
-    for (; first + (kBatch - 1) * kThreads < size; first += kBatch * kThreads) {
-      send(first, [](u32) { return true; });
-    }
-    if (first < size) send(first, [&](u32 slot) { return slot < size; });
   }
 };
 

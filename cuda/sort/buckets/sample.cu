@@ -17,16 +17,19 @@ struct SampleJob {
   u64 seed_mask;  // zero takes the same sample every time
   u64 least_levels;
   u64 crowded_count;  // more sampled keys in one cell are not down to chance
+  u64 giant_count;    // more in one bucket would keep a block busy for too long
   u64 least_pivot_count;
+  u64 bucket_cost, pivot_cost, step_cost;  // see `BucketState::cost`
 };
 
 constexpr int kReach = 3;    // the cells on either side that smooth a count
 constexpr int kVoters = 16;  // in each cell; more would queue at its atomics
+constexpr int kCloseBits = 13;  // keys are close if they agree in so many bits of their range
 constexpr int kLoads = 8;    // in flight together
 
 struct Sampler {
   struct Shared {
-    Key warp_keys[kThreads / kLanes];
+    Bounds<Key> extremes[kThreads / kLanes];
     u32 warp_sums[kThreads / kLanes];
     u32 varying_digits;
   };
@@ -38,7 +41,7 @@ struct Sampler {
   const KeyCurve curve;
 
   // Each has an entry for each cell.
-  Key* const candidates = reinterpret_cast<Key*>(&curve.fit) + job.curve.bytes / sizeof(Key);
+  Key* const candidates = reinterpret_cast<Key*>(curve.fit) + job.curve.bytes / sizeof(Key);
   u32* const matches = reinterpret_cast<u32*>(candidates + cells());
   u32* const counts = matches + cells();
 
@@ -52,18 +55,25 @@ struct Sampler {
     for (u32 levels = 1; levels <= job.curve.most_levels; ++levels) {
       add_level(levels - 1);
       count_cells();
-      if (levels < own.least_levels + curve.fit.is_logarithmic * (own.least_levels == 1)) continue;
+      if (levels < own.least_levels + curve.fit->is_logarithmic * (own.least_levels == 1)) continue;
       is_crowded = overflows([&](u32 cell) { return counts[cell]; });
       if (!is_crowded) break;
       elect_candidates();
       if (!overflows([&](u32 cell) { return counts[cell] - matches[cell]; })) break;
     }
-    if (is_crowded) choose_pivots(state);
-    Fit<Key>& fit = curve.fit;
-    if (threadIdx.x == 0) {
-      fit.is_plain = !fit.is_logarithmic && fit.levels == kUsualLevels && fit.pivots == 0;
-    }
+    const u32 sampled_pivots = is_crowded ? choose_pivots(state) : 0;
+    if (threadIdx.x == 0) conclude(state, sampled_pivots);
     __syncthreads();
+  }
+
+  // Each step beyond those of a plain curve adds to the cost.
+  __device__ __forceinline__ void conclude(BucketState& state, u32 sampled_pivots) const {
+    Fit<Key>& fit = *curve.fit;
+    const u32 steps = fit.levels - kUsualLevels + fit.is_logarithmic + (fit.pivots > 0);
+    fit.is_plain = steps == 0;
+    const u32 cost = (samples() - sampled_pivots) * u32(own.bucket_cost + steps * own.step_cost) +
+                     sampled_pivots * u32(own.pivot_cost);
+    atomicAdd(&state.cost, u64(cost / samples()));
   }
 
   __device__ __forceinline__ auto sums(u32 value) const {
@@ -71,10 +81,12 @@ struct Sampler {
     return Group<kThreads>{threadIdx.x}.exclusive_sum(value, shared.warp_sums);
   }
 
-  __device__ __forceinline__ Key least_of(Key value) const {
+  __device__ __forceinline__ Bounds<Key> extremes(Bounds<Key> own) const {
     __syncthreads();
-    return Group<kThreads>{threadIdx.x}.least(value, shared.warp_keys);
+    return Group<kThreads>{threadIdx.x}.extremes(own, shared.extremes);
   }
+
+  __device__ __forceinline__ Key least_of(Key key) const { return extremes({key, key}).least; }
 
   // Calls `visit(cell)` for a run of adjacent cells in each thread.
   template <class Visit>
@@ -93,13 +105,13 @@ struct Sampler {
   // Calls `visit(number, key, cell)`, with the cell of the key's height on the curve so far.
   template <class Visit>
   __device__ __forceinline__ void for_each_sample(Visit visit) const {
-    const u32 shift = 32 - curve.cell_bits(curve.fit.levels);
+    const u32 shift = 32 - curve.cell_bits(curve.fit->levels);
     for (u32 first = threadIdx.x; first < samples(); first += kLoads * kThreads) {
       Key keys[kLoads];
       u32 heights[kLoads];
 #pragma unroll
       for (int i = 0; i < kLoads; ++i) keys[i] = sample[lesser(first + i * kThreads, samples() - 1)];
-      curve.find_heights<false>(keys, heights);
+      curve.find_heights<false>(*curve.fit, keys, heights);
 #pragma unroll
       for (int i = 0; i < kLoads; ++i) {
         const u32 number = first + i * kThreads;
@@ -118,31 +130,31 @@ struct Sampler {
       greatest = greater(greatest, sample[i]);
       varying_bits |= sample[i] ^ sample[0];
     }
-    const auto linear =
-        LinearScale<Key>::around(least_of(least), ~least_of(~greatest), curve.cell_bits(0));
+    const auto range = extremes({least, greatest});
+    const auto linear = LinearScale<Key>::around(range.least, range.greatest, curve.cell_bits(0));
     varying_bits = warp_or(varying_bits);
     if (lane_id() < sizeof(Key) && u8(varying_bits >> lane_id() * kDigitBits)) {
       atomicOr(&shared.varying_digits, 1u << lane_id());
     }
 
-    // Each thread compares two keys. If many differ by much less than a cell, the scale must be
+    // Each thread compares two keys. If many differ but are close, the scale must be
     // logarithmic, and the closest two show where the keys are densest.
     const Key a = sample[__umulhi(scrambled(2 * threadIdx.x + 1), samples())];
     const Key b = sample[__umulhi(scrambled(2 * threadIdx.x + 2), samples())];
     const Key lower = lesser(a, b), gap = greater(a, b) - lower - 1;  // all ones if they are equal
-    const bool are_close = gap < linear.width >> curve.cell_bits(0) >> 2;
+    const bool are_close = gap < linear.width >> kCloseBits;
     const u32 pairs = sums((a != b) | are_close << 16).total;
     const bool is_logarithmic = 8 * (pairs >> 16) > u16(pairs);
     const Key centre = is_logarithmic ? least_of(gap == least_of(gap) ? lower : kAllOnes<Key>) : 0;
     if (threadIdx.x == 0) {
-      curve.fit = {linear, {centre}, is_logarithmic};
+      *curve.fit = {linear, {lesser(centre, Key(kAllOnes<Key> - 2))}, 0, 0, is_logarithmic};
       atomicOr(&state.varying_digits, shared.varying_digits);
     }
   }
 
   __device__ __forceinline__ void count_cells() const {
     __syncthreads();
-    const BlockHistogram<kThreads> histogram(counts, cells(curve.fit.levels));
+    const BlockHistogram<kThreads> histogram(counts, cells(curve.fit->levels));
     for_each_sample([&](u32, Key, u32 cell) { atomicAdd(&counts[cell], 1u); });
   }
 
@@ -172,18 +184,20 @@ struct Sampler {
     u32 height = sums_of_cells(cells, rise).before;
     for_own_cells(cells, [&](u32 cell) {
       const u32 own_rise = rise(cell);
-      lines[cell] = Line::from(height, own_rise);
+      lines[cell] = Line::from(cell, height, own_rise);
       height += own_rise;
     });
-    if (threadIdx.x == 0) curve.fit.levels = level + 1;
+    if (threadIdx.x == 0) curve.fit->levels = level + 1;
   }
 
-  // Whether enough keys lie in crowded cells to be worth a remedy.
+  // Whether one cell is giant, or enough keys lie in crowded ones to be worth a remedy.
   template <class Count>
   __device__ __forceinline__ bool overflows(Count count) const {
-    const u32 limit = u32(own.crowded_count);
-    const auto excess = [&](u32 cell) { return greater(count(cell), limit) - limit; };
-    return sums_of_cells(cells(), excess).total > samples() / 1024;
+    const u32 limit = u32(own.crowded_count), tolerated = samples() / 32;
+    const auto excess = [&](u32 cell) {
+      return count(cell) > own.giant_count ? tolerated + 1 : greater(count(cell), limit) - limit;
+    };
+    return sums_of_cells(cells(), excess).total > tolerated;
   }
 
   // The two zeros of a float are adjacent keys, which no curve parts. They stand for election as one.
@@ -214,8 +228,9 @@ struct Sampler {
     });
   }
 
-  // Takes the commonest candidates, as many as there is room for.
-  __device__ __forceinline__ void choose_pivots(BucketState& state) const {
+  // Takes the commonest candidates, as many as there is room for, and returns their matches. Pivots
+  // slow the search for every key, so it takes none unless one is giant or they spare many keys.
+  __device__ __forceinline__ u32 choose_pivots(BucketState& state) const {
     const bool joins_zeros = zeros_share_a_cell();
     u32 least_count = u32(own.least_pivot_count);
     const auto taken = [&](u32 cell) { return matches[cell] >= least_count ? matches[cell] : 0; };
@@ -223,30 +238,33 @@ struct Sampler {
       if (!taken(cell) || candidates[cell] == kAllOnes<Key>) return 0;  // that comes last anyway
       return 1 + (joins_zeros && candidates[cell] == Map::kSecondZero);
     };
-    if (job.curve.most_pivots == 0) least_count = kAllOnes<u32>;
     auto numbers = sums_of_cells(cells(), pivots_in);
     while (numbers.total > 0 && numbers.total >= job.curve.most_pivots) {
       least_count += least_count / 8 + 1;
       numbers = sums_of_cells(cells(), pivots_in);
     }
+    u32 spared = sums_of_cells(cells(), taken).total;
+    const auto is_giant = [&](u32 cell) { return taken(cell) > own.giant_count; };
+    const bool are_needed = sums_of_cells(cells(), is_giant).total > 0 || spared > samples() / 3;
+    if (!are_needed || job.curve.most_pivots == 0) least_count = kAllOnes<u32>, spared = 0;
 
-    const u32 sampled_pivots = sums_of_cells(cells(), taken).total;
     u32 number = numbers.before;
     for_own_cells(cells(), [&](u32 cell) {
       curve.pivots_before()[cell] = u16(number);
       for (u32 i = pivots_in(cell); i > 0; --i) curve.pivots()[number++] = candidates[cell] + 1 - i;
+      if (pivots_in(cell) == 2) curve.fit->has_twins = true;
       // Even with bad luck in the sample, a bucket would be too large.
       if ((counts[cell] - taken(cell)) * own.spacing > 2 * job.largest_bucket &&
-          counts[cell] > own.crowded_count) {
+          counts[cell] > own.giant_count) {
         store_relaxed(&state.sample_refuses, 1u);
       }
     });
-    if (threadIdx.x == 0 && sampled_pivots > 0) {
+    if (threadIdx.x == 0 && spared > 0) {
       curve.pivots()[numbers.total] = kAllOnes<Key>;
-      curve.fit.pivots = numbers.total + 1;
-      atomicAdd(&state.sampled_pivots, u64(sampled_pivots));
+      curve.fit->pivots = numbers.total + 1;
       store_relaxed(&state.has_pivots, 1u);
     }
+    return spared;
   }
 };
 
@@ -282,9 +300,9 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1024 / kThreads)
   gather(static_cast<const Key*>(memory.input.keys) + row * job.length, sample, job, own, part);
   if (!arrives_last(&tables.state().sample_arrivals, u32(own.blocks_in_row.value))) return;
 
-  const KeyCurve curve{*reinterpret_cast<Fit<Key>*>(dynamic_shared), job.curve};
+  const KeyCurve curve{reinterpret_cast<Fit<Key>*>(dynamic_shared), job.curve};
   Sampler{job, own, sample, shared, curve}.run(*memory.state);
-  tables.curve().copy<kThreads>(curve.fit);
+  tables.curve().copy<kThreads>(curve);
 }
 
 }  // namespace cupyprims::detail

@@ -55,7 +55,7 @@ class SpreadSort {
       Bins bins[kThreads + kLanes];  // empty items count in spare ones, which saves a branch
       typename Ranks::Storage ranks;
     };
-    Key least[kWarps], greatest[kWarps];
+    Bounds<Key> extremes[kWarps];
     alignas(16) u32 warp_sums[kWarps];
     Key keys[kSlots];
   };
@@ -68,36 +68,32 @@ class SpreadSort {
   template <class RecordAt>
   __device__ __forceinline__ void sort(RecordAt record_at) const {
     Record records[kItems] = {};
-    const u32 first = position(0);
-    for_each_record([&](int i) { records[i] = record_at(first, i * kLanes); });
-    storage_.bins[threadIdx.x] = {};
+    load(records, record_at);
+    Bounds<Key> own{kAllOnes<Key>, 0};
+    for_each_record([&](int i) {
+      own = {lesser(own.least, records[i].key), greater(own.greatest, records[i].key)};
+    });
+    const auto extremes = Group<kThreads>{threadIdx.x}.extremes(own, storage_.extremes);
+    if (extremes.least < extremes.greatest) return sort_records(records, extremes);
+    // They would all queue at one bin.
+    for_each_record([&](int i) { staged().store(position(i), records[i]); });
+    __syncthreads();
+  }
 
-    const auto [least, greatest] = extremes(records);
-    if (least == greatest) {  // they would all queue at one bin
-      for_each_record([&](int i) { staged().store(position(i), records[i]); });
-      return __syncthreads();
-    }
-    const auto scaling = Scaling<Key>::between(least, greatest);
-    const u32 fitting_bins = (kBins << 16) / ((scaling(greatest) >> 16 | 0x8000) + 1);
-    const bool bins_are_values = scaling.bits() < 32 && fitting_bins >> scaling.bits();
-    const bool has_large_bin =
-        stage_by_bins(records, scaling, bins_are_values ? 1 << scaling.bits() : fitting_bins);
-
-    if (bins_are_values) return;
-    while (!sort_runs()) {
-      if (has_large_bin) return sort_by_digits(scaling);
-    }
+  // The same, for keys that are known to lie within these bounds.
+  template <class RecordAt>
+  __device__ __forceinline__ void sort_within(Bounds<Key> bounds, RecordAt record_at) const {
+    Record records[kItems] = {};
+    load(records, record_at);
+    __syncthreads();
+    sort_records(records, bounds);
   }
 
   __device__ __forceinline__ RecordArray<Key, NoPayload> staged() const { return {storage_.keys}; }
 
-  __device__ __forceinline__ Record sorted(u32 slot) const { return staged().load(slot); }
+  __device__ __forceinline__ Record sorted(u64 slot) const { return staged().load(slot); }
 
  private:
-  struct Extremes {
-    Key least, greatest;
-  };
-
   // A warp has one run of the input, so only one warp tests its items, and later ones have none.
   static __device__ __forceinline__ u32 position(int item) {
     return warp_id() * kWarpRun + lane_id() + item * kLanes;
@@ -122,19 +118,26 @@ class SpreadSort {
     for_each_item([&](int i, bool holds) { holds ? void(visit(i)) : void(); }, first, end);
   }
 
-  __device__ __forceinline__ Extremes extremes(const Record (&records)[kItems]) const {
-    Extremes own{kAllOnes<Key>, 0};
-    for_each_record([&](int i) {
-      own = {lesser(own.least, records[i].key), greater(own.greatest, records[i].key)};
-    });
-    own = {warp_min(own.least), warp_max(own.greatest)};
-    if (lane_id() == 0) {
-      storage_.least[warp_id()] = own.least;
-      storage_.greatest[warp_id()] = own.greatest;
+  template <class RecordAt>
+  __device__ __forceinline__ void load(Record (&records)[kItems], RecordAt record_at) const {
+    const u32 first = position(0);
+    for_each_record([&](int i) { records[i] = record_at(first, i * kLanes); });
+    storage_.bins[threadIdx.x] = {};
+  }
+
+  __device__ __forceinline__ void sort_records(const Record (&records)[kItems],
+                                               Bounds<Key> bounds) const {
+    const auto [least, greatest] = bounds;
+    const auto scaling = Scaling<Key>::between(least, greatest);
+    const u32 fitting_bins = (kBins << 16) / ((scaling(greatest) >> 16 | 0x8000) + 1);
+    const bool bins_are_values = scaling.bits() < 32 && fitting_bins >> scaling.bits();
+    const bool has_large_bin =
+        stage_by_bins(records, scaling, bins_are_values ? 1 << scaling.bits() : fitting_bins);
+
+    if (bins_are_values) return;
+    while (!sort_runs()) {
+      if (has_large_bin) return sort_by_digits(scaling);
     }
-    __syncthreads();
-    const u32 warp = lane_id() % kWarps;
-    return {warp_min(storage_.least[warp]), warp_max(storage_.greatest[warp])};
   }
 
   // Stages the records by bin, with `scale` bins for the whole range of a word. Returns whether

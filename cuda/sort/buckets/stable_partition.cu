@@ -1,15 +1,17 @@
 // Brings together the records of each bucket, in input order. Each launch is one pass of an LSD
 // radix sort by the buckets' numbers, which reads and writes each record once.
 //
-// The first pass drops the pivots. When the buckets are finished, one more reads the input again,
-// drops all else, and writes the pivots straight to the results, with their numbers as its digits.
+// In the first pass each pivot has a digit of its own, and its records leave the sort. They go
+// straight to the results, unless those hold the input or are needed as the even buffer. Then they
+// are parked at the end of the odd buffer, for finish.cu to copy.
 //
-// It ranks and looks back as onesweep.cu does. A digit here takes table lookups, so it is found once
-// and staged beside its record.
+// It ranks and looks back as onesweep.cu does, but a digit here takes table lookups, so it is found
+// only once.
 //
 // Parameters: those of bucket_io.cuh; Offset (holds four times a row's length), kThreads, kItems
 // (for each thread), kSharedBytes (without the curve); and the tuned kWindow and kCommonShare.
 #include "sort/buckets/bucket_io.cuh"
+#include "sort/buckets/staged_runs.cuh"
 #include "sort/lookback.cuh"
 #include "sort/rank.cuh"
 
@@ -17,7 +19,6 @@ namespace cupyprims::detail {
 
 constexpr u32 kTileSize = kThreads * kItems;
 constexpr u32 kWarpRun = kLanes * kItems;
-constexpr u32 kDropped = kDigits;  // the digit of an item that this pass does not write
 constexpr u32 kCommonCount = kTileSize / kCommonShare;
 
 struct Tile {
@@ -34,30 +35,28 @@ struct Tile {
 struct Shared {
   DigitCounters<kThreads / kLanes> counters;
   u32 most_common;           // count << 8 | digit, or 0 if no digit reaches kCommonCount
-  u32 staged;                // the tile's size without what is dropped
-  u32 run_offsets[kDigits];  // from a slot of the tile to its position in the target
+  u32 first_pivot_slot;
+  StagedRuns<kTileSize, kDigits, kThreads> runs;
   Tile tile, next;           // registers are too few to keep them
-  u32 tags[kTileSize];       // digit << 16 | origin; they rise if the ranking was stable
+  u16 origins[1 + kTileSize];  // the first slot has a predecessor too
   alignas(16) u8 records[kTileSize * kRecordBytes];
   Fit<Key> fit;  // the curve's tables follow
 };
 
-static_assert(sizeof(Shared) - sizeof(Fit<Key>) <= kSharedBytes && kTileSize <= 1 << 16);
+static_assert(sizeof(Shared) - sizeof(Fit<Key>) <= kSharedBytes && kTileSize < 1 << 16);
 
 // With `kUsual`, the methods serve only a full tile and a plain curve, and have no branches.
 struct StablePartition {
-  static constexpr u32 kDigitsInWord = 3, kPackedBits = 10;
-
   const BucketMemory& memory;
   const BucketJob& job;
   const PartitionJob& own;
   const BucketIo io;
   const Lookback<Offset, kWindow> lookback;
   Shared& shared;
-  const KeyCurve curve{shared.fit, job.curve};
+  const KeyCurve curve{&shared.fit, job.curve};
 
   Record records[kItems];
-  u32 packed_digits[(kItems + kDigitsInWord - 1) / kDigitsInWord];
+  u32 packed_digits[(kItems + 3) / 4];
 
   __device__ __forceinline__ void run() {
     Tile &tile = shared.tile, &next = shared.next;
@@ -67,7 +66,7 @@ struct StablePartition {
 
     for (bool has_curve = false; next.size > 0; has_curve = job.rows == 1) {
       if (!has_curve) {
-        curve.copy<kThreads>(RowTables(memory, job, next.row).curve().fit);
+        curve.copy<kThreads>(RowTables(memory, job, next.row).curve());
         __syncthreads();
       }
       if (io.is_first) {
@@ -81,20 +80,25 @@ struct StablePartition {
         shared.most_common = 0;
       }
       shared.counters.clear();
-      const bool is_usual = next.size == kTileSize && curve.fit.is_plain && !writes_pivots();
+      shared.runs.clear();
+      const bool is_usual = next.size == kTileSize && shared.fit.is_plain;
       is_usual ? count<true>(kTileSize) : count<false>(next.size);
       __syncthreads();
       const u32 total = shared.counters.total();
       if (threadIdx.x < kDigits) publish(tile, total);
       if (total >= kCommonCount) atomicMax(&shared.most_common, total << kDigitBits | threadIdx.x);
-      const u32 first_slot = shared.counters.scan(total);
-      if (threadIdx.x == kDigits - 1) shared.staged = first_slot + total;
+      const u32 before = shared.counters.scan(total + (total ? 1 << 16 : 0));  // runs and slots
+      const u32 run = (before >> 16) + 1, first_slot = u16(before);
+      if (total) shared.runs.mark(run, {first_slot, total});
+      if (threadIdx.x == first_pivot_digit()) shared.first_pivot_slot = first_slot;
       __syncthreads();
 
       // Stage in digit order, and learn where each digit's run belongs.
-      is_usual && !shared.most_common ? stage<true>() : stage<false>();
+      shared.runs.count_marks(tile.size);
+      tile.size == kTileSize && !shared.most_common ? stage<true>(kTileSize) : stage<false>(tile.size);
       if (threadIdx.x < kDigits) {
-        shared.run_offsets[threadIdx.x] = run_start(tile, total) - first_slot;
+        const u32 start = run_start(tile, total);
+        if (total) shared.runs.direct(run, first_slot, start);
       }
 
       // Later tiles wait for whoever holds a ticket, so draw one only after this block's own wait.
@@ -103,13 +107,11 @@ struct StablePartition {
 
       // Write this tile out while the next one arrives.
       fetch(next);
-      const u64 row_start = tile.row * job.length;
-      const bool in_order = io.is_last ? scatter<true>(row_start) : scatter<false>(row_start);
-      if (__syncthreads_or(!in_order)) repair(row_start);
+      while (__syncthreads_or(!scatter(tile))) repair(tile.size);
     }
   }
 
-  __device__ __forceinline__ bool writes_pivots() const { return io.is_last; }
+  __device__ __forceinline__ u32 first_pivot_digit() const { return u32(job.first_radix); }
 
   // Tiles that lie beyond what the first pass kept are empty, and no other looks back at them.
   __device__ __forceinline__ void draw_ticket(Tile& tile) const {
@@ -129,8 +131,12 @@ struct StablePartition {
   // In these three functions, thread d looks after digit d.
   __device__ __forceinline__ u32 digit_start(const Tile& tile) const {
     const RowTables tables(memory, job, tile.row);
-    if (!writes_pivots()) return tables.digit_starts(u32(own.number))[threadIdx.x];
-    return threadIdx.x < curve.fit.pivots ? tables.pivot_runs()[threadIdx.x].start : 0;
+    const u32 pivot = threadIdx.x - first_pivot_digit();
+    if (!io.is_first || pivot >= shared.fit.pivots) {
+      return tables.digit_starts(u32(own.number))[threadIdx.x];
+    }
+    const Bucket run = tables.pivot_runs()[pivot];
+    return memory.state->parks_pivots ? run.start : run.result_start;
   }
 
   __device__ __forceinline__ void publish(const Tile& tile, u32 count) const {
@@ -144,11 +150,14 @@ struct StablePartition {
 
   template <bool kFirst, bool kFull>
   __device__ __forceinline__ void fetch_items(const Tile& tile) {
-    const u32 position = tile.position + Tile::origin(0), size = tile.size;
+    const u32 position = tile.position + Tile::origin(0);
+    const int room = int(tile.size - Tile::origin(0));
     const Location first{tile.row * job.length + position, position};
+    const auto source = io.source().from(first.index);
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      records[i] = kFull || Tile::origin(i) < size ? io.fetch<kFirst>(first, i * kLanes) : Record{};
+      const auto load = [&] { return kFirst ? io.fetch<true>(first, i * kLanes) : source.load(i * kLanes); };
+      records[i] = kFull || i * kLanes < room ? load() : Record{};
     }
   }
 
@@ -160,48 +169,34 @@ struct StablePartition {
     }
   }
 
-  template <bool kUsual>
-  __device__ __forceinline__ u32 digit_of(u32 key_class) const {
-    const u32 digit = job.low_part(key_class >> u32(own.number) * u32(job.part_bits));
-    if (kUsual) return digit;
-    const bool is_pivot = key_class >= job.first_pivot();
-    if (is_pivot != writes_pivots()) return kDropped;
-    return is_pivot ? key_class - job.first_pivot() : digit;
-  }
-
   __device__ __forceinline__ u32 digit(int item) const {
-    return (packed_digits[item / kDigitsInWord] >> item % kDigitsInWord * kPackedBits) %
-           (1 << kPackedBits);
+    return __byte_perm(packed_digits[item / 4], 0, 0x4440 + item % 4);
   }
 
-  // These go in batches, because an atomic or a store holds back every lookup behind it.
   template <bool kUsual>
   __device__ __forceinline__ void count(u32 size) {
-#pragma unroll
-    for (int first = 0; first < kItems; first += kBatch) {
-      const int end = lesser(first + kBatch, kItems);
-      Key batch[kBatch];
-      u32 classes[kBatch];
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) batch[i] = order_of(records[lesser(first + i, end - 1)]);
-      if (kUsual || Tile::origin(first) < size) curve.classify<kUsual>(batch, classes);
-#pragma unroll
-      for (int i = first; i < end; ++i) {
-        const u32 digit =
-            kUsual || Tile::origin(i) < size ? digit_of<kUsual>(classes[i - first]) : kDropped;
-        u32& word = packed_digits[i / kDigitsInWord];
-        word = i % kDigitsInWord ? word + (digit << i % kDigitsInWord * kPackedBits) : digit;
-        if (kUsual || digit != kDropped) shared.counters.count(digit);
-      }
-    }
+    const auto holds = [&](int i) { return kUsual || i * kLanes < int(size - Tile::origin(0)); };
+    const auto key_at = [&](int i) { return order_of(records[i]); };
+    curve.classify<kUsual, kItems>(key_at, holds, [&](int i, u32 key_class) {
+      const u32 pivot = key_class - job.first_pivot();
+      const u32 digit = kUsual || int(pivot) < 0 ? job.digit_of(key_class, u32(own.number))
+                                                 : first_pivot_digit() + pivot;
+      u32& word = packed_digits[i / 4];
+      word = i % 4 ? word + (digit << i % 4 * 8) : digit;
+      if (holds(i)) shared.counters.count(digit);
+    });
   }
 
   __device__ __forceinline__ BucketIo::Buffer staged() const {
     return {shared.records, shared.records + kTileSize * sizeof(Key)};
   }
 
+  __device__ __forceinline__ u16* origins() const { return shared.origins + 1; }
+
+  // This goes in batches, because a store holds back every atomic behind it.
   template <bool kUsual>
-  __device__ __forceinline__ void stage() {
+  __device__ __forceinline__ void stage(u32 size) {
+    const auto holds = [&](int i) { return kUsual || i * kLanes < int(size - Tile::origin(0)); };
     auto& counters = shared.counters;
     const u32 common = shared.most_common % kDigits;
     u32 common_slot = kUsual ? 0 : counters.next_slot(common);
@@ -211,60 +206,58 @@ struct StablePartition {
       u32 slots[kBatch];
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        slots[i - first] =
-            kUsual ? counters.rank_by_atomic(digit(i))
-                   : counters.rank_around(digit(i), common, common_slot, digit(i) != kDropped);
+        slots[i - first] = kUsual ? counters.rank_by_atomic(digit(i))
+                                  : counters.rank_around(digit(i), common, common_slot, holds(i));
       }
 #pragma unroll
       for (int i = first; i < end; ++i) {
-        if (!kUsual && digit(i) == kDropped) continue;
-        const u32 slot = slots[i - first];
-        staged().store(slot, records[i]);
-        shared.tags[slot] = digit(i) << 16 | Tile::origin(i);
+        if (!holds(i)) continue;
+        staged().store(slots[i - first], records[i]);
+        origins()[slots[i - first]] = u16(Tile::origin(i));
       }
     }
   }
 
   // Writes the staged tile out. Returns false in some thread if it is not in stable order.
-  template <bool kLast>
-  __device__ __forceinline__ bool scatter(u64 row_start) const {
-    struct Write {
-      Record record;
-      u32 position;
-    };
+  __device__ __forceinline__ bool scatter(const Tile& tile) const {
     bool in_order = true;
-    for_each_slot<kThreads>(
-        threadIdx.x, shared.staged,
-        [&](u32 slot) {
-          const u32 tag = shared.tags[slot];
-          in_order &= shared.tags[greater(slot, 1u) - 1] <= tag;
-          return Write{staged().load(slot), shared.run_offsets[tag >> 16] + slot};
-        },
-        [&](u32, Write write) {
-          io.store<kLast>(row_start + write.position, write.record, row_start);
+    const auto prepare = [&](u64 slot, bool opens_a_run) {
+      in_order &= opens_a_run | (shared.origins[slot] < origins()[slot]);
+      return staged().load(slot);
+    };
+    const u64 row_start = tile.row * job.length;
+    const u32 in_buckets = io.is_first ? shared.first_pivot_slot : tile.size;
+    const auto target = io.target().from(row_start);
+    shared.runs.for_each_slot({0, in_buckets}, prepare,
+                              [&](u32 position, Record record) { target.store(position, record); });
+    if (in_buckets == tile.size) return in_order;
+
+    const bool parks = memory.state->parks_pivots;
+    shared.runs.for_each_slot(
+        {in_buckets, tile.size - in_buckets}, prepare, [&](u32 position, Record record) {
+          parks ? spare_buffer(memory).store(row_start + position, record)
+                : io.store<true>(row_start + position, record, row_start);
         });
     return in_order;
   }
 
-  // Writes the tile again. Only the records that one warp has of one digit can be out of order, and
-  // they are adjacent. So each finds its true slot by counting those with a lesser tag.
-  __device__ __forceinline__ void repair(u64 row_start) const {
+  // Swaps neighbours within the runs. If only the lanes of one atomic have overtaken each other, 32
+  // rounds are enough, and the caller checks again in any case.
+  __device__ __forceinline__ void repair(u32 size) const {
 #pragma unroll 1
-    for (u32 slot = threadIdx.x; slot < shared.staged; slot += kThreads) {
-      const u32 tag = shared.tags[slot], least_tag = tag - u16(tag) % kWarpRun;
-      const auto is_peer = [&](u32 other) {
-        return other < shared.staged && shared.tags[other] - least_tag < kWarpRun;
-      };
-      u32 position = shared.run_offsets[tag >> 16] + slot;
+    for (u32 round = 0; round < kLanes; ++round) {
 #pragma unroll 1
-      for (u32 other = slot - 1; is_peer(other); --other) position -= shared.tags[other] > tag;
-#pragma unroll 1
-      for (u32 other = slot + 1; is_peer(other); ++other) position += shared.tags[other] < tag;
-      const Record record = staged().load(slot);
-      io.is_last ? io.store<true>(row_start + position, record, row_start)
-                 : io.store<false>(row_start + position, record, row_start);
+      for (u32 slot = 2 * threadIdx.x + 1 + round % 2; slot < size; slot += 2 * kThreads) {
+        const u16 earlier = origins()[slot - 1], later = origins()[slot];
+        if (shared.runs.opens_a_run(slot) || earlier < later) continue;
+        const Record record = staged().load(slot);
+        staged().store(slot, staged().load(slot - 1));
+        staged().store(slot - 1, record);
+        origins()[slot - 1] = later;
+        origins()[slot] = earlier;
+      }
+      __syncthreads();
     }
-    __syncthreads();
   }
 };
 
@@ -272,16 +265,13 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1)
     stable_partition(const BucketMemory memory, const BucketJob job, const PartitionJob own) {
   extern __shared__ uint4 dynamic_shared[];
   if (memory.control->strategy != Strategy::kBuckets) return;
-  const bool writes_pivots = own.number == job.passes;
-  if (writes_pivots ? !memory.state->has_pivots : memory.state->has_only_pivots()) return;
-
-  // finish.cu clears the look-back table for the pivots.
-  const u32 passes_before = writes_pivots ? 0 : u32(own.number);
+  const u32 before = u32(own.number), after = u32(job.passes) - before;
+  if (before > 0 && memory.state->has_only_pivots()) return;
   StablePartition{memory,
                   job,
                   own,
-                  {memory, job, passes_before, u32(job.passes - own.number)},
-                  {memory.tile_status, threadIdx.x, passes_before},
+                  {memory, job, before, after, buffer_for(memory, job, after + 1), buffer_for(memory, job, after)},
+                  {memory.tile_status, threadIdx.x, before},
                   *reinterpret_cast<Shared*>(dynamic_shared)}
       .run();
 }

@@ -36,7 +36,7 @@ __device__ __forceinline__ void copy_ties(const Key* keys, u32 size, u32 kind, K
     if (first + i * kLanes < size) bits[i] = keys[first + i * kLanes];
   }
   const auto is_wanted = [&](int i) {
-    return first + i * kLanes < size && ties_of_kind(tie_count_of(job.key_of(bits[i])), kind);
+    return first + i * kLanes < size && (kind ? is_nan(bits[i]) : is_zero(bits[i]));
   };
   self.compact<kItems>(warp_sums, is_wanted, [&](int i, u32 slot) { target[slot] = bits[i]; });
 }

@@ -6,11 +6,14 @@
 
 namespace cupyprims::detail {
 
-// The zeros and the NaNs of one tile are counted in the two halves of a word.
-__device__ __forceinline__ u32 tie_count_of(Key key) {
-  return Map::is_nan(key) ? 1 << 16 : Map::can_tie(key);
-}
+constexpr Key kDoubledInfinity = Key(~Map::kNansPerSign) * 2;  // doubling drops the sign
 
+// These take an element's own bits.
+__device__ __forceinline__ bool is_zero(Key bits) { return Key(bits * 2) == 0; }
+__device__ __forceinline__ bool is_nan(Key bits) { return Key(bits * 2) > kDoubledInfinity; }
+__device__ __forceinline__ bool is_tie(Key bits) { return Key(bits * 2 - 1) >= kDoubledInfinity; }
+
+// The zeros and the NaNs of one tile are counted in the two halves of a word.
 __device__ __forceinline__ u32 ties_of_kind(u32 counts, u32 kind) {
   return u16(counts >> 16 * kind);
 }
@@ -18,10 +21,9 @@ __device__ __forceinline__ u32 ties_of_kind(u32 counts, u32 kind) {
 // What one thread has seen of a row's ties.
 class TieCounter {
  public:
-  __device__ __forceinline__ void add(Key key) {
-    if (!Map::can_tie(key)) return;
-    in_tile_ += tie_count_of(key);
-    Map::is_nan(key) ? note(seen_[1], key) : note(seen_[0], key);
+  __device__ __forceinline__ void add(Key bits) {
+    if (is_zero(bits)) note(0, bits);
+    if (is_nan(bits)) note(1, bits);
   }
 
   // Whole warps call these two.
@@ -44,9 +46,10 @@ class TieCounter {
   }
 
  private:
-  static __device__ __forceinline__ void note(Ties& ties, Key key) {
-    ties.ones |= key;
-    ties.zeros |= ~key;
+  __device__ __forceinline__ void note(u32 kind, Key bits) {
+    in_tile_ += 1 << 16 * kind;
+    seen_[kind].ones |= bits;
+    seen_[kind].zeros |= ~bits;
   }
 
   Ties seen_[2] = {};

@@ -44,8 +44,8 @@ class Curve(NamedTuple):
     @property
     def offsets(self) -> Struct:
         pivots_before = _FIT_BYTES + _in_packs(self.key_size * self.most_pivots)
-        lines = pivots_before + (2 << self.cell_bits)
-        end = lines + (4 << self.first_cell_bits) + (4 * (self.most_levels - 1) << self.cell_bits)
+        lines = pivots_before + (2 + 4 * (self.most_levels - 1) << self.cell_bits)
+        end = lines + (4 << self.first_cell_bits)
         return dict(pivots_before_offset=pivots_before, lines_offset=lines, bytes=end)
 
     @property
@@ -86,21 +86,32 @@ class Layout(NamedTuple):
         """How many partitions bring a bucket together. One needs a little room for pivots."""
         if self.wanted_buckets <= self.tuned.most_direct_buckets * 15 // 16:
             return 1
-        needs_three = self.wanted_buckets > self.tuned.most_direct_buckets**2 - self.tuned.most_pivots
-        return 3 if self.is_stable and needs_three else 2
+        most = self.tuned.most_direct_buckets
+        return 3 if self.is_stable and self.wanted_buckets > most * most * 7 // 8 else 2
+
+    @property
+    def least_radix(self) -> int:
+        """The fewest values that the first digit of several stable passes can have."""
+        most = self.tuned.most_direct_buckets
+        return greater(ceil_div(self.wanted_buckets + most, most ** (self.passes - 1)), most // 4)
 
     @property
     def most_pivots(self) -> int:
-        """Each takes the number of one more bucket."""
+        """Each adds a bucket, and in a stable partition also takes a value of the first digit."""
         most = lesser(self.wanted_buckets + 2, self.tuned.most_pivots)
-        room = self.tuned.most_direct_buckets - self.wanted_buckets
-        return lesser(most, room) if self.passes == 1 else most
+        if self.passes == 1:
+            room = self.tuned.most_direct_buckets - self.wanted_buckets
+            return lesser(most, room // (1 + self.is_stable))
+        return lesser(most, _DIGITS - self.least_radix) if self.is_stable else most
 
     @property
-    def part_bits(self) -> int:
-        """The bits of a bucket's number that a partition goes by."""
-        bits = bits_to_cover(self.wanted_buckets + self.most_pivots)
-        return ceil_div(bits, self.passes) if self.is_stable else bits // 2
+    def first_radix(self) -> int:
+        return self.buckets if self.passes == 1 else self.least_radix
+
+    @property
+    def group_bits(self) -> int:
+        """The bits of a bucket's number within its group."""
+        return bits_to_cover(self.buckets) // 2
 
     @property
     def buckets(self) -> int:
@@ -150,14 +161,15 @@ class Layout(NamedTuple):
 
     @property
     def count_tile(self) -> TileShape:
-        return TileShape(tuning.COUNT_THREADS, tuning.COUNT_PACKS * PACK_BYTES // self.record.key_size, 1)
+        threads = tuning.COUNT_THREADS if self.rows == 1 else tuning.ROW_THREADS
+        return TileShape(threads, tuning.COUNT_PACKS * PACK_BYTES // self.record.key_size, 1)
 
     @property
     def row_offsets(self) -> Struct:
         """Where a row's tables lie; see ``RowTables``."""
         cursors = _ROW_STATE_BYTES + self.curve.bytes
         runs = cursors + _in_packs(4 * (self.buckets + self.most_pivots))
-        extra = runs + _in_packs(8 * self.most_pivots)
+        extra = runs + _in_packs(BUCKET_BYTES * self.most_pivots)
         words = self.passes * _DIGITS * self.is_stable
         words += ceil_div(self.length, self.count_tile.size) * self.orders_ties
         offsets = dict(fit_offset=_ROW_STATE_BYTES, cursors_offset=cursors, pivot_runs_offset=runs)
@@ -185,10 +197,12 @@ class Layout(NamedTuple):
 
     def partition_bytes(self, tile: TileShape) -> int:
         """The size of the partition's ``Shared`` without the curve. It asserts that it fits."""
+        runs = (tile.threads // 4 + 4) * tile.items + 300
         if self.is_stable:
-            return (tile.threads // LANES + 1) * _DIGITS * 4 + 96 + tile.size * (self.record.size + 4)
+            counters = (tile.threads // LANES + 1) * _DIGITS * 4
+            return counters + runs + 128 + tile.size * (self.record.size + 2)
         sources = LANES if self.most_parts > _MOST_GROUPS else self.most_parts
-        fixed = 4 * self.most_parts * (self.copies + 1) + 16 * sources + 256
+        fixed = 4 * self.most_parts * (self.copies + 1) + 16 * sources + runs + 256
         return fixed + (tile.size - LANES) * self.record.size
 
     @property
@@ -211,12 +225,10 @@ class Layout(NamedTuple):
         """The size of ``Shared`` in cuda/sort/buckets/finish.cu, which asserts that it fits."""
         threads, items, _ = self.finish
         warps, key_size = threads // LANES, self.record.key_size
-        fixed = 256 * key_size + 24 * warps + 128
-        if self.is_stable:
-            ranks = (2 * warps << self.tuned.radix_bits) + 128
-            return fixed + ranks + threads * items * (self.record.size + 6)
-        bins = 4 * (threads + LANES) * self.tuned.bins_per_thread
-        return fixed + max(bins, warps * 512 + 256) + (threads + 1) * items * key_size
+        fixed = 256 * key_size + 32 * warps + 160
+        bins = max(4 * (threads + LANES) * self.tuned.bins_per_thread, warps * 512 + 256)
+        slot_bytes = self.record.size + 4 * self.is_stable
+        return fixed + bins + (threads + 1) * items * slot_bytes
 
     @property
     def fits(self) -> bool:

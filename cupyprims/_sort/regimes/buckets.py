@@ -6,7 +6,7 @@ from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import divisor
 from cupyprims._core.plans import InScratch, Launch, Struct
 from cupyprims._core.specs import LANES, RESERVED_SHARED_BYTES, ceil_div, kernel
-from cupyprims._core.tracing import ceil_of, choose, greater, lesser
+from cupyprims._core.tracing import choose, greater, lesser
 from cupyprims._sort import tuning
 from cupyprims._sort.regimes.bucket_layout import Layout
 from cupyprims._sort.regimes.digits import Passes
@@ -22,24 +22,20 @@ def launches(layout: Layout, passes: Passes, state: InScratch) -> list[Launch]:
     if saves_ties:
         found.append(kernels.ties(saves=True))
     found += [*map(kernels.partition, range(layout.passes)), kernels.finish()]
-    if layout.is_stable and _has_pivots(layout, passes):
-        found.append(kernels.partition(layout.passes))
     if layout.orders_ties:
         found.append(kernels.ties(restores=saves_ties))
     return found
 
 
-def _has_pivots(layout: Layout, passes: Passes) -> bool:
-    """The payloads of pivots are read from the input last of all, so that must still be whole."""
-    spoils_input = layout.request.overlaps or (passes.job["overlaps"] and layout.passes > 1)
-    return not (layout.is_stable and spoils_input)
+def _swaps_keys(layout: Layout, passes: Passes) -> bool:
+    """The first of two partitions writes the even buffer, so that must not hold the input."""
+    return layout.passes == 2 and passes.job["overlaps"] and not layout.record.is_interleaved
 
 
 def _memory(layout: Layout, passes: Passes, state: InScratch) -> Struct:
     even, odd = passes.memory["even_buffer"], passes.memory["odd_buffer"]
     spare_keys, tables = odd["keys"], passes.memory["histograms"]
-    # The first of two partitions writes the even buffer, whose keys may be the input's.
-    if layout.passes == 2 and (passes.job["overlaps"] or tuning.SWAP and not layout.is_stable) and not layout.record.is_interleaved:
+    if _swaps_keys(layout, passes):
         even, odd = dict(even, keys=odd["keys"]), dict(odd, keys=even["keys"])
     return dict(
         passes.memory,
@@ -53,12 +49,14 @@ def _memory(layout: Layout, passes: Passes, state: InScratch) -> Struct:
 
 
 def _job(layout: Layout, passes: Passes) -> Struct:
+    # Stable partitions leave no gaps for pivots, so their buckets could not be finished in place.
+    finishes_in_place = layout.is_stable and layout.request.overlaps and _swaps_keys(layout, passes)
     curve = layout.curve
     shape = dict(
         first_cell_bits=curve.first_cell_bits,
         cell_bits=curve.cell_bits,
         most_levels=curve.most_levels,
-        most_pivots=curve.most_pivots * _has_pivots(layout, passes),
+        most_pivots=0 if finishes_in_place else curve.most_pivots,
         buckets=layout.wanted_buckets,
     )
     return dict(
@@ -70,8 +68,10 @@ def _job(layout: Layout, passes: Passes) -> Struct:
         largest_bucket=layout.largest_bucket,
         samples=layout.samples,
         passes=layout.passes,
-        part_bits=layout.part_bits,
         is_stable=layout.is_stable,
+        first_radix=layout.first_radix,
+        first_radix_inverse=ceil_div(1 << 32, greater(layout.first_radix, 2)),
+        group_bits=layout.group_bits,
     )
 
 
@@ -88,7 +88,7 @@ class _Kernels(NamedTuple):
         name: str,
         blocks: int,
         threads: int,
-        own: Struct,
+        own: Struct | None,
         shared: tuple[int, int] = (0, 0),
         **parameters: Any,
     ) -> Launch:
@@ -101,7 +101,7 @@ class _Kernels(NamedTuple):
             kThreads=threads,
         )
         spec = kernel(f"sort/buckets/{name}.cu", shared[1], **common | parameters)
-        return Launch(spec, blocks, threads, (self.memory, self.job, own), shared[0])
+        return Launch(spec, blocks, threads, (self.memory, self.job, *filter(None, [own])), shared[0])
 
     def _resident(self, pieces: int, per_sm: int = 1) -> int:
         return lesser(pieces, self.layout.device.multiprocessors * per_sm)
@@ -114,7 +114,7 @@ class _Kernels(NamedTuple):
     def sample(self) -> Launch:
         layout, curve, tuned = self.layout, self.layout.curve, self.layout.tuned
         has_many_rows = layout.rows > layout.device.multiprocessors
-        threads = tuning.MANY_SAMPLES_THREADS if has_many_rows else tuning.SAMPLE_THREADS
+        threads = tuning.ROW_THREADS if has_many_rows else tuning.SAMPLE_THREADS
         to_fill_the_device = greater(layout.device.multiprocessors // layout.rows, 1)
         parts = lesser(ceil_div(layout.samples, threads), to_fill_the_device)
         # A count that is half as much again as the mean, and that chance seldom gives.
@@ -126,7 +126,11 @@ class _Kernels(NamedTuple):
             seed_mask=-tuning.SAMPLES_AT_RANDOM,
             least_levels=choose(curve.cell_bits == tuned.cell_bits, tuned.usual_levels, 2),
             crowded_count=crowded,
+            giant_count=greater(layout.largest_bucket // 2 // layout.sample_spacing, crowded),
             least_pivot_count=greater(layout.finish.size // 3 // layout.sample_spacing, 8),
+            bucket_cost=tuned.pass_cost * layout.passes + tuned.finish_cost,
+            pivot_cost=tuned.pivot_cost,
+            step_cost=tuned.step_cost * (layout.passes + 1),
         )
         shared = curve.sample_bytes, layout.largest_curve.sample_bytes
         return self._launch("sample", layout.rows * parts, threads, own, shared)
@@ -143,8 +147,6 @@ class _Kernels(NamedTuple):
         own = dict(
             blocks_in_row=divisor(windows.total * windows.parts),
             windows=windows.struct,
-            bucket_cost=ceil_of(100 * (layout.tuned.pass_cost * layout.passes + layout.tuned.finish_cost)),
-            pivot_cost=ceil_of(100 * layout.tuned.pivot_cost),
             most_saved_ties=self._most_saved_ties if layout.request.overlaps else layout.length,
             histogram_bytes=self.passes.histogram_bytes,
         )
@@ -184,14 +186,11 @@ class _Kernels(NamedTuple):
         shape = layout.record.parameters(layout.request) | dict(
             kItems=items,
             kBinsPerThread=tuned.bins_per_thread,
-            kRadixBits=tuned.radix_bits,
-            kWordBits=tuned.word_bits,
             kBlocksPerSm=per_sm,
             kSharedBytes=shared,
         )
         blocks = self._resident(layout.rows * layout.wanted_buckets, per_sm)
-        own = dict(status_bytes=self.passes.status_bytes)
-        return self._launch("finish", blocks, threads, own, (shared, shared), **shape)
+        return self._launch("finish", blocks, threads, None, (shared, shared), **shape)
 
     def ties(self, saves: bool = False, restores: bool = False) -> Launch:
         layout, tile = self.layout, self.layout.count_tile
