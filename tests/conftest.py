@@ -199,6 +199,7 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
     """
     retune_buckets(
         least_size=0,
+        least_length=0,
         partition=sort_tuning.TileShape(256, 4, 1),
         direct_partition=sort_tuning.TileShape(64, 9, 1),
         finishes=(sort_tuning.TileShape(64, 7, 2),),
@@ -224,8 +225,8 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
 @pytest.fixture
 def always_buckets(small_strategies, retune_sort, retune_buckets):
     """However badly they suit the keys."""
-    retune_sort(least_presorted_length=1 << 30)
-    retune_buckets(pass_cost=0, finish_cost=0, pivot_cost=0, step_cost=0, oversize_limits=(1000, 1000))
+    retune_sort(least_presorted_length=1 << 30, partition_cost=0, finish_cost=0)
+    retune_buckets(step_cost=0, repeat_cost=0, oversize_limits=(1000, 1000))
 
 
 @pytest.fixture

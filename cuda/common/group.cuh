@@ -106,4 +106,11 @@ struct Group {
   }
 };
 
+// The whole block, for a rare path within a loop. The compiler cannot see through this rank, and so
+// does not hoist what depends on it into registers that the usual path needs.
+template <int kThreads>
+__device__ __forceinline__ Group<kThreads> block_on_a_rare_path() {
+  return {__shfl_sync(kAllLanes, threadIdx.x, lane_id())};
+}
+
 }  // namespace cupyprims::detail

@@ -28,11 +28,9 @@ class BucketTuning(NamedTuple):
     cell_bits: int = 11
     most_pivots: int = 512
 
-    # What a key costs in a partition, in the finish, and as a pivot, if a pass over a digit costs 1.
-    pass_cost: int = 110
-    finish_cost: int = 100
-    pivot_cost: int = 100
-    step_cost: int = 10
+    step_cost: int = 25
+    repeat_cost: int = 0
+    least_length: int = 0
 
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
@@ -48,8 +46,8 @@ class BucketTuning(NamedTuple):
     samples_per_bucket: int = 64
     least_samples: int = 1 << 10
     usual_samples: int = 1 << 14
-    most_samples: int = 1 << 15
-    sample_spacing: int = 2048
+    most_samples: int = 1 << 17
+    sample_spacing: int = 4096
 
 
 # The most items for a lane and the longest row, by the key's size and whether it is bare. A
@@ -96,6 +94,9 @@ SHORT_TILES = {
     5: TileShape(512, 8, 1),
     6: TileShape(512, 8, 1),
 }
+# With up to so many keys, short tiles leave most multiprocessors idle. Half the items save 12%.
+TINY_LENGTH = 1 << 19
+TINY_ITEMS = 8
 # Eight-byte keys with origins have their own. In the tiles above stable float64 spills, and takes
 # up to 3% longer in the long one and 22% in the short.
 LONG_WIDE_ORIGIN_TILE = TileShape(512, 28, 1)
@@ -124,28 +125,25 @@ MOST_PREFETCHED_RECORD = 4
 
 _NARROW_KEYS = BucketTuning(
     least_size=1 << 21,
-    partition=TileShape(768, 36, 1),
+    partition=TileShape(512, 54, 1),
     finishes=(TileShape(512, 21, 2), TileShape(1024, 21, 1)),
     usual_levels=1,
     most_levels=3,
     first_cell_bits=12,
-    pass_cost=80,
-    finish_cost=90,
-    pivot_cost=50,
+    step_cost=45,
     direct_partition=TileShape(768, 32, 1),
     most_windows=4,
 )
 _WIDE_KEYS = BucketTuning(
     least_size=1 << 21,
-    partition=TileShape(768, 14, 1),
+    partition=TileShape(512, 24, 1),
     finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
     usual_levels=2,
     most_levels=4,
     first_cell_bits=11,
-    pivot_cost=50,
     direct_partition=TileShape(768, 16, 1),
     bins_per_thread=8,
-    sample_spacing=1024,
+    sample_spacing=2048,
 )
 
 
@@ -155,9 +153,7 @@ def _with_payloads(keys: BucketTuning, partition: TileShape, items: int) -> Buck
         partition=partition,
         finishes=(TileShape(512, items, 2), TileShape(1024, items, 1)),
         most_pivots=256,
-        pass_cost=110,
-        finish_cost=110,
-        pivot_cost=100,
+        repeat_cost=100 * (keys is _NARROW_KEYS),
         bins_per_thread=8,
         most_direct_buckets=256,
         direct_partition=None,
@@ -175,6 +171,8 @@ BUCKETS = {
 }
 MAX_PARTITION_SHARED = 196 << 10
 SAMPLES_AT_RANDOM = True  # tests turn this off
+PARTITION_COST = 105
+FINISH_COST = 105
 SAMPLES_PER_CELL = 4
 SAMPLE_THREADS = 1024
 ROW_THREADS = 256

@@ -106,7 +106,7 @@ def test_oversized_buckets(always_buckets, poor_curves, chosen, dtype, length):
 @pytest.mark.sanitize
 def test_an_oversized_bucket_whose_sample_misleads(always_buckets, poor_curves, mutate, dtype, name):
     mutate("sort/buckets/curve.cuh", "__umulhi(height, u32(shape.buckets))", "0")
-    mutate("sort/buckets/oversized.cuh", "u64(lane_id() * kEach + i) * bucket.size", "0")
+    mutate("sort/buckets/oversized.cuh", "u64(self.lane() * kEach + i) * bucket.size", "0")
     host = draw(np, dtype, 1500, name)
     host[1::3] = np.iinfo(dtype).max
     check_sort_and_argsort(host)
@@ -233,11 +233,11 @@ def test_wide_look_back_words(always_buckets, retune_sort, chosen):
 def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
     if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
         pytest.skip("these shapes need more shared memory than a T4 has")
-    changes = {"least_size": 0, "pass_cost": 0, "oversize_limits": (1000, 1000)}
+    changes = {"least_size": 0, "least_length": 0, "step_cost": 0, "repeat_cost": 0, "oversize_limits": (1000, 1000)}
     changes |= {} if is_direct else {"most_direct_buckets": 1}
     tuned = tuning.BUCKETS.items()
     retune_sort(
-        buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned}
+        partition_cost=0, buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned}
     )
     length = 280_000 // dtype.itemsize
     check_sort_and_argsort(np.concatenate([crowded(dtype, length), bunched(dtype, 5000)]))
@@ -248,6 +248,6 @@ def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
 def test_a_device_with_100_kb_of_shared_memory(monkeypatch, retune_buckets, chosen, dtype):
     facts = samples.DEVICES["sm_120"]._replace(multiprocessors=2)
     monkeypatch.setattr(runtime, "device_facts", lambda device: facts)
-    retune_buckets(least_size=0, most_direct_buckets=1)
+    retune_buckets(least_size=0, least_length=0, most_direct_buckets=4)
     check_sort_and_argsort(draw(np, dtype, 40_000, "plain"))
-    assert chosen() == ["buckets"] * 2
+    assert chosen() == ["buckets", "buckets" if dtype.itemsize == 8 else "digits"]

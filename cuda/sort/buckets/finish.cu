@@ -10,6 +10,7 @@ namespace cupyprims::detail {
 
 constexpr u32 kCapacity = kThreads * kItems;
 
+constexpr u32 kStaged = kAllOnes<u32>;  // the start of a piece that is in shared memory already
 using Sorter = Choose<kHasPayload, RecordSort<kThreads, kItems, kBinsPerThread>,
                       SpreadSort<Key, kThreads, kItems, kBinsPerThread>>;
 using Oversized = OversizedBucket<kThreads, kCapacity>;
@@ -17,9 +18,7 @@ using Oversized = OversizedBucket<kThreads, kCapacity>;
 struct Shared {
   Sorter::Storage sorter;
   Oversized::Storage oversized;
-  // Registers are too few to keep these.
-  Bucket buckets[2];  // this one and the next
-  Bucket result;      // where what is being sorted belongs
+  Bucket bucket, next;  // registers are too few to keep them
 };
 
 static_assert(sizeof(Shared) <= kSharedBytes);
@@ -46,42 +45,51 @@ struct Finish {
   const BucketIo io;
   Shared& shared;
 
+  __device__ __forceinline__ bool draws() const {
+    return threadIdx.x == kThreads - 1;  // its warp is the likeliest to be idle
+  }
+
   // Oversized buckets take longest, so they go first.
-  __device__ __forceinline__ Bucket listed(u32 number) const {
-    const BucketState& state = *memory.state;
-    const int index = int(number - state.oversized_buckets);
+  __device__ __forceinline__ Bucket draw() const {
+    BucketState& state = *memory.state;
+    const int index = int(atomicAdd(&state.bucket_tickets, 1u) - state.oversized_buckets);
     return index < int(state.buckets) ? memory.buckets[index] : Bucket{};
   }
 
+  // Replaces an oversized bucket with its next piece, or else with the next bucket. All that it
+  // learns goes through shared memory: in registers it would slow the usual path by a tenth.
+  __device__ __forceinline__ void cut_piece(Bucket& bucket) const {
+    const Oversized oversized{memory, job, io, bucket, shared.oversized};
+    const Span piece = oversized.next_piece(Sorter(shared.sorter, 0).staged());
+    __syncthreads();
+    if (draws()) {
+      shared.next = bucket;
+      if (piece.size == 0) shared.oversized.progress = {};
+      bucket = piece.size ? Bucket{bucket.row, piece.size, kStaged, piece.start} : draw();
+    }
+    __syncthreads();
+  }
+
   __device__ __forceinline__ void sort_buckets() const {
-    const bool draws = threadIdx.x == kThreads - 1;  // its warp is the likeliest to be idle
-    if (draws) shared.buckets[0] = listed(blockIdx.x);
-    u32 turn = 0;
-    for (bool is_new = true;; turn ^= is_new) {
+    if (draws()) {
+      shared.next = draw();
+      shared.oversized.progress = {};
+    }
+    for (Bucket& bucket = shared.bucket;; __syncthreads()) {
+      if (draws()) bucket = shared.next;
       __syncthreads();
-      const Bucket& bucket = shared.buckets[turn];
+      while (bucket.size > kCapacity) cut_piece(bucket);
       if (bucket.size == 0) return;
-      if (draws && is_new) {
-        const u32 number = gridDim.x + atomicAdd(&memory.state->bucket_tickets, 1u);
-        const Bucket next = shared.buckets[turn ^ 1] = listed(number);
+      if (draws()) {
+        const Bucket next = shared.next = bucket.start == kStaged ? shared.next : draw();
         io.prefetch<false>(next.row * job.length + next.start, lesser(next.size, kCapacity));
       }
 
-      const u64 row_start = bucket.row * job.length;
-      auto source = io.source().from(row_start + bucket.start);
-      Span piece{bucket.result_start, bucket.size};
-      if (bucket.size > kCapacity) {
-        const Oversized oversized{memory, io, bucket, row_start, shared.oversized};
-        source = Sorter(shared.sorter, 0).staged();
-        piece = !is_new || oversized.open() ? oversized.next_piece(source) : Span{};
-        is_new = piece.size == 0;
-        if (is_new) continue;
-      }
-      if (threadIdx.x == 0) shared.result = {bucket.row, piece.size, 0, piece.start};
-
-      const Sorter sorter(shared.sorter, piece.size);
+      const Sorter sorter(shared.sorter, bucket.size);
+      const auto source = bucket.start == kStaged ? sorter.staged()
+                                                  : io.source().from(bucket.row * job.length + bucket.start);
       sorter.sort([&](u32 first, u32 distance) { return source.load(u64(first) + distance); });
-      write_out(sorter, shared.result);
+      write_out(sorter, bucket);
     }
   }
 

@@ -10,13 +10,11 @@ namespace cupyprims::detail {
 // The whole block runs it.
 template <int kThreads>
 struct RowLayout {
-  static constexpr u32 kRun = 4;  // adjacent buckets for each thread and step
-
   struct Storage {
     u32 next_buckets[kMostPivots];      // the first bucket above each pivot
     u32 keys_before[kMostPivots + 1];   // how many keys the earlier pivots have
-    u32 digit_counts[kMostBucketPasses][kDigits];
-    u32 warp_sums[2][kThreads / kLanes];
+    u32 digit_counts[kMostBucketPasses - 1][kDigits];
+    u32 warp_sums[kThreads / kLanes];
     u32 first_listed;
   };
 
@@ -28,7 +26,7 @@ struct RowLayout {
   const RowTables tables{memory, job, row};
 
   __device__ __forceinline__ void run() const {
-    for (u32 i = threadIdx.x; i < kMostBucketPasses * kDigits; i += kThreads) {
+    for (u32 i = threadIdx.x; i < (kMostBucketPasses - 1) * kDigits; i += kThreads) {
       storage.digit_counts[i / kDigits][i % kDigits] = 0;
     }
     sum_pivots();
@@ -40,12 +38,12 @@ struct RowLayout {
     }
     __syncthreads();
     lay_out_pivots(keys_in_buckets);
-    job.is_stable ? lay_out_digits() : lay_out_groups(keys_in_buckets);
+    job.is_stable ? lay_out_digits(keys_in_buckets) : lay_out_groups(keys_in_buckets);
   }
 
   __device__ __forceinline__ auto sums(u32 value) const {
     __syncthreads();
-    return Group<kThreads>{threadIdx.x}.exclusive_sum(value, storage.warp_sums[0]);
+    return Group<kThreads>{threadIdx.x}.exclusive_sum(value, storage.warp_sums);
   }
 
   // Calls `visit(i, sum of the earlier values)` for each number up to `count`, inclusive.
@@ -81,47 +79,51 @@ struct RowLayout {
 
   __device__ __forceinline__ bool is_ordinary(u32 size) const { return size - 1 < job.capacity; }
 
-  // Returns the number of keys in all the buckets.
+  // A warp takes one run of the buckets. Returns the number of keys in all of them.
   __device__ __forceinline__ u32 lay_out_buckets() const {
     const Group<kThreads> self{threadIdx.x};
-    const u32 buckets = job.first_pivot();
-    u32 earlier_keys = 0;
-    for (u32 step = 0; step < buckets; step += kRun * kThreads) {
-      const u32 first = step + kRun * threadIdx.x;
-      u32 sizes[kRun], own_keys = 0, own_listed = 0;
-#pragma unroll
-      for (u32 i = 0; i < kRun; ++i) {
-        own_keys += sizes[i] = first + i < buckets ? tables.cursors()[first + i] : 0;
-        own_listed += is_ordinary(sizes[i]);
-      }
-      const auto listed = self.exclusive_sum(own_listed, storage.warp_sums[1]);
-      if (threadIdx.x == 0) storage.first_listed = atomicAdd(&memory.state->buckets, listed.total);
-      const auto keys = self.exclusive_sum(own_keys, storage.warp_sums[0]);
+    const u32 buckets = job.first_pivot(), run = (buckets + kThreads - 1) / kThreads * kLanes;
+    const u32 first = self.warp() * run, end = lesser(first + run, buckets);
+    const auto size_of = [&](u32 bucket) { return bucket < end ? tables.cursors()[bucket] : 0; };
 
-      Bucket* entry = memory.buckets + storage.first_listed + listed.before;
-      u32 keys_before = earlier_keys + keys.before;
-#pragma unroll
-      for (u32 i = 0; i < kRun; keys_before += sizes[i++]) {
-        if (first + i < buckets) lay_out_bucket(first + i, {keys_before, sizes[i]}, entry);
-      }
-      earlier_keys += keys.total;
+    u32 own_keys = 0, own_listed = 0;
+#pragma unroll 8
+    for (u32 bucket = first + self.lane(); bucket < end; bucket += kLanes) {
+      own_keys += size_of(bucket);
+      own_listed += is_ordinary(size_of(bucket));
     }
-    return earlier_keys;
+    const auto listed = sums(own_listed);
+    if (threadIdx.x == 0) storage.first_listed = atomicAdd(&memory.state->buckets, listed.total);
+    const auto keys = sums(own_keys);
+
+    u32 keys_before = __shfl_sync(kAllLanes, keys.before, 0);
+    u32 entries_before = storage.first_listed + __shfl_sync(kAllLanes, listed.before, 0);
+    for (u32 step = first, size = size_of(first + self.lane()); step < end; step += kLanes) {
+      const u32 bucket = step + self.lane(), next_size = size_of(bucket + kLanes);
+      const u32 start = keys_before + warp_inclusive_sum(size, self.lane()) - size;
+      const u32 listing_lanes = __ballot_sync(kAllLanes, is_ordinary(size));
+      const u32 entry = entries_before + self.count_earlier(listing_lanes);
+      if (bucket < end) lay_out_bucket(bucket, {start, size}, entry);
+      keys_before += warp_sum(size);
+      entries_before += __popc(listing_lanes);
+      size = next_size;
+    }
+    return keys.total;
   }
 
   // `packed` is where the bucket would lie if there were no pivots.
-  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, Bucket*& entry) const {
+  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, u32 entry) const {
     const u32 result_start = packed.start + pivot_keys_below(number);
     const Bucket bucket{row, packed.size, job.is_stable ? packed.start : result_start, result_start};
     tables.cursors()[number] = bucket.start;
     if (bucket.size == 0) return;
     if (is_ordinary(bucket.size)) {
-      *entry++ = bucket;
+      memory.buckets[entry] = bucket;
     } else {
       memory.buckets[-1 - int(atomicAdd(&memory.state->oversized_buckets, 1u))] = bucket;
       if (bucket.size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
     }
-    for (u32 pass = 0; pass < job.passes && job.is_stable; ++pass) {
+    for (u32 pass = 0; pass + 1 < job.passes && job.is_stable; ++pass) {
       atomicAdd(&storage.digit_counts[pass][job.digit_of(number, pass)], bucket.size);
     }
   }
@@ -148,8 +150,14 @@ struct RowLayout {
     }
   }
 
-  __device__ __forceinline__ void lay_out_digits() const {
-    for (u32 pass = 0; pass < job.passes; ++pass) {
+  __device__ __forceinline__ void lay_out_digits(u32 keys_in_buckets) const {
+    // The buckets with one last digit are adjacent, so that digit needs no counting.
+    const u32 last = u32(job.passes) - 1;
+    const u32 step = last ? u32(job.first_radix) << (last - 1) * kDigitBits : 1;
+    for (u32 digit = threadIdx.x; digit < kDigits; digit += kThreads) {
+      tables.digit_starts(last)[digit] = packed_start(digit * step, keys_in_buckets);
+    }
+    for (u32 pass = 0; pass < last; ++pass) {
       scan(
           kDigits - 1, [&](u32 digit) { return storage.digit_counts[pass][digit]; },
           [&](u32 digit, u32 before) { tables.digit_starts(pass)[digit] = before; });

@@ -25,27 +25,24 @@ struct OversizedBucket {
   struct Storage {
     Key sample[kSamples];
     u32 warp_sums[kThreads / kLanes];
-    Progress progress;
+    Progress progress;  // zero between buckets
   };
 
   const BucketMemory& memory;
+  const BucketJob& job;
   const BucketIo& io;
-  const Bucket bucket;
-  const u64 row_start;
+  const Bucket& bucket;
   Storage& storage;
-
-  // Returns whether the bucket needs sorting.
-  __device__ __forceinline__ bool open() const {
-    if (copy_if_constant()) return false;
-    if (threadIdx.x == 0) storage.progress = {};
-    take_sample();
-    return true;
-  }
+  const Group<kThreads> self = block_on_a_rare_path<kThreads>();
 
   // Stages the next piece, and returns its place in the results. It is empty if none is left.
   __device__ __forceinline__ Span next_piece(BucketIo::Buffer staged) const {
     const u32 full_share = kSamples * (kCapacity * 4 / 5) / bucket.size;
     auto [done, least] = storage.progress;
+    if (done == 0) {
+      if (copy_if_constant()) return {};
+      take_sample();
+    }
     while (done < bucket.size) {
       const u32 first_sample =
           count_leading(kSamples, [&, least = least](u32 i) { return storage.sample[i] < least; });
@@ -60,7 +57,7 @@ struct OversizedBucket {
       done += piece.size;
       least = greatest + 1;
       if (needs_sorting) {
-        if (threadIdx.x == 0) storage.progress = {done, least};
+        if (self.rank == 0) storage.progress = {done, least};
         return piece;
       }
     }
@@ -68,20 +65,22 @@ struct OversizedBucket {
   }
 
  private:
-  // If the bucket lies in the results, `open` moves its keys to spare memory.
+  __device__ __forceinline__ u64 row_start() const { return bucket.row * job.length; }
+
+  // If the bucket lies in the results, `copy_if_constant` moves its keys to spare memory.
   __device__ __forceinline__ bool is_in_results() const {
     return io.source().keys == memory.output.keys;
   }
 
   __device__ __forceinline__ BucketIo::Buffer records() const {
-    return (is_in_results() ? spare_buffer(memory) : io.source()).from(row_start + bucket.start);
+    return (is_in_results() ? spare_buffer(memory) : io.source()).from(row_start() + bucket.start);
   }
 
   // Calls `visit(first, records)` for each stretch of the bucket. A warp's items are one run.
   template <class Visit>
   __device__ __forceinline__ void for_each_stretch(BucketIo::Buffer source, Visit visit) const {
     for (u32 start = 0; start < bucket.size; start += kThreads * kItems) {
-      const u32 first = start + warp_id() * kLanes * kItems + lane_id();
+      const u32 first = start + self.warp() * kLanes * kItems + self.lane();
       Record records[kItems] = {};
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
@@ -93,18 +92,18 @@ struct OversizedBucket {
 
   // Copies the bucket to the results, and returns whether that has sorted it.
   __device__ __forceinline__ bool copy_if_constant() const {
-    const auto source = io.source().from(row_start + bucket.start);
+    const auto source = io.source().from(row_start() + bucket.start);
     const Key first_key = order_of(source.load(0));
     __syncthreads();
     bool varies = false;
     for_each_stretch(source, [&](u32 first, const Record (&records)[kItems]) {
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
-        const u64 index = row_start + first + i * kLanes;
+        const u64 index = row_start() + first + i * kLanes;
         if (first + i * kLanes >= bucket.size) continue;
         varies |= order_of(records[i]) != first_key;
         if (is_in_results()) memory.spare_keys[index + bucket.start] = records[i].key;
-        io.store<true>(index + bucket.result_start, records[i], row_start);
+        io.store<true>(index + bucket.result_start, records[i], row_start());
       }
     });
     return !__syncthreads_or(varies);
@@ -112,15 +111,15 @@ struct OversizedBucket {
 
   __device__ __forceinline__ void take_sample() const {
     constexpr int kEach = kSamples / kLanes;
-    if (warp_id() == 0) {
+    if (self.warp() == 0) {
       Key keys[kEach];
 #pragma unroll
       for (int i = 0; i < kEach; ++i) {
-        keys[i] = order_of(records().load(u32(u64(lane_id() * kEach + i) * bucket.size / kSamples)));
+        keys[i] = order_of(records().load(u32(u64(self.lane() * kEach + i) * bucket.size / kSamples)));
       }
       sort_across_lanes<kLanes>(keys);
 #pragma unroll
-      for (int i = 0; i < kEach; ++i) storage.sample[lane_id() * kEach + i] = keys[i];
+      for (int i = 0; i < kEach; ++i) storage.sample[self.lane() * kEach + i] = keys[i];
     }
     __syncthreads();
   }
@@ -146,12 +145,12 @@ struct OversizedBucket {
       };
       const auto put = [&](int i, u32 slot) {
         if (least == greatest) {
-          io.store<true>(row_start + result_start + size + slot, records[i], row_start);
+          io.store<true>(row_start() + result_start + size + slot, records[i], row_start());
         } else if (size + slot < kCapacity) {
           staged.store(size + slot, records[i]);
         }
       };
-      size += Group<kThreads>{threadIdx.x}.template compact<kItems>(storage.warp_sums, is_wanted, put);
+      size += self.template compact<kItems>(storage.warp_sums, is_wanted, put);
     });
     __syncthreads();
     return size;

@@ -93,7 +93,7 @@ class RecordSort {
       return KeyRecord<u32, NoPayload>{(u32((key - least) >> shift) << kOriginBits) + first + distance};
     };
     const Key most = lesser<Key>((greatest - least) >> shift, kAllOnes<u32> >> kOriginBits);
-    WordSort(storage_.words, size_).sort_within({0, (u32(most) << kOriginBits) + size_ - 1}, word_at);
+    WordSort(storage_.words, size_).sort_numbered({0, (u32(most) << kOriginBits) + size_ - 1}, word_at);
   }
 
   // Returns whether the records are now in order. Long runs are, if their keys are equal.
@@ -142,16 +142,13 @@ class RecordSort {
   }
 
   __device__ __forceinline__ void move_records() const {
-    Record records[kItems] = {};
+    const u32 first = block_on_a_rare_path<kThreads>().rank;
+    Record records[kItems];
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      if (position(i) < size_) records[i] = sorted(position(i));
-    }
+    for (int i = 0; i < kItems; ++i) records[i] = sorted(lesser(first + i * kThreads, size_ - 1));
     __syncthreads();
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      if (position(i) < size_) staged().store(position(i), records[i]);
-    }
+    for (int i = 0; i < kItems; ++i) staged().store(u64(first) + i * kThreads, records[i]);
     __syncthreads();
   }
 

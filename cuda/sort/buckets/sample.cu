@@ -19,12 +19,13 @@ struct SampleJob {
   u64 crowded_count;  // more sampled keys in one cell are not down to chance
   u64 giant_count;    // more in one bucket would keep a block busy for too long
   u64 least_pivot_count;
-  u64 bucket_cost, pivot_cost, step_cost;  // see `BucketState::cost`
+  u64 first_cost, later_cost, step_cost, repeat_cost;  // see `conclude`
 };
 
-constexpr int kReach = 3;    // the cells on either side that smooth a count
+constexpr int kReach = 5;    // the cells on either side that smooth a count
 constexpr int kVoters = 16;  // in each cell; more would queue at its atomics
 constexpr int kCloseBits = 13;  // keys are close if they agree in so many bits of their range
+constexpr u32 kManyEquals = 8;  // with so many, records are slow to finish
 constexpr int kLoads = 8;    // in flight together
 
 struct Sampler {
@@ -62,18 +63,19 @@ struct Sampler {
       if (!overflows([&](u32 cell) { return counts[cell] - matches[cell]; })) break;
     }
     const u32 sampled_pivots = is_crowded ? choose_pivots(state) : 0;
-    if (threadIdx.x == 0) conclude(state, sampled_pivots);
+    const bool repeats = own.repeat_cost > 0 && other_keys_repeat(sampled_pivots > 0);
+    if (threadIdx.x == 0) conclude(state, sampled_pivots, repeats);
     __syncthreads();
   }
 
-  // Each step beyond those of a plain curve adds to the cost.
-  __device__ __forceinline__ void conclude(BucketState& state, u32 sampled_pivots) const {
+  // Every key costs the first partition, and more for each step beyond those of a plain curve.
+  // Pivots cost nothing later.
+  __device__ __forceinline__ void conclude(BucketState& state, u32 sampled_pivots, bool repeats) const {
     Fit<Key>& fit = *curve.fit;
     const u32 steps = fit.levels - kUsualLevels + fit.is_logarithmic + (fit.pivots > 0);
     fit.is_plain = steps == 0;
-    const u32 cost = (samples() - sampled_pivots) * u32(own.bucket_cost + steps * own.step_cost) +
-                     sampled_pivots * u32(own.pivot_cost);
-    atomicAdd(&state.cost, u64(cost / samples()));
+    const u32 later_cost = u32(own.later_cost + repeats * own.repeat_cost) * (samples() - sampled_pivots) / samples();
+    atomicAdd(&state.cost, own.first_cost + steps * own.step_cost + later_cost);
   }
 
   __device__ __forceinline__ auto sums(u32 value) const {
@@ -168,7 +170,8 @@ struct Sampler {
     for (int i = -kReach; i <= kReach; ++i) {
       if (cell + i < cells) around += lesser(counts[cell + i], 4 * count + 8);
     }
-    return greater(around, (2 * kReach + 1) * count);
+    const u32 beyond_chance = count - lesser(count, count / 8 + 2);
+    return greater(around, (2 * kReach + 1) * beyond_chance);
   }
 
   __device__ __forceinline__ void add_level(u32 level) const {
@@ -226,6 +229,20 @@ struct Sampler {
     for_each_sample([&](u32, Key key, u32 cell) {
       if (joined(key) == candidates[cell]) atomicAdd(&matches[cell], 1u);
     });
+  }
+
+  // Whether the average key, pivots aside, has many equals. Each sampled key meets one earlier one
+  // for each counter, in effect, as only an equal key is sure to take the same counter.
+  __device__ __forceinline__ bool other_keys_repeat(bool has_pivots) const {
+    __syncthreads();
+    const BlockHistogram<kThreads> histogram(counts, cells());
+    u32 pairs = 0;
+    for_each_sample([&](u32 number, Key key, u32 cell) {
+      if (has_pivots && key == candidates[cell]) return;
+      const u32 previous = atomicExch(&counts[__umulhi(scrambled(u32(key)), cells())], number + 1);
+      pairs += previous && sample[previous - 1] == key;
+    });
+    return sums(pairs).total * own.spacing > kManyEquals * cells() + 2 * own.spacing;
   }
 
   // Takes the commonest candidates, as many as there is room for, and returns their matches. Pivots

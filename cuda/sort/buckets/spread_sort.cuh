@@ -74,19 +74,19 @@ class SpreadSort {
       own = {lesser(own.least, records[i].key), greater(own.greatest, records[i].key)};
     });
     const auto extremes = Group<kThreads>{threadIdx.x}.extremes(own, storage_.extremes);
-    if (extremes.least < extremes.greatest) return sort_records(records, extremes);
+    if (extremes.least < extremes.greatest) return sort_records<false>(records, extremes);
     // They would all queue at one bin.
     for_each_record([&](int i) { staged().store(position(i), records[i]); });
     __syncthreads();
   }
 
-  // The same, for keys that are known to lie within these bounds.
+  // The same, for keys within known bounds whose low bits are their positions.
   template <class RecordAt>
-  __device__ __forceinline__ void sort_within(Bounds<Key> bounds, RecordAt record_at) const {
+  __device__ __forceinline__ void sort_numbered(Bounds<Key> bounds, RecordAt record_at) const {
     Record records[kItems] = {};
     load(records, record_at);
     __syncthreads();
-    sort_records(records, bounds);
+    sort_records<true>(records, bounds);
   }
 
   __device__ __forceinline__ RecordArray<Key, NoPayload> staged() const { return {storage_.keys}; }
@@ -125,58 +125,84 @@ class SpreadSort {
     storage_.bins[threadIdx.x] = {};
   }
 
+  template <bool kNumbered>
   __device__ __forceinline__ void sort_records(const Record (&records)[kItems],
                                                Bounds<Key> bounds) const {
-    const auto [least, greatest] = bounds;
-    const auto scaling = Scaling<Key>::between(least, greatest);
-    const u32 fitting_bins = (kBins << 16) / ((scaling(greatest) >> 16 | 0x8000) + 1);
-    const bool bins_are_values = scaling.bits() < 32 && fitting_bins >> scaling.bits();
-    const bool has_large_bin =
-        stage_by_bins(records, scaling, bins_are_values ? 1 << scaling.bits() : fitting_bins);
+    auto scaling = Scaling<Key>::between(bounds.least, bounds.greatest);
+    const u32 fitting_bins = (kBins << 16) / ((scaling(bounds.greatest) >> 16 | 0x8000) + 1);
+    const bool bins_are_values = !kNumbered && scaling.bits() < 32 && fitting_bins >> scaling.bits();
+    const u32 scale = bins_are_values ? 1 << scaling.bits() : fitting_bins;
+    const auto bin_of = [&](int i) { return __umulhi(scaling(records[i].key), scale); };
+    const bool has_large_bin = __syncthreads_or(count_bins(bin_of) > kMostRounds * kItems);
 
+    // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
+    scaling.least = __shfl_sync(kAllLanes, scaling.least, 0);
+    kNumbered && has_large_bin ? stage_by_position(records, bin_of) : stage_by_bins(records, bin_of);
     if (bins_are_values) return;
     while (!sort_runs()) {
       if (has_large_bin) return sort_by_digits(scaling);
     }
   }
 
-  // Stages the records by bin, with `scale` bins for the whole range of a word. Returns whether
-  // some bin is too large for `sort_runs`.
-  __device__ __forceinline__ bool stage_by_bins(const Record (&records)[kItems],
-                                                Scaling<Key> scaling, u32 scale) const {
-    u32* counters = reinterpret_cast<u32*>(storage_.bins);
-    const auto take = [&](int i, bool holds) {
-      const u32 bin = __umulhi(scaling(records[i].key), scale);
-      return atomicAdd(&counters[holds ? bin : kBins + lane_id()], 1u);
-    };
-    for_each_item(take);
+  __device__ __forceinline__ u32* counters() const { return reinterpret_cast<u32*>(storage_.bins); }
+
+  __device__ __forceinline__ u32 take(u32 bin, bool holds) const {
+    return atomicAdd(&counters()[holds ? bin : kBins + lane_id()], 1u);
+  }
+
+  // Leaves each bin's first slot, for use after a barrier. Returns the greatest of a thread's counts.
+  template <class BinOf>
+  __device__ __forceinline__ u32 count_bins(BinOf bin_of) const {
+    for_each_item([&](int i, bool holds) { take(bin_of(i), holds); });
     __syncthreads();
 
-    Bins bins = storage_.bins[threadIdx.x];
     u32 sum = 0, most = 0;
+    const Bins counted = storage_.bins[threadIdx.x];
 #pragma unroll
-    for (u32& count : bins.counts) {
+    for (const u32 count : counted.counts) {
       most = greater(most, count);
-      count = (sum += count) - count;
+      sum += count;
     }
-    const u32 before = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, storage_.warp_sums).before;
+    u32 slot = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, storage_.warp_sums).before;
+    Bins bins = storage_.bins[threadIdx.x];  // keeping them meanwhile would spill
 #pragma unroll
-    for (u32& count : bins.counts) count += before;
+    for (u32& count : bins.counts) count = (slot += count) - count;
     storage_.bins[threadIdx.x] = bins;
-    const bool has_large_bin = __syncthreads_or(most > kMostRounds * kItems);
+    return most;
+  }
 
-    // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
-    scaling.least = __shfl_sync(kAllLanes, scaling.least, 0);
+  // A crowded bin of numbered keys most likely has keys that differ only in their positions. So a
+  // key's position says where in the bin it belongs, and that slot gives it a better bin.
+  template <class BinOf>
+  __device__ __forceinline__ void stage_by_position(const Record (&records)[kItems], BinOf bin_of) const {
+    const u32 unit = kAllOnes<u32> / size_;
+    u32 packed[(kItems + 1) / 2] = {};
+    for_each_record([&](int i) {
+      const u32 bin = bin_of(i), start = counters()[bin];
+      const u32 end = bin + 1 < kBins ? counters()[bin + 1] : size_;
+      const u32 slot = start + __umulhi(position(i) * unit, end - start);
+      packed[i / 2] |= __umulhi(slot * unit, kBins) << i % 2 * 16;
+    });
+    const auto better_bin_of = [&](int i) { return u16(packed[i / 2] >> i % 2 * 16); };
+    __syncthreads();
+    storage_.bins[threadIdx.x] = {};
+    __syncthreads();
+    count_bins(better_bin_of);
+    __syncthreads();
+    stage_by_bins(records, better_bin_of);
+  }
+
+  template <class BinOf>
+  __device__ __forceinline__ void stage_by_bins(const Record (&records)[kItems], BinOf bin_of) const {
 #pragma unroll
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
       u32 slots[kBatch] = {};
-      for_each_item([&](int i, bool holds) { slots[i - first] = take(i, holds); }, first, end);
+      for_each_item([&](int i, bool holds) { slots[i - first] = take(bin_of(i), holds); }, first, end);
       for_each_record([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
     }
     if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, {kAllOnes<Key>});
     __syncthreads();
-    return has_large_bin;
   }
 
   template <class Network>
@@ -205,12 +231,13 @@ class SpreadSort {
 
   __device__ __forceinline__ void sort_by_digits(Scaling<Key> scaling) const {
     using Tile = TileStorage<Key, Ranks, false, false>;
+    const auto self = block_on_a_rare_path<kThreads>();
     Key* keys = storage_.keys;
     const Key filler = kAllOnes<Key> >> scaling.shift;
-    TileSort<Key, kThreads, kItems, 8, false, Tile>({storage_.ranks, keys}, {threadIdx.x}, size_)
+    TileSort<Key, kThreads, kItems, 8, false, Tile>({storage_.ranks, keys}, self, size_)
         .sort([&](int, u32 i, u32) { return i < size_ ? keys[i] - scaling.least : filler; }, 0,
               scaling.bits());
-    for (u32 i = threadIdx.x; i < size_; i += kThreads) keys[i] += scaling.least;
+    for (u32 i = self.rank; i < size_; i += kThreads) keys[i] += scaling.least;
     __syncthreads();
   }
 

@@ -84,6 +84,7 @@ struct StablePartition {
       const bool is_usual = next.size == kTileSize && shared.fit.is_plain;
       is_usual ? count<true>(kTileSize) : count<false>(next.size);
       __syncthreads();
+      look_ahead(tile);
       const u32 total = shared.counters.total();
       if (threadIdx.x < kDigits) publish(tile, total);
       if (total >= kCommonCount) atomicMax(&shared.most_common, total << kDigitBits | threadIdx.x);
@@ -114,18 +115,28 @@ struct StablePartition {
   __device__ __forceinline__ u32 first_pivot_digit() const { return u32(job.first_radix); }
 
   // Tiles that lie beyond what the first pass kept are empty, and no other looks back at them.
+  __device__ __forceinline__ Tile tile_at(u32 number) const {
+    const auto [row, tiles_before] = own.tiles_in_row.divide(number);
+    if (row >= job.rows) return {number, 0, row};
+    const u32 length =
+        io.is_first ? u32(job.length) : RowTables(memory, job, row).state().keys_in_buckets;
+    const u32 position = lesser(tiles_before * u32(own.tile_size), length);
+    return {number, lesser(length - position, u32(own.tile_size)), row, position};
+  }
+
   __device__ __forceinline__ void draw_ticket(Tile& tile) const {
     if (threadIdx.x != 0) return;
-    for (tile.size = 0; tile.size == 0;) {
-      const u32 number = atomicAdd(&memory.state->tickets[own.number], 1u);
-      const auto [row, tiles_before] = own.tiles_in_row.divide(number);
-      if (row >= job.rows) return;
-      const u32 length =
-          io.is_first ? u32(job.length) : RowTables(memory, job, row).state().keys_in_buckets;
-      const u32 position = tiles_before * u32(own.tile_size);
-      tile = {number, lesser(length - lesser(position, length), u32(own.tile_size)), row, position};
-      if (row + 1 == job.rows) return;
-    }
+    do {
+      tile = tile_at(atomicAdd(&memory.state->tickets[own.number], 1u));
+    } while (tile.size == 0 && tile.row + 1 < job.rows);
+  }
+
+  // Prefetches a tile that some block will draw about when this block draws its next.
+  __device__ __forceinline__ void look_ahead(const Tile& tile) const {
+    if (threadIdx.x != kThreads - 1) return;
+    const Tile later = tile_at(tile.number + gridDim.x);
+    const u64 start = later.row * job.length + later.position;
+    io.is_first ? io.prefetch<true>(start, later.size) : io.prefetch<false>(start, later.size);
   }
 
   // In these three functions, thread d looks after digit d.

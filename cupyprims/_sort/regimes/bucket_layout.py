@@ -237,7 +237,8 @@ class Layout(NamedTuple):
             and (self.is_stable or self.buckets <= _MOST_GROUPS**2)
             and max(self.finish_bytes, self.largest_curve.sample_bytes + 1024)
             <= self.device.shared_per_block
-            and 3 * self.partition.items >= self.tuned.partition.items  # or its runs are too short
+            # Short runs are slow, though for wide keys less so than twice as many passes.
+            and 3 * self.partition.items * self.record.key_size >= 4 * self.tuned.partition.items
             and self.windows.total <= self.tuned.most_windows
         )
 
@@ -248,7 +249,7 @@ def layout_for(device: DeviceFacts, request: Request, rows: Rows) -> Layout | No
     tuned = tuning.BUCKETS.get((record.key_size, ceil_div(record.payload_size, 4) * 4))
     if not tuned or not request.uses_all_bits or request.key.is_complex:
         return None
-    if rows.size < tuned.least_size or rows.length > _LONGEST:
+    if rows.size < tuned.least_size or not tuned.least_length <= rows.length <= _LONGEST:
         return None
     sizes = rows.total, rows.length
     layouts = (Layout(request, record, *sizes, device, tuned, tile) for tile in tuned.finishes)

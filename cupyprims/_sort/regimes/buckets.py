@@ -11,7 +11,7 @@ from cupyprims._sort import tuning
 from cupyprims._sort.regimes.bucket_layout import Layout
 from cupyprims._sort.regimes.digits import Passes
 
-_ROW_LAYOUT_BYTES = 7680  # `RowLayout::Storage` in cuda/sort/buckets/layout.cuh
+_ROW_LAYOUT_BYTES = 6400  # `RowLayout::Storage` in cuda/sort/buckets/layout.cuh
 
 
 def launches(layout: Layout, passes: Passes, state: InScratch) -> list[Launch]:
@@ -126,11 +126,12 @@ class _Kernels(NamedTuple):
             seed_mask=-tuning.SAMPLES_AT_RANDOM,
             least_levels=choose(curve.cell_bits == tuned.cell_bits, tuned.usual_levels, 2),
             crowded_count=crowded,
-            giant_count=greater(layout.largest_bucket // 2 // layout.sample_spacing, crowded),
+            giant_count=greater(layout.largest_bucket // 2 // layout.sample_spacing, 2 * crowded),
             least_pivot_count=greater(layout.finish.size // 3 // layout.sample_spacing, 8),
-            bucket_cost=tuned.pass_cost * layout.passes + tuned.finish_cost,
-            pivot_cost=tuned.pivot_cost,
-            step_cost=tuned.step_cost * (layout.passes + 1),
+            first_cost=tuning.PARTITION_COST,
+            later_cost=tuning.PARTITION_COST * (layout.passes - 1) + tuning.FINISH_COST,
+            step_cost=tuned.step_cost,
+            repeat_cost=tuned.repeat_cost,
         )
         shared = curve.sample_bytes, layout.largest_curve.sample_bytes
         return self._launch("sample", layout.rows * parts, threads, own, shared)
