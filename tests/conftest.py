@@ -207,10 +207,9 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
         cell_bits=8,
         most_pivots=16,
         most_direct_buckets=32,
-        usual_samples=1 << 11,
         counters=1024,
     )
-    retune_sort(samples_at_random=False, sample_threads=128, row_threads=64)
+    retune_sort(samples_at_random=False, usual_samples=1 << 11, sizes_for_more_levels=(0, 0), sample_threads=128, row_threads=64)
     retune_sort(
         least_counted_lengths={1: 0, 2: 0},
         least_presorted_length=0,
@@ -226,7 +225,8 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
 def always_buckets(small_strategies, retune_sort, retune_buckets):
     """However badly they suit the keys."""
     retune_sort(least_presorted_length=1 << 30, partition_cost=0, finish_cost=0)
-    retune_buckets(step_cost=0, repeat_cost=0, oversize_limits=(1000, 1000))
+    retune_sort(oversize_limits=(1000, 1000))
+    retune_buckets(step_cost=0, repeat_cost=0)
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ struct Group {
   // come before `of_warps` is used again.
   template <class T>
   __device__ __forceinline__ Bounds<T> extremes(Bounds<T> own,
-                                                  Bounds<T> (&of_warps)[kWarps]) const {
+                                                Bounds<T> (&of_warps)[kWarps]) const {
     own = {warp_min(own.least), warp_max(own.greatest)};
     if (lane() == 0) of_warps[warp()] = own;
     __syncthreads();
@@ -85,8 +85,8 @@ struct Group {
     return {warp_min(own.least), warp_max(own.greatest)};
   }
 
-  // Calls `put(item, slot)` for the items that are wanted, with slots in the order of warp, item and
-  // lane. Returns how many there are. The group must be a block of whole warps.
+  // Calls `put(item, slot)` for the items that are wanted, with slots in the order of warp, item
+  // and lane. Returns how many there are. The group must be a block of whole warps.
   template <int kItems, class IsWanted, class Put>
   __device__ __forceinline__ u32 compact(u32 (&warp_sums)[kWarps], IsWanted is_wanted,
                                          Put put) const {

@@ -11,7 +11,8 @@ namespace cupyprims::detail {
 extern "C" __global__ void __launch_bounds__(kThreads)
     count_values(const Memory memory, const Job job) {
   extern __shared__ uint4 dynamic_shared[];
-  const BlockHistogram<kThreads> histogram(reinterpret_cast<u32*>(dynamic_shared), job.windows, blockIdx.x);
+  const BlockHistogram<kThreads> histogram(reinterpret_cast<u32*>(dynamic_shared), job.windows,
+                                           blockIdx.x);
   for_each_key<kThreads, kPacks>(memory.input, job.length, histogram.part, u32(job.windows.parts),
                                  [&](Key bits, u64) { histogram.count(bits); });
   histogram.flush(

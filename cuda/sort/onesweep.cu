@@ -8,7 +8,8 @@
 // Parameters: Dtype, kPayloadKind, Payload, Result, kWritesKeys (see RecordIo); kMergesTies;
 // kTracksOrigins (records do not show their input order, so it is staged beside them); Offset
 // (holds four times the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm,
-// kSharedBytes, kPasses; and the tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and kScatterBatch.
+// kSharedBytes, kPasses; and the tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and
+// kScatterBatch.
 #include "common/complex_keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"

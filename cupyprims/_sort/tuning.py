@@ -16,38 +16,35 @@ class TileShape(NamedTuple):
 class BucketTuning(NamedTuple):
     """No tile may spill, which costs a partition up to 25%. Half the tile costs under 10%."""
 
+    # Below these the sort by digits is faster, or leads CUB by less than a trial of buckets takes.
     least_size: int  # of all rows
     partition: TileShape
     # The second is up to 9% slower, but may save a partition or a window.
     finishes: tuple[TileShape, ...]
+    bins_per_thread: int  # 8 cost bare float32 7% of the finish
 
-    # The curve.
+    # The curve. Floats of 64 bits have so many exponents that they need two levels.
     usual_levels: int
     most_levels: int
     first_cell_bits: int
+    sample_spacing: int  # in a long row; twice as much saves as much time as overflows then take
+    step_cost: int  # see PARTITION_COST
     cell_bits: int = 11
     most_pivots: int = 512
-
-    step_cost: int = 25
-    repeat_cost: int = 0
-    least_length: int = 0
 
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
     direct_partition: TileShape | None = None
-    counters: int = 8192  # in a partition; half as many cost up to 2%
-    bins_per_thread: int = 12  # 8 cost float32 3% of the finish
+    counters: int = 8192  # in a partition; half as many cost up to 4%
     # With more windows, which each read the keys, buckets no longer save time.
     most_windows: int = 6
     # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
     fill: float = 2 / 3
-    oversize_limits: tuple[int, int] = (8, 48)
 
-    samples_per_bucket: int = 64
-    least_samples: int = 1 << 10
-    usual_samples: int = 1 << 14
-    most_samples: int = 1 << 17
-    sample_spacing: int = 4096
+    # A row must repay its sample and its tables.
+    least_length: int = 0
+    most_passes_over_rows: int = 1
+    repeat_cost: int = 0  # what the finish adds if keys repeat; see PARTITION_COST
 
 
 # The most items for a lane and the longest row, by the key's size and whether it is bare. A
@@ -118,66 +115,85 @@ SCATTER_BATCH = 8
 # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
 HISTOGRAM_THREADS = 1024
 HISTOGRAM_PACKS = 2
+HIST_SHORT = 0
 # With many rows, one block streams while the other clears or scans: up to 4% of the sort.
 HISTOGRAM_BLOCKS_PER_SM = 2
 # Prefetching a tile saves 2 to 5% with records up to this size, and costs 5% with 8 bytes.
 MOST_PREFETCHED_RECORD = 4
 
 _NARROW_KEYS = BucketTuning(
-    least_size=1 << 21,
+    least_size=1 << 23,
     partition=TileShape(512, 54, 1),
     finishes=(TileShape(512, 21, 2), TileShape(1024, 21, 1)),
+    bins_per_thread=12,
     usual_levels=1,
     most_levels=3,
     first_cell_bits=12,
+    sample_spacing=4096,
     step_cost=45,
-    direct_partition=TileShape(768, 32, 1),
+    direct_partition=TileShape(768, 24, 1),
     most_windows=4,
 )
 _WIDE_KEYS = BucketTuning(
     least_size=1 << 21,
     partition=TileShape(512, 24, 1),
     finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
+    bins_per_thread=8,
     usual_levels=2,
     most_levels=4,
     first_cell_bits=11,
-    direct_partition=TileShape(768, 16, 1),
-    bins_per_thread=8,
     sample_spacing=2048,
+    step_cost=25,
+    direct_partition=TileShape(768, 16, 1),
 )
 
 
-def _with_payloads(keys: BucketTuning, partition: TileShape, items: int) -> BucketTuning:
-    """A stable partition has a digit's 256 parts."""
+def _with_payloads(keys: BucketTuning, partition_items: int, finish_items: int) -> BucketTuning:
+    """A stable partition has the 256 parts of a digit."""
     return keys._replace(
-        partition=partition,
-        finishes=(TileShape(512, items, 2), TileShape(1024, items, 1)),
-        most_pivots=256,
-        repeat_cost=100 * (keys is _NARROW_KEYS),
+        partition=TileShape(512, partition_items, 1),
+        finishes=(TileShape(512, finish_items, 2), TileShape(1024, finish_items, 1)),
         bins_per_thread=8,
+        most_pivots=256,
         most_direct_buckets=256,
         direct_partition=None,
     )
 
 
+# Narrow keys with payloads gain only a tenth from buckets, so little may go wrong.
+_NARROW_RECORDS = _NARROW_KEYS._replace(least_size=1 << 25, least_length=50_000, repeat_cost=100)
+_WIDE_RECORDS = _WIDE_KEYS._replace(most_passes_over_rows=2)
 # By the sizes of the key and of its payload.
 BUCKETS = {
     (4, 0): _NARROW_KEYS,
     (8, 0): _WIDE_KEYS,
-    (4, 4): _with_payloads(_NARROW_KEYS, TileShape(512, 28, 1), 13),
-    (4, 8): _with_payloads(_NARROW_KEYS, TileShape(512, 20, 1), 11),
-    (8, 4): _with_payloads(_WIDE_KEYS, TileShape(512, 20, 1), 11),
-    (8, 8): _with_payloads(_WIDE_KEYS, TileShape(512, 16, 1), 9),
+    (4, 4): _with_payloads(_NARROW_RECORDS, 27, 13),
+    (4, 8): _with_payloads(_NARROW_RECORDS, 19, 11),
+    (8, 4): _with_payloads(_WIDE_RECORDS, 19, 11),
+    (8, 8): _with_payloads(_WIDE_RECORDS, 15, 9),
 }
-MAX_PARTITION_SHARED = 196 << 10
-SAMPLES_AT_RANDOM = True  # tests turn this off
+# What a key costs, in hundredths of a pass over a digit. The sample adds these up to choose.
 PARTITION_COST = 105
 FINISH_COST = 105
-SAMPLES_PER_CELL = 4
-SAMPLE_THREADS = 1024
-ROW_THREADS = 256
-COUNT_WAVES = 8
+# The largest bucket has this share of all keys, but from 8 to 48 times what a block holds. That
+# takes its block about as long as the others take for the rest.
 OVERSIZE_SHARE = 256
+OVERSIZE_LIMITS = (8, 48)
+GIANT_SHARE = 4  # of that, which a bucket of different keys should stay within
+# One block fits a row's curve, and each round over 2**14 keys takes it 2.5 to 3.5 microseconds.
+SAMPLES_PER_BUCKET = 64
+LEAST_SAMPLES = 1 << 10
+USUAL_SAMPLES = 1 << 14
+MOST_SAMPLES = 1 << 17
+MOST_CHECKED_SAMPLES = 1 << 15
+SAMPLES_PER_CELL = 4
+SIZES_FOR_MORE_LEVELS = (1 << 23, 1 << 25)
+SAMPLES_AT_RANDOM = True  # tests turn this off
+SAMPLE_THREADS = 1024
+# With many rows, small blocks hide each other's waits: 2.3 times as fast on rows of 33,000.
+ROW_THREADS = 256
+ROW_BLOCKS_PER_SM = 8
+
 # By the key's size. 65,536 counters take about 60 microseconds however few the keys are.
 LEAST_COUNTED_LENGTHS = {1: 0, 2: 1 << 23}
 COUNT_THREADS = 1024

@@ -104,7 +104,9 @@ def test_oversized_buckets(always_buckets, poor_curves, chosen, dtype, length):
 @over(["u4", "i8"])
 @pytest.mark.parametrize("name", ["plain", "few", "power"])
 @pytest.mark.sanitize
-def test_an_oversized_bucket_whose_sample_misleads(always_buckets, poor_curves, mutate, dtype, name):
+def test_an_oversized_bucket_whose_sample_misleads(
+    always_buckets, poor_curves, mutate, dtype, name
+):
     mutate("sort/buckets/curve.cuh", "__umulhi(height, u32(shape.buckets))", "0")
     mutate("sort/buckets/oversized.cuh", "u64(self.lane() * kEach + i) * bucket.size", "0")
     host = draw(np, dtype, 1500, name)
@@ -131,7 +133,13 @@ def test_an_oversized_bucket_whose_sample_misleads(always_buckets, poor_curves, 
             "if (mend_runs()) return;",
             "return;",
         ),
-        (crowded, "sort", "oversized.cuh", "if (copy_if_constant())", "if (copy_if_constant() | 1)"),
+        (
+            crowded,
+            "sort",
+            "oversized.cuh",
+            "if (copy_if_constant())",
+            "if (copy_if_constant() | 1)",
+        ),
     ],
 )
 def test_those_keys_need_the_slow_paths(
@@ -182,7 +190,8 @@ def test_narrow_indices(always_buckets, chosen, length, dtype, index_dtype):
 @over(["f4", "i8"])
 @pytest.mark.parametrize("value_dtype", ["u1", "f2", "f8", "c16"])
 @pytest.mark.sanitize
-def test_values_of_every_size(always_buckets, chosen, dtype, value_dtype):
+def test_values_of_every_size(always_buckets, retune_buckets, chosen, dtype, value_dtype):
+    retune_buckets(most_passes_over_rows=2)
     host = crowded(dtype, 20_000).reshape(2, -1)
     values = samples.hard(np.dtype(value_dtype), host.size).reshape(host.shape)
     found, order = cupyprims.sort_by_key(*map(cupy.asarray, (host, values))), stable_order(host)
@@ -233,11 +242,17 @@ def test_wide_look_back_words(always_buckets, retune_sort, chosen):
 def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
     if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
         pytest.skip("these shapes need more shared memory than a T4 has")
-    changes = {"least_size": 0, "least_length": 0, "step_cost": 0, "repeat_cost": 0, "oversize_limits": (1000, 1000)}
+    changes = {
+        "least_size": 0,
+        "least_length": 0,
+        "step_cost": 0,
+        "repeat_cost": 0
+    }
     changes |= {} if is_direct else {"most_direct_buckets": 1}
     tuned = tuning.BUCKETS.items()
     retune_sort(
-        partition_cost=0, buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned}
+        partition_cost=0, oversize_limits=(1000, 1000),
+        buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned},
     )
     length = 280_000 // dtype.itemsize
     check_sort_and_argsort(np.concatenate([crowded(dtype, length), bunched(dtype, 5000)]))
@@ -248,6 +263,6 @@ def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
 def test_a_device_with_100_kb_of_shared_memory(monkeypatch, retune_buckets, chosen, dtype):
     facts = samples.DEVICES["sm_120"]._replace(multiprocessors=2)
     monkeypatch.setattr(runtime, "device_facts", lambda device: facts)
-    retune_buckets(least_size=0, least_length=0, most_direct_buckets=4)
+    retune_buckets(least_size=0, least_length=0, most_direct_buckets=8)
     check_sort_and_argsort(draw(np, dtype, 40_000, "plain"))
     assert chosen() == ["buckets", "buckets" if dtype.itemsize == 8 else "digits"]

@@ -25,7 +25,8 @@ __device__ __forceinline__ BucketIo::Buffer spare_buffer(const BucketMemory& mem
 }
 
 // The buffer that a stable pass writes, if so many come after it. If the buckets hold at most half
-// of each row, the two halves of the spare buffer are enough, and the results are left to the pivots.
+// of each row, the two halves of the spare buffer are enough, and the results are left to the
+// pivots.
 __device__ __forceinline__ BucketIo::Buffer buffer_for(const BucketMemory& memory,
                                                        const BucketJob& job, u32 passes_after) {
   const Columns columns = passes_after % 2 ? memory.odd_buffer : memory.even_buffer;

@@ -56,7 +56,8 @@ struct Counter {
   }
 
   __device__ __forceinline__ void count_row(const Key* keys, u32 parts, const RowTables& tables) {
-    const bool counts_ties = kCountsTies && histogram.first_bin == 0, is_plain = curve.fit->is_plain;
+    const bool counts_ties = kCountsTies && histogram.first_bin == 0,
+               is_plain = curve.fit->is_plain;
     for (u32 tile = histogram.part; u64(tile) * kTileSize < job.length; tile += parts) {
       const u32 start = tile * kTileSize, size = u32(job.length) - start;
       if (size < kTileSize) {

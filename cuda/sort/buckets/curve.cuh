@@ -90,7 +90,7 @@ struct alignas(16) Fit {
   u32 levels, pivots;
   bool is_logarithmic;
   bool has_twins;  // the two zeros of a float are pivots in one cell
-  bool is_plain;  // it is linear, with the usual number of levels and no pivots
+  bool is_plain;   // it is linear, with the usual number of levels and no pivots
 };
 
 // A view of one curve's memory. With `kPlain` the methods have no branches, and the curve must be
@@ -135,7 +135,7 @@ struct Curve {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) wide_heights[i] = scale(keys[i]);
     };
-    !kPlain && fit.is_logarithmic ? start_from(fit.logarithmic) : start_from(fit.linear);
+    !kPlain&& fit.is_logarithmic ? start_from(fit.logarithmic) : start_from(fit.linear);
 
     const u32 levels = kPlain ? kUsualLevels : fit.levels;
 #pragma unroll(kPlain ? kUsualLevels : 1)
@@ -193,7 +193,8 @@ struct Curve {
     if (!kPlain && fit.pivots > 0) {
       const u32 first_pivot = shape.first_pivot();
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) before[i] = pivots_before()[heights[i] >> (32 - cell_bits(1))];
+      for (int i = 0; i < kCount; ++i)
+        before[i] = pivots_before()[heights[i] >> (32 - cell_bits(1))];
       if (fit.has_twins) {
 #pragma unroll
         for (int i = 0; i < kCount; ++i) before[i] += keys[i] > pivots()[before[i]];
@@ -212,7 +213,8 @@ struct Curve {
     const Line* own = shared_base(lines(level));
     const u32 shift = 16 - cell_bits(level);
 #pragma unroll
-    for (Height& height : heights) height = own[top_word(height >> shift) >> 16].at(height >> shift);
+    for (Height& height : heights)
+      height = own[top_word(height >> shift) >> 16].at(height >> shift);
   }
 };
 

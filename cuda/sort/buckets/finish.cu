@@ -86,8 +86,9 @@ struct Finish {
       }
 
       const Sorter sorter(shared.sorter, bucket.size);
-      const auto source = bucket.start == kStaged ? sorter.staged()
-                                                  : io.source().from(bucket.row * job.length + bucket.start);
+      const auto source = bucket.start == kStaged
+                              ? sorter.staged()
+                              : io.source().from(bucket.row * job.length + bucket.start);
       sorter.sort([&](u32 first, u32 distance) { return source.load(u64(first) + distance); });
       write_out(sorter, bucket);
     }
@@ -115,14 +116,19 @@ struct Finish {
       const Bucket* runs = tables.pivot_runs();
       const u32 pivots = tables.curve().fit->pivots;
       const auto ends_before = [&](u32 i) { return runs[i].result_start + runs[i].size <= start; };
-      for (u32 i = count_leading(pivots, ends_before); i < pivots && runs[i].result_start < end; ++i) {
+      for (u32 i = count_leading(pivots, ends_before); i < pivots && runs[i].result_start < end;
+           ++i) {
         const Bucket run = runs[i];
         const Record bare{tables.curve().pivots()[i]};
         const auto parked = spare_buffer(memory).from(row_start + run.start);
         for_each_slot<kLanes>(
             greater(run.result_start, start) + lane_id(), lesser(run.result_start + run.size, end),
-            [&](u64 position) { return kHasPayload ? parked.load(position - run.result_start) : bare; },
-            [&](u64 position, Record record) { io.store<true>(row_start + position, record, row_start); });
+            [&](u64 position) {
+              return kHasPayload ? parked.load(position - run.result_start) : bare;
+            },
+            [&](u64 position, Record record) {
+              io.store<true>(row_start + position, record, row_start);
+            });
       }
     }
   }
@@ -134,7 +140,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   if (memory.control->strategy != Strategy::kBuckets) return;
   const Finish finish{memory, job, {memory, job, 1, 0}, *reinterpret_cast<Shared*>(dynamic_shared)};
   finish.sort_buckets();
-  if (memory.state->has_pivots && (!kHasPayload || memory.state->parks_pivots)) finish.write_pivots();
+  if (memory.state->has_pivots && (!kHasPayload || memory.state->parks_pivots))
+    finish.write_pivots();
 }
 
 }  // namespace cupyprims::detail

@@ -51,13 +51,13 @@ struct alignas(16) Bucket {
 
 // What one kernel learns about all the rows, for later ones.
 struct BucketState {
-  u64 cost;  // for a key of each row, in hundredths of a pass over a digit
+  u64 cost;            // for a key of each row, in hundredths of a pass over a digit
   u32 varying_digits;  // a bit for each digit in which the sampled keys of some row differ
   u32 sample_refuses, count_refuses;  // each would leave a block too much to do
   u32 counted_rows;
   u32 has_pivots;
   u32 buckets, oversized_buckets;  // the lengths of the two lists
-  u32 parks_pivots;  // see stable_partition.cu
+  u32 parks_pivots;                // see stable_partition.cu
   u32 tickets[kMostBucketPasses], bucket_tickets;
   Span groups[kMostGroups];  // of the only row
   u32 group_cursors[kMostGroups];
@@ -94,13 +94,13 @@ struct BucketJob : Job {
   // Where a row's tables lie, in bytes from its `RowState`.
   u64 fit_offset, cursors_offset, pivot_runs_offset, extra_offset, row_bytes;
 
-  u64 capacity;        // the records that a block sorts at once
-  u64 largest_bucket;  // a larger one would keep its block busy for too long
-  u64 samples;         // of each row
-  u64 passes;          // how many partitions bring a bucket together
-  u64 is_stable;  // whether they are those of stable_partition.cu
+  u64 capacity;                          // the records that a block sorts at once
+  u64 largest_bucket;                    // a larger one would keep its block busy for too long
+  u64 samples;                           // of each row
+  u64 passes;                            // how many partitions bring a bucket together
+  u64 is_stable;                         // whether they are those of stable_partition.cu
   u64 first_radix, first_radix_inverse;  // see `digit_of`
-  u64 group_bits;  // of a bucket's number within its group; see partition.cu
+  u64 group_bits;                        // of a bucket's number within its group; see partition.cu
 
   __device__ __forceinline__ u32 first_pivot() const { return curve.first_pivot(); }
 
@@ -130,7 +130,9 @@ class RowTables {
   __device__ __forceinline__ u32* cursors() const { return at<u32>(job_.cursors_offset); }
 
   // Where each pivot's records lie.
-  __device__ __forceinline__ Bucket* pivot_runs() const { return at<Bucket>(job_.pivot_runs_offset); }
+  __device__ __forceinline__ Bucket* pivot_runs() const {
+    return at<Bucket>(job_.pivot_runs_offset);
+  }
 
   // Records with payloads have these, for each pass of stable_partition.cu.
   __device__ __forceinline__ u32* digit_starts(u32 pass) const {

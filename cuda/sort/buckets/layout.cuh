@@ -11,8 +11,8 @@ namespace cupyprims::detail {
 template <int kThreads>
 struct RowLayout {
   struct Storage {
-    u32 next_buckets[kMostPivots];      // the first bucket above each pivot
-    u32 keys_before[kMostPivots + 1];   // how many keys the earlier pivots have
+    u32 next_buckets[kMostPivots];     // the first bucket above each pivot
+    u32 keys_before[kMostPivots + 1];  // how many keys the earlier pivots have
     u32 digit_counts[kMostBucketPasses - 1][kDigits];
     u32 warp_sums[kThreads / kLanes];
     u32 first_listed;
@@ -79,6 +79,15 @@ struct RowLayout {
 
   __device__ __forceinline__ bool is_ordinary(u32 size) const { return size - 1 < job.capacity; }
 
+  // The curve also gives height to pivots, and so may leave buckets half empty. Two neighbours that
+  // fit a block together are then listed as the first one. Whole warps call it.
+  __device__ __forceinline__ u32 joined_size(u32 bucket, u32 size) const {
+    if (curve.fit->pivots == 0) return size;
+    const u32 both = size + __shfl_xor_sync(kAllLanes, size, 1), below = pivot_keys_below(bucket);
+    const bool are_adjacent = below == __shfl_xor_sync(kAllLanes, below, 1);
+    return both > job.capacity || !are_adjacent ? size : bucket % 2 ? 0 : both;
+  }
+
   // A warp takes one run of the buckets. Returns the number of keys in all of them.
   __device__ __forceinline__ u32 lay_out_buckets() const {
     const Group<kThreads> self{threadIdx.x};
@@ -87,10 +96,11 @@ struct RowLayout {
     const auto size_of = [&](u32 bucket) { return bucket < end ? tables.cursors()[bucket] : 0; };
 
     u32 own_keys = 0, own_listed = 0;
-#pragma unroll 8
-    for (u32 bucket = first + self.lane(); bucket < end; bucket += kLanes) {
-      own_keys += size_of(bucket);
-      own_listed += is_ordinary(size_of(bucket));
+#pragma unroll 4
+    for (u32 step = first; step < end; step += kLanes) {
+      const u32 bucket = step + self.lane(), size = size_of(bucket);
+      own_keys += size;
+      own_listed += is_ordinary(joined_size(bucket, size));
     }
     const auto listed = sums(own_listed);
     if (threadIdx.x == 0) storage.first_listed = atomicAdd(&memory.state->buckets, listed.total);
@@ -101,9 +111,10 @@ struct RowLayout {
     for (u32 step = first, size = size_of(first + self.lane()); step < end; step += kLanes) {
       const u32 bucket = step + self.lane(), next_size = size_of(bucket + kLanes);
       const u32 start = keys_before + warp_inclusive_sum(size, self.lane()) - size;
-      const u32 listing_lanes = __ballot_sync(kAllLanes, is_ordinary(size));
+      const u32 listed_size = joined_size(bucket, size);
+      const u32 listing_lanes = __ballot_sync(kAllLanes, is_ordinary(listed_size));
       const u32 entry = entries_before + self.count_earlier(listing_lanes);
-      if (bucket < end) lay_out_bucket(bucket, {start, size}, entry);
+      if (bucket < end) lay_out_bucket(bucket, {start, size}, listed_size, entry);
       keys_before += warp_sum(size);
       entries_before += __popc(listing_lanes);
       size = next_size;
@@ -112,19 +123,19 @@ struct RowLayout {
   }
 
   // `packed` is where the bucket would lie if there were no pivots.
-  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, u32 entry) const {
+  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, u32 listed_size, u32 entry) const {
     const u32 result_start = packed.start + pivot_keys_below(number);
-    const Bucket bucket{row, packed.size, job.is_stable ? packed.start : result_start, result_start};
+    const Bucket bucket{row, listed_size, job.is_stable ? packed.start : result_start,
+                        result_start};
     tables.cursors()[number] = bucket.start;
-    if (bucket.size == 0) return;
     if (is_ordinary(bucket.size)) {
       memory.buckets[entry] = bucket;
-    } else {
+    } else if (bucket.size > 0) {
       memory.buckets[-1 - int(atomicAdd(&memory.state->oversized_buckets, 1u))] = bucket;
       if (bucket.size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
     }
     for (u32 pass = 0; pass + 1 < job.passes && job.is_stable; ++pass) {
-      atomicAdd(&storage.digit_counts[pass][job.digit_of(number, pass)], bucket.size);
+      atomicAdd(&storage.digit_counts[pass][job.digit_of(number, pass)], packed.size);
     }
   }
 
@@ -138,7 +149,8 @@ struct RowLayout {
     for (u32 i = threadIdx.x; i < curve.fit->pivots; i += kThreads) {
       const u32 lesser_keys = packed_start(storage.next_buckets[i], keys_in_buckets);
       const u32 before = storage.keys_before[i];
-      tables.pivot_runs()[i] = {row, pivot_count(i), keys_in_buckets + before, lesser_keys + before};
+      tables.pivot_runs()[i] = {row, pivot_count(i), keys_in_buckets + before,
+                                lesser_keys + before};
     }
   }
 

@@ -15,7 +15,7 @@ namespace cupyprims::detail {
 template <int kThreads, int kCapacity>
 struct OversizedBucket {
   static constexpr u32 kSamples = 256;
-  static constexpr int kItems = 32 / kRecordBytes;  // loads that are in flight together
+  static constexpr int kItems = lesser(96 / kRecordBytes, 12u);  // loads in flight together
 
   struct alignas(2 * sizeof(Key)) Progress {
     u32 done;   // records that are in the results
@@ -96,7 +96,7 @@ struct OversizedBucket {
     const Key first_key = order_of(source.load(0));
     __syncthreads();
     bool varies = false;
-    for_each_stretch(source, [&](u32 first, const Record (&records)[kItems]) {
+    for_each_stretch(source, [&](u32 first, const Record(&records)[kItems]) {
 #pragma unroll
       for (int i = 0; i < kItems; ++i) {
         const u64 index = row_start() + first + i * kLanes;
@@ -115,7 +115,8 @@ struct OversizedBucket {
       Key keys[kEach];
 #pragma unroll
       for (int i = 0; i < kEach; ++i) {
-        keys[i] = order_of(records().load(u32(u64(self.lane() * kEach + i) * bucket.size / kSamples)));
+        keys[i] =
+            order_of(records().load(u32(u64(self.lane() * kEach + i) * bucket.size / kSamples)));
       }
       sort_across_lanes<kLanes>(keys);
 #pragma unroll
@@ -139,7 +140,7 @@ struct OversizedBucket {
   __device__ __forceinline__ u32 gather(Key least, Key greatest, BucketIo::Buffer staged,
                                         u32 result_start) const {
     u32 size = 0;
-    for_each_stretch(records(), [&](u32 first, const Record (&records)[kItems]) {
+    for_each_stretch(records(), [&](u32 first, const Record(&records)[kItems]) {
       const auto is_wanted = [&](int i) {
         return first + i * kLanes < bucket.size && order_of(records[i]) - least <= greatest - least;
       };

@@ -24,8 +24,8 @@ using Counters = PartCounters<kMostParts, kCopies, kThreads>;
 struct Shared {
   Counters counters;
   Tiling<kIsFirst ? kLanes : kMostParts, kTileSize, kThreads> groups;
-  Tile tile, next;              // registers are too few to keep them
-  u32 staged;                   // the tile's size without its pivots
+  Tile tile, next;  // registers are too few to keep them
+  u32 staged;       // the tile's size without its pivots
   StagedRuns<kTileSize, kMostParts, kThreads> runs;
   alignas(16) Key keys[kTileSize];
   Fit<Key> fit;  // the curve's tables follow
@@ -64,7 +64,8 @@ struct Partition {
       __syncthreads();
 
       // Memory would idle until this tile is staged, so it brings the next one to the cache.
-      if (find(tile.number + gridDim.x, next)) io.prefetch<kIsFirst>(start_of(next), next.span.size);
+      if (find(tile.number + gridDim.x, next))
+        io.prefetch<kIsFirst>(start_of(next), next.span.size);
       shared.runs.clear();
       const bool is_usual = tile.span.size == kTileSize && shared.fit.is_plain;
       is_usual ? count<true>(kTileSize) : count<false>(tile.span.size);
@@ -117,7 +118,8 @@ struct Partition {
   }
 
   __device__ __forceinline__ u32 part_of(u32 bucket) const {
-    return kIsFirst ? bucket >> (gathers_groups() ? u32(job.group_bits) : 0) : bucket & ((1 << u32(job.group_bits)) - 1);
+    return kIsFirst ? bucket >> (gathers_groups() ? u32(job.group_bits) : 0)
+                    : bucket & ((1 << u32(job.group_bits)) - 1);
   }
 
   template <bool kFull>
@@ -152,7 +154,8 @@ struct Partition {
     const auto key_at = [&](int i) { return kIsFirst ? keys[i] = job.key_of(keys[i]) : keys[i]; };
     const auto is_needed = [&](int i) { return kUsual || i * kThreads < size; };
     curve.classify<kUsual, kItems>(key_at, is_needed, [&](int i, u32 key_class) {
-      const bool is_moved = holds<kUsual>(size, i) & (kUsual || !kIsFirst || key_class < first_pivot);
+      const bool is_moved =
+          holds<kUsual>(size, i) & (kUsual || !kIsFirst || key_class < first_pivot);
       const u32 own_part = part_of(key_class), part = kUsual || is_moved ? own_part : 0;
       u32& word = packed_parts[i / kPartsInWord];
       word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;

@@ -1,8 +1,8 @@
 // Sorts a block's records stably. They stay where they are staged, and only a word for each moves.
 //
 // A word holds the leading bits of a key, followed by its origin. The keys of one bucket differ in
-// few bits, or else nearly always in the leading ones, so a thread can mend each short run that ties
-// in those. Keys that bunch up beyond that are sorted again, by all their bits.
+// few bits, or else nearly always in the leading ones, so a thread can mend each short run that
+// ties in those. Keys that bunch up beyond that are sorted again, by all their bits.
 #pragma once
 
 #include "common/group.cuh"
@@ -90,10 +90,12 @@ class RecordSort {
   __device__ __forceinline__ void sort_words(Key least, Key greatest, u32 shift) const {
     const auto word_at = [&](u32 first, u32 distance) {
       const Key key = order_of(staged().load(u64(first) + distance));
-      return KeyRecord<u32, NoPayload>{(u32((key - least) >> shift) << kOriginBits) + first + distance};
+      return KeyRecord<u32, NoPayload>{(u32((key - least) >> shift) << kOriginBits) + first +
+                                       distance};
     };
     const Key most = lesser<Key>((greatest - least) >> shift, kAllOnes<u32> >> kOriginBits);
-    WordSort(storage_.words, size_).sort_numbered({0, (u32(most) << kOriginBits) + size_ - 1}, word_at);
+    WordSort(storage_.words, size_)
+        .sort_numbered({0, (u32(most) << kOriginBits) + size_ - 1}, word_at);
   }
 
   // Returns whether the records are now in order. Long runs are, if their keys are equal.
@@ -102,7 +104,8 @@ class RecordSort {
     u32 tied = 0;  // a bit for each item that ties with the next
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      if (position(i) + 1 < size_ && tie(words[position(i)], words[position(i) + 1])) tied |= 1 << i;
+      if (position(i) + 1 < size_ && tie(words[position(i)], words[position(i) + 1]))
+        tied |= 1 << i;
     }
     u64 lengths = 0;  // four bits for each item: how many more are in the short run that it opens
     bool has_long_run = false;
@@ -110,7 +113,9 @@ class RecordSort {
       const u32 item = __ffs(tied) - 1, first = position(item);
       if (first > 0 && tie(words[first - 1], words[first])) continue;
       u32 more = 1;
-      while (more < kLongestRun && first + more + 1 < size_ && tie(words[first], words[first + more + 1])) ++more;
+      while (more < kLongestRun && first + more + 1 < size_ &&
+             tie(words[first], words[first + more + 1]))
+        ++more;
       has_long_run |= more == kLongestRun;
       lengths |= u64(more % kLongestRun) << 4 * item;
     }
@@ -136,7 +141,8 @@ class RecordSort {
       const u32 word = words[next];
       u32 slot = next;
 #pragma unroll 1
-      for (; slot > 0 && key_of(word) < key_of(words[slot - 1]); --slot) words[slot] = words[slot - 1];
+      for (; slot > 0 && key_of(word) < key_of(words[slot - 1]); --slot)
+        words[slot] = words[slot - 1];
       words[slot] = word;
     }
   }

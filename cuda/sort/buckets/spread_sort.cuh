@@ -130,14 +130,15 @@ class SpreadSort {
                                                Bounds<Key> bounds) const {
     auto scaling = Scaling<Key>::between(bounds.least, bounds.greatest);
     const u32 fitting_bins = (kBins << 16) / ((scaling(bounds.greatest) >> 16 | 0x8000) + 1);
-    const bool bins_are_values = !kNumbered && scaling.bits() < 32 && fitting_bins >> scaling.bits();
+    const bool bins_are_values =
+        !kNumbered && scaling.bits() < 32 && fitting_bins >> scaling.bits();
     const u32 scale = bins_are_values ? 1 << scaling.bits() : fitting_bins;
     const auto bin_of = [&](int i) { return __umulhi(scaling(records[i].key), scale); };
     const bool has_large_bin = __syncthreads_or(count_bins(bin_of) > kMostRounds * kItems);
 
     // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
     scaling.least = __shfl_sync(kAllLanes, scaling.least, 0);
-    kNumbered && has_large_bin ? stage_by_position(records, bin_of) : stage_by_bins(records, bin_of);
+    kNumbered&& has_large_bin ? stage_by_position(records, bin_of) : stage_by_bins(records, bin_of);
     if (bins_are_values) return;
     while (!sort_runs()) {
       if (has_large_bin) return sort_by_digits(scaling);
@@ -150,7 +151,8 @@ class SpreadSort {
     return atomicAdd(&counters()[holds ? bin : kBins + lane_id()], 1u);
   }
 
-  // Leaves each bin's first slot, for use after a barrier. Returns the greatest of a thread's counts.
+  // Leaves each bin's first slot, for use after a barrier. Returns the greatest of a thread's
+  // counts.
   template <class BinOf>
   __device__ __forceinline__ u32 count_bins(BinOf bin_of) const {
     for_each_item([&](int i, bool holds) { take(bin_of(i), holds); });
@@ -174,7 +176,8 @@ class SpreadSort {
   // A crowded bin of numbered keys most likely has keys that differ only in their positions. So a
   // key's position says where in the bin it belongs, and that slot gives it a better bin.
   template <class BinOf>
-  __device__ __forceinline__ void stage_by_position(const Record (&records)[kItems], BinOf bin_of) const {
+  __device__ __forceinline__ void stage_by_position(const Record (&records)[kItems],
+                                                    BinOf bin_of) const {
     const u32 unit = kAllOnes<u32> / size_;
     u32 packed[(kItems + 1) / 2] = {};
     for_each_record([&](int i) {
@@ -193,12 +196,14 @@ class SpreadSort {
   }
 
   template <class BinOf>
-  __device__ __forceinline__ void stage_by_bins(const Record (&records)[kItems], BinOf bin_of) const {
+  __device__ __forceinline__ void stage_by_bins(const Record (&records)[kItems],
+                                                BinOf bin_of) const {
 #pragma unroll
     for (int first = 0; first < kItems; first += kBatch) {
       const int end = lesser(first + kBatch, kItems);
       u32 slots[kBatch] = {};
-      for_each_item([&](int i, bool holds) { slots[i - first] = take(bin_of(i), holds); }, first, end);
+      for_each_item([&](int i, bool holds) { slots[i - first] = take(bin_of(i), holds); }, first,
+                    end);
       for_each_record([&](int i) { staged().store(slots[i - first], records[i]); }, first, end);
     }
     if (threadIdx.x < kItems) staged().store(size_ + threadIdx.x, {kAllOnes<Key>});

@@ -34,10 +34,10 @@ struct Tile {
 
 struct Shared {
   DigitCounters<kThreads / kLanes> counters;
-  u32 most_common;           // count << 8 | digit, or 0 if no digit reaches kCommonCount
+  u32 most_common;  // count << 8 | digit, or 0 if no digit reaches kCommonCount
   u32 first_pivot_slot;
   StagedRuns<kTileSize, kDigits, kThreads> runs;
-  Tile tile, next;           // registers are too few to keep them
+  Tile tile, next;             // registers are too few to keep them
   u16 origins[1 + kTileSize];  // the first slot has a predecessor too
   alignas(16) u8 records[kTileSize * kRecordBytes];
   Fit<Key> fit;  // the curve's tables follow
@@ -96,7 +96,8 @@ struct StablePartition {
 
       // Stage in digit order, and learn where each digit's run belongs.
       shared.runs.count_marks(tile.size);
-      tile.size == kTileSize && !shared.most_common ? stage<true>(kTileSize) : stage<false>(tile.size);
+      tile.size == kTileSize && !shared.most_common ? stage<true>(kTileSize)
+                                                    : stage<false>(tile.size);
       if (threadIdx.x < kDigits) {
         const u32 start = run_start(tile, total);
         if (total) shared.runs.direct(run, first_slot, start);
@@ -167,7 +168,9 @@ struct StablePartition {
     const auto source = io.source().from(first.index);
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      const auto load = [&] { return kFirst ? io.fetch<true>(first, i * kLanes) : source.load(i * kLanes); };
+      const auto load = [&] {
+        return kFirst ? io.fetch<true>(first, i * kLanes) : source.load(i * kLanes);
+      };
       records[i] = kFull || i * kLanes < room ? load() : Record{};
     }
   }
@@ -244,11 +247,11 @@ struct StablePartition {
     if (in_buckets == tile.size) return in_order;
 
     const bool parks = memory.state->parks_pivots;
-    shared.runs.for_each_slot(
-        {in_buckets, tile.size - in_buckets}, prepare, [&](u32 position, Record record) {
-          parks ? spare_buffer(memory).store(row_start + position, record)
-                : io.store<true>(row_start + position, record, row_start);
-        });
+    shared.runs.for_each_slot({in_buckets, tile.size - in_buckets}, prepare,
+                              [&](u32 position, Record record) {
+                                parks ? spare_buffer(memory).store(row_start + position, record)
+                                      : io.store<true>(row_start + position, record, row_start);
+                              });
     return in_order;
   }
 
@@ -281,7 +284,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1)
   StablePartition{memory,
                   job,
                   own,
-                  {memory, job, before, after, buffer_for(memory, job, after + 1), buffer_for(memory, job, after)},
+                  {memory, job, before, after, buffer_for(memory, job, after + 1),
+                   buffer_for(memory, job, after)},
                   {memory.tile_status, threadIdx.x, before},
                   *reinterpret_cast<Shared*>(dynamic_shared)}
       .run();

@@ -27,7 +27,8 @@ __device__ __forceinline__ Key* run_of(Key tie, Key* results, const BucketJob& j
 
 // Copies one kind of ties from a tile, in order. The whole block calls it.
 __device__ __forceinline__ void copy_ties(const Key* keys, u32 size, u32 kind, Key* target,
-                                          const BucketJob& job, u32 (&warp_sums)[kThreads / kLanes]) {
+                                          const BucketJob& job,
+                                          u32 (&warp_sums)[kThreads / kLanes]) {
   const Group<kThreads> self{threadIdx.x};
   const u32 first = warp_id() * kLanes * kItems + lane_id();
   Key bits[kItems] = {};

@@ -132,15 +132,12 @@ class Layout(NamedTuple):
         return max(min(self.tuned.counters, affordable) // self.most_parts // 4 * 4, 4)
 
     @property
-    def sample_spacing(self) -> int:
-        tuned = self.tuned
-        most = greater(self.length // tuned.sample_spacing, tuned.usual_samples)
-        wanted = greater(tuned.samples_per_bucket * self.wanted_buckets, tuned.least_samples)
-        return greater(self.length // lesser(wanted, lesser(most, tuned.most_samples)), 1)
-
-    @property
     def samples(self) -> int:
-        return self.length // self.sample_spacing
+        """Of each row, in sixteen equal parts."""
+        tuned = self.tuned
+        wanted = greater(tuning.SAMPLES_PER_BUCKET * self.wanted_buckets, tuning.LEAST_SAMPLES)
+        most = greater(self.length // tuned.sample_spacing, tuning.USUAL_SAMPLES)
+        return lesser(lesser(wanted, most), lesser(tuning.MOST_SAMPLES, self.length)) // 16 * 16
 
     @property
     def largest_curve(self) -> Curve:
@@ -155,9 +152,10 @@ class Layout(NamedTuple):
         bits = lesser(bits_within(self.samples // tuning.SAMPLES_PER_CELL), largest.cell_bits)
         bits = greater(bits, 4)
         first_bits = choose(bits == largest.cell_bits, largest.first_cell_bits, bits)
-        return largest._replace(
-            first_cell_bits=first_bits, cell_bits=bits, most_pivots=self.most_pivots
-        )
+        # A short sort has no time to fit many levels.
+        levels = 2 + sum(self.rows * self.length >= size for size in tuning.SIZES_FOR_MORE_LEVELS)
+        levels = lesser(levels, largest.most_levels)
+        return Curve(largest.key_size, first_bits, bits, levels, self.most_pivots)
 
     @property
     def count_tile(self) -> TileShape:
@@ -192,7 +190,7 @@ class Layout(NamedTuple):
 
     @property
     def largest_bucket(self) -> int:
-        least, most = (self.finish.size * n for n in self.tuned.oversize_limits)
+        least, most = (self.finish.size * n for n in tuning.OVERSIZE_LIMITS)
         return lesser(greater(self.rows * self.length // tuning.OVERSIZE_SHARE, least), most)
 
     def partition_bytes(self, tile: TileShape) -> int:
@@ -211,7 +209,9 @@ class Layout(NamedTuple):
         tile = self.tuned.partition
         if not self.is_stable and self.most_parts == self.tuned.most_direct_buckets:
             tile = self.tuned.direct_partition or tile
-        room = min(self.device.shared_per_block, tuning.MAX_PARTITION_SHARED - RESERVED_SHARED_BYTES)
+        room = min(
+            self.device.shared_per_block, tuning.MAX_SHARED_PER_SM - RESERVED_SHARED_BYTES
+        )
         empty, with_one = (self.partition_bytes(tile._replace(items=n)) for n in (0, 1))
         items = (room - self.largest_curve.bytes - empty) // (with_one - empty)
         return tile._replace(items=min(tile.items, items))
@@ -233,7 +233,7 @@ class Layout(NamedTuple):
     @property
     def fits(self) -> bool:
         return (
-            (self.is_stable or self.passes == 1 or self.rows == 1)
+            (self.rows == 1 or self.passes <= self.tuned.most_passes_over_rows)
             and (self.is_stable or self.buckets <= _MOST_GROUPS**2)
             and max(self.finish_bytes, self.largest_curve.sample_bytes + 1024)
             <= self.device.shared_per_block

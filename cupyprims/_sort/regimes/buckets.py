@@ -101,7 +101,9 @@ class _Kernels(NamedTuple):
             kThreads=threads,
         )
         spec = kernel(f"sort/buckets/{name}.cu", shared[1], **common | parameters)
-        return Launch(spec, blocks, threads, (self.memory, self.job, *filter(None, [own])), shared[0])
+        return Launch(
+            spec, blocks, threads, (self.memory, self.job, *filter(None, [own])), shared[0]
+        )
 
     def _resident(self, pieces: int, per_sm: int = 1) -> int:
         return lesser(pieces, self.layout.device.multiprocessors * per_sm)
@@ -117,17 +119,23 @@ class _Kernels(NamedTuple):
         threads = tuning.ROW_THREADS if has_many_rows else tuning.SAMPLE_THREADS
         to_fill_the_device = greater(layout.device.multiprocessors // layout.rows, 1)
         parts = lesser(ceil_div(layout.samples, threads), to_fill_the_device)
-        # A count that is half as much again as the mean, and that chance seldom gives.
-        mean = layout.samples >> curve.cell_bits
-        crowded = greater(mean * 7 // 4 + 6, layout.samples // layout.wanted_buckets // 3)
+        checked = lesser(layout.samples, tuning.MOST_CHECKED_SAMPLES)
+        spacing = layout.length // checked
+        # Chance seldom gives a cell so much more than the mean, and a small part of a bucket is harmless.
+        mean = checked >> curve.cell_bits
+        crowded = greater(mean * 7 // 4 + 6, checked // layout.wanted_buckets // 3)
+        giant = greater(layout.largest_bucket // tuning.GIANT_SHARE // spacing, 2 * crowded)
         own = dict(
             blocks_in_row=divisor(parts),
-            spacing=layout.sample_spacing,
+            sixteenth=divisor(layout.samples // 16),
+            stretch=(layout.length << 16) // layout.samples,
             seed_mask=-tuning.SAMPLES_AT_RANDOM,
             least_levels=choose(curve.cell_bits == tuned.cell_bits, tuned.usual_levels, 2),
+            checked=checked,
             crowded_count=crowded,
-            giant_count=greater(layout.largest_bucket // 2 // layout.sample_spacing, 2 * crowded),
-            least_pivot_count=greater(layout.finish.size // 3 // layout.sample_spacing, 8),
+            giant_count=giant,
+            refused_count=greater(layout.largest_bucket * 3 // 2 // spacing, 2 * giant),
+            least_pivot_count=greater(layout.finish.size // 3 // spacing, 8),
             first_cost=tuning.PARTITION_COST,
             later_cost=tuning.PARTITION_COST * (layout.passes - 1) + tuning.FINISH_COST,
             step_cost=tuned.step_cost,
@@ -143,7 +151,7 @@ class _Kernels(NamedTuple):
     def count(self) -> Launch:
         layout, windows, tile = self.layout, self.layout.windows, self.layout.count_tile
         tiles = ceil_div(layout.length, tile.size)
-        parts = choose(layout.rows == 1, windows.parts, self._parts(tiles, tuning.COUNT_WAVES))
+        parts = choose(layout.rows == 1, windows.parts, self._parts(tiles, tuning.ROW_BLOCKS_PER_SM))
         windows = windows._replace(parts=lesser(parts, tiles))
         own = dict(
             blocks_in_row=divisor(windows.total * windows.parts),
@@ -152,7 +160,10 @@ class _Kernels(NamedTuple):
             histogram_bytes=self.passes.histogram_bytes,
         )
         used = layout.curve.bytes + greater(4 * (windows.bins + 1), _ROW_LAYOUT_BYTES)
-        shared = used, max(windows.most_shared_bytes, layout.largest_curve.bytes + _ROW_LAYOUT_BYTES)
+        shared = (
+            used,
+            max(windows.most_shared_bytes, layout.largest_curve.bytes + _ROW_LAYOUT_BYTES),
+        )
         blocks = layout.rows * windows.total * windows.parts
         shape = dict(kCountsTies=layout.orders_ties, kItems=tile.items)
         return self._launch("count_buckets", blocks, tile.threads, own, shared, **shape)
@@ -166,7 +177,9 @@ class _Kernels(NamedTuple):
         own = {"tiles_in_row": divisor(tiles), "tile_size": size, "number": number}
         fixed = layout.partition_bytes(tile)
         shared = fixed + layout.curve.bytes, fixed + layout.largest_curve.bytes
-        shape = layout.record.parameters(layout.request) | dict(kItems=tile.items, kSharedBytes=fixed)
+        shape = layout.record.parameters(layout.request) | dict(
+            kItems=tile.items, kSharedBytes=fixed
+        )
         if layout.is_stable:
             name = "stable_partition"
             shape |= dict(kWindow=tuning.LOOKBACK_WINDOW, kCommonShare=tuning.COMMON_SHARE)

@@ -173,7 +173,7 @@ def _histogram(
 ) -> tuple[KernelSpec, int]:
     """Returns the kernel, and how many blocks it has for each row."""
     threads, copy_bytes = tuning.HISTOGRAM_THREADS, request.key.size * _DIGITS * 4
-    per_sm = 1 if rows.total == 1 else tuning.HISTOGRAM_BLOCKS_PER_SM
+    per_sm = 1 if rows.total == 1 and rows.size > tuning.HIST_SHORT else tuning.HISTOGRAM_BLOCKS_PER_SM
     per_sm = min(per_sm, device.threads_per_sm // threads)
     room = min(device.shared_per_sm // per_sm, device.shared_per_block) - RESERVED_SHARED_BYTES
     copies = next(n for n in (32, 16, 8, 4, 2, 1) if n * copy_bytes <= room)

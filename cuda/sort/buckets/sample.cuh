@@ -1,0 +1,113 @@
+// One row's sample, and the ways in which a block goes through it.
+#pragma once
+
+#include "common/group.cuh"
+#include "common/scramble.cuh"
+#include "sort/buckets/job.cuh"
+
+namespace cupyprims::detail {
+
+struct SampleJob {
+  Divisor<u32> blocks_in_row;
+  Divisor<u32> sixteenth;  // of the sample
+  u64 stretch;             // of the row, for each sampled key; it has 16 bits after the point
+  u64 seed_mask;           // zero takes the same sample every time
+  u64 least_levels;
+
+  // The first so many sampled keys check the curve, and the next four fields count those.
+  u64 checked;
+  u64 crowded_count;  // more in one cell are not down to chance
+  u64 giant_count;    // more in one bucket, unless they are equal, would keep a block too long
+  u64 refused_count;  // more would do so even if they are equal
+  u64 least_pivot_count;
+
+  u64 first_cost, later_cost, step_cost, repeat_cost;  // see sample.cu
+};
+
+constexpr int kLoads = 8;  // in flight together
+
+// The whole block calls each method.
+struct Sample {
+  struct Shared {
+    Bounds<Key> extremes[kThreads / kLanes];
+    u32 warp_sums[kThreads / kLanes];
+  };
+
+  const BucketJob& job;
+  const SampleJob& own;
+  const Key* keys;
+  Shared& shared;
+  const KeyCurve curve;
+
+  // These follow the curve in shared memory, and have an entry for each cell.
+  Key* const candidates = reinterpret_cast<Key*>(curve.fit) + job.curve.bytes / sizeof(Key);
+  u32* const matches = reinterpret_cast<u32*>(candidates + cells());
+  u32* const counts = matches + cells();
+
+  __device__ __forceinline__ u32 cells(u32 level = 1) const { return 1 << curve.cell_bits(level); }
+  __device__ __forceinline__ u32 size() const { return u32(job.samples); }
+  __device__ __forceinline__ u32 checked() const { return u32(own.checked); }
+
+  __device__ __forceinline__ auto sums(u32 value) const {
+    __syncthreads();
+    return Group<kThreads>{threadIdx.x}.exclusive_sum(value, shared.warp_sums);
+  }
+
+  __device__ __forceinline__ Bounds<Key> extremes(Bounds<Key> bounds) const {
+    __syncthreads();
+    return Group<kThreads>{threadIdx.x}.extremes(bounds, shared.extremes);
+  }
+
+  // Calls `visit(cell)` for a run of adjacent cells in each thread.
+  template <class Visit>
+  __device__ __forceinline__ void for_own_cells(u32 cells, Visit visit) const {
+    const u32 run = (cells + kThreads - 1) / kThreads, first = threadIdx.x * run;
+#pragma unroll 1
+    for (u32 cell = first; cell < lesser(first + run, cells); ++cell) visit(cell);
+  }
+
+  template <class Value>
+  __device__ __forceinline__ auto sums_of_cells(u32 cells, Value value) const {
+    u32 sum = 0;
+    for_own_cells(cells, [&](u32 cell) { sum += value(cell); });
+    return sums(sum);
+  }
+
+  // Calls `visit(number, key, cell)` for the first so many keys, with the cell of the key's height
+  // on the curve so far.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_key(u32 count, Visit visit) const {
+    const u32 shift = 32 - curve.cell_bits(curve.fit->levels);
+#pragma unroll 1
+    for (u32 first = threadIdx.x; first < count; first += kLoads * kThreads) {
+      Key batch[kLoads];
+      u32 heights[kLoads];
+#pragma unroll
+      for (int i = 0; i < kLoads; ++i) batch[i] = keys[lesser(first + i * kThreads, count - 1)];
+      curve.find_heights<false>(*curve.fit, batch, heights);
+#pragma unroll
+      for (int i = 0; i < kLoads; ++i) {
+        const u32 number = first + i * kThreads;
+        if (number < count) visit(number, batch[i], heights[i] >> shift);
+      }
+    }
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ void count_cells(u32 count) const {
+    const BlockHistogram<kThreads> histogram(counts, cells(curve.fit->levels));
+    for_each_key(count, [&](u32, Key, u32 cell) { atomicAdd(&counts[cell], 1u); });
+  }
+
+  // Whether one cell is giant, or enough keys lie in crowded ones to be worth a remedy.
+  template <class Count>
+  __device__ __forceinline__ bool overflows(Count count) const {
+    const u32 limit = u32(own.crowded_count), tolerated = checked() / 32;
+    const auto excess = [&](u32 cell) {
+      return count(cell) > own.giant_count ? tolerated + 1 : greater(count(cell), limit) - limit;
+    };
+    return sums_of_cells(cells(), excess).total > tolerated;
+  }
+};
+
+}  // namespace cupyprims::detail
