@@ -85,14 +85,10 @@ struct Group {
     return {warp_min(own.least), warp_max(own.greatest)};
   }
 
-  // Calls `put(item, slot)` for the items that are wanted, with slots in the order of warp, item
-  // and lane. Returns how many there are. The group must be a block of whole warps.
-  template <int kItems, class IsWanted, class Put>
-  __device__ __forceinline__ u32 compact(u32 (&warp_sums)[kWarps], IsWanted is_wanted,
-                                         Put put) const {
-    u32 wanted = 0;
-#pragma unroll
-    for (int i = 0; i < kItems; ++i) wanted |= u32(is_wanted(i)) << i;
+  // Calls `put(item, slot)` for the items whose bits are set in `wanted`, with slots in the order of
+  // warp, item and lane. Returns how many there are. The group must be a block of whole warps.
+  template <int kItems, class Put>
+  __device__ __forceinline__ u32 compact(u32 (&warp_sums)[kWarps], u32 wanted, Put put) const {
     __syncthreads();
     const auto [before, total] = exclusive_sum<kWarps, u32>(__popc(wanted), warp_sums);
     u32 slot = __shfl_sync(kAllLanes, before, 0);

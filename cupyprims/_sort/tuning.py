@@ -35,15 +35,19 @@ class BucketTuning(NamedTuple):
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
     direct_partition: TileShape | None = None
+    # The rest stays L1 cache, for the next tile's loads. Wide records gain 3% from a longer tile.
+    most_partition_shared: int = 196 << 10
     counters: int = 8192  # in a partition; half as many cost up to 4%
     # With more windows, which each read the keys, buckets no longer save time.
     most_windows: int = 6
     # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
-    fill: float = 2 / 3
+    fill: float = 0.69
 
     # A row must repay its sample and its tables.
     least_length: int = 0
     most_passes_over_rows: int = 1
+    # The greater, the smaller the largest bucket. It should not use up our lead over CUB.
+    oversize_cost: int = 16
     repeat_cost: int = 0  # what the finish adds if keys repeat; see PARTITION_COST
 
 
@@ -100,12 +104,14 @@ LONG_WIDE_ORIGIN_TILE = TileShape(512, 28, 1)
 MOST_WIDE_ORIGIN_ITEMS = 10
 # Up to here long tiles are too few to spread evenly over the multiprocessors.
 SHORT_LENGTH = 1 << 23
+SHORT_WIDE_LENGTH = 3 << 20  # for records of more than two registers
 # Rows that leave their long tiles emptier are up to 17% faster in short ones.
 LEAST_LONG_TILE_FILL = 0.7
 # The rest stays L1 cache, which holds the next tile's loads in flight.
 MAX_SHARED_PER_SM = 196 << 10
 # Wider windows spend more on L2 traffic than they save in round trips: 16 costs up to 7%.
 LOOKBACK_WINDOW = 3
+SHORT_LOOKBACK_WINDOW = 6  # short tiles of narrow records start at once, and gain 2% from it
 # A digit that holds one key in this many is ranked by ballot. That saves 8% of the pass over
 # normal floats' exponents, and 14% where a third of the keys share a digit.
 COMMON_SHARE = 8
@@ -115,8 +121,7 @@ SCATTER_BATCH = 8
 # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
 HISTOGRAM_THREADS = 1024
 HISTOGRAM_PACKS = 2
-HIST_SHORT = 0
-# With many rows, one block streams while the other clears or scans: up to 4% of the sort.
+# With many rows or few keys, one block streams while the other clears or scans: up to 4% of the sort.
 HISTOGRAM_BLOCKS_PER_SM = 2
 # Prefetching a tile saves 2 to 5% with records up to this size, and costs 5% with 8 bytes.
 MOST_PREFETCHED_RECORD = 4
@@ -161,24 +166,21 @@ def _with_payloads(keys: BucketTuning, partition_items: int, finish_items: int) 
 
 
 # Narrow keys with payloads gain only a tenth from buckets, so little may go wrong.
-_NARROW_RECORDS = _NARROW_KEYS._replace(least_size=1 << 25, least_length=50_000, repeat_cost=100)
-_WIDE_RECORDS = _WIDE_KEYS._replace(most_passes_over_rows=2)
+_NARROW_RECORDS = _NARROW_KEYS._replace(least_size=1 << 25, least_length=50_000, oversize_cost=64, repeat_cost=100)
+_WIDE_RECORDS = _WIDE_KEYS._replace(most_passes_over_rows=2, oversize_cost=24, most_partition_shared=228 << 10)
 # By the sizes of the key and of its payload.
 BUCKETS = {
     (4, 0): _NARROW_KEYS,
     (8, 0): _WIDE_KEYS,
     (4, 4): _with_payloads(_NARROW_RECORDS, 27, 13),
     (4, 8): _with_payloads(_NARROW_RECORDS, 19, 11),
-    (8, 4): _with_payloads(_WIDE_RECORDS, 19, 11),
-    (8, 8): _with_payloads(_WIDE_RECORDS, 15, 9),
+    (8, 4): _with_payloads(_WIDE_RECORDS, 22, 11),
+    (8, 8): _with_payloads(_WIDE_RECORDS, 17, 9),
 }
 # What a key costs, in hundredths of a pass over a digit. The sample adds these up to choose.
 PARTITION_COST = 105
 FINISH_COST = 105
-# The largest bucket has this share of all keys, but from 8 to 48 times what a block holds. That
-# takes its block about as long as the others take for the rest.
-OVERSIZE_SHARE = 256
-OVERSIZE_LIMITS = (8, 48)
+OVERSIZE_LIMITS = (3, 48)  # of the largest bucket, in what a block holds
 GIANT_SHARE = 4  # of that, which a bucket of different keys should stay within
 # One block fits a row's curve, and each round over 2**14 keys takes it 2.5 to 3.5 microseconds.
 SAMPLES_PER_BUCKET = 64

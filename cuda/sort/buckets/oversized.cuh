@@ -15,7 +15,7 @@ namespace cupyprims::detail {
 template <int kThreads, int kCapacity>
 struct OversizedBucket {
   static constexpr u32 kSamples = 256;
-  static constexpr int kItems = lesser(96 / kRecordBytes, 12u);  // loads in flight together
+  static constexpr int kItems = lesser(64 / u32(sizeof(Record)), 12u);  // loads in flight together
 
   struct alignas(2 * sizeof(Key)) Progress {
     u32 done;   // records that are in the results
@@ -25,6 +25,7 @@ struct OversizedBucket {
   struct Storage {
     Key sample[kSamples];
     u32 warp_sums[kThreads / kLanes];
+    u32 gathered;
     Progress progress;  // zero between buckets
   };
 
@@ -139,22 +140,49 @@ struct OversizedBucket {
   // Otherwise as many as fit are staged.
   __device__ __forceinline__ u32 gather(Key least, Key greatest, BucketIo::Buffer staged,
                                         u32 result_start) const {
+    const u64 start = row_start() + result_start;
     u32 size = 0;
+    if constexpr (!kHasPayload) {
+      if (self.rank == 0) storage.gathered = 0;
+      __syncthreads();
+    }
     for_each_stretch(records(), [&](u32 first, const Record(&records)[kItems]) {
-      const auto is_wanted = [&](int i) {
-        return first + i * kLanes < bucket.size && order_of(records[i]) - least <= greatest - least;
-      };
-      const auto put = [&](int i, u32 slot) {
-        if (least == greatest) {
-          io.store<true>(row_start() + result_start + size + slot, records[i], row_start());
-        } else if (size + slot < kCapacity) {
-          staged.store(size + slot, records[i]);
-        }
-      };
-      size += self.template compact<kItems>(storage.warp_sums, is_wanted, put);
+      u32 wanted = 0;
+#pragma unroll
+      for (int i = 0; i < kItems; ++i) {
+        const bool is_in_range = order_of(records[i]) - least <= greatest - least;
+        wanted |= u32(is_in_range & (first + i * kLanes < bucket.size)) << i;
+      }
+      if constexpr (kHasPayload) {
+        size += self.template compact<kItems>(storage.warp_sums, wanted, [&](int i, u32 slot) {
+          if (least == greatest) return io.store<true>(start + size + slot, records[i], row_start());
+          if (size + slot < kCapacity) staged.store(size + slot, records[i]);
+        });
+      } else {
+        stage_in_any_order(records, wanted, staged);
+      }
     });
     __syncthreads();
+    if constexpr (!kHasPayload) {
+      size = storage.gathered;
+      for (u32 i = self.rank; i < size && least == greatest; i += kThreads) {
+        io.store<true>(start + i, {least}, 0);
+      }
+      __syncthreads();
+    }
     return size;
+  }
+
+  // This needs no barrier, so the warps' loads overlap.
+  __device__ __forceinline__ void stage_in_any_order(const Record (&records)[kItems], u32 wanted,
+                                                     BucketIo::Buffer staged) const {
+    const u32 through = warp_inclusive_sum<u32>(__popc(wanted), self.lane());
+    const u32 before = self.lane() == kLanes - 1 ? atomicAdd(&storage.gathered, through) : 0;
+    u32 slot = __shfl_sync(kAllLanes, before, kLanes - 1) + through - __popc(wanted);
+#pragma unroll
+    for (int i = 0; i < kItems; slot += wanted >> i++ & 1) {
+      if ((wanted >> i & 1) && slot < kCapacity) staged.store(slot, records[i]);
+    }
   }
 };
 

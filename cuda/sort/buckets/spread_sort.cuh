@@ -159,14 +159,13 @@ class SpreadSort {
     __syncthreads();
 
     u32 sum = 0, most = 0;
-    const Bins counted = storage_.bins[threadIdx.x];
+    Bins bins = storage_.bins[threadIdx.x];
 #pragma unroll
-    for (const u32 count : counted.counts) {
+    for (const u32 count : bins.counts) {
       most = greater(most, count);
       sum += count;
     }
     u32 slot = Group<kThreads>{threadIdx.x}.exclusive_sum(sum, storage_.warp_sums).before;
-    Bins bins = storage_.bins[threadIdx.x];  // keeping them meanwhile would spill
 #pragma unroll
     for (u32& count : bins.counts) count = (slot += count) - count;
     storage_.bins[threadIdx.x] = bins;

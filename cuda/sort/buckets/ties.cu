@@ -27,7 +27,6 @@ __device__ __forceinline__ Key* run_of(Key tie, Key* results, const BucketJob& j
 
 // Copies one kind of ties from a tile, in order. The whole block calls it.
 __device__ __forceinline__ void copy_ties(const Key* keys, u32 size, u32 kind, Key* target,
-                                          const BucketJob& job,
                                           u32 (&warp_sums)[kThreads / kLanes]) {
   const Group<kThreads> self{threadIdx.x};
   const u32 first = warp_id() * kLanes * kItems + lane_id();
@@ -36,10 +35,12 @@ __device__ __forceinline__ void copy_ties(const Key* keys, u32 size, u32 kind, K
   for (int i = 0; i < kItems; ++i) {
     if (first + i * kLanes < size) bits[i] = keys[first + i * kLanes];
   }
-  const auto is_wanted = [&](int i) {
-    return first + i * kLanes < size && (kind ? is_nan(bits[i]) : is_zero(bits[i]));
-  };
-  self.compact<kItems>(warp_sums, is_wanted, [&](int i, u32 slot) { target[slot] = bits[i]; });
+  u32 wanted = 0;
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    wanted |= u32(first + i * kLanes < size && (kind ? is_nan(bits[i]) : is_zero(bits[i]))) << i;
+  }
+  self.compact<kItems>(warp_sums, wanted, [&](int i, u32 slot) { target[slot] = bits[i]; });
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
@@ -76,7 +77,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     }
     for (u32 tile = first_tile; tile < end_tile; target += ties_in(tile++)) {
       const u32 start = tile * kTileSize, size = lesser(u32(job.length) - start, kTileSize);
-      if (ties_in(tile)) copy_ties(keys + start, size, kind, target, job, warp_sums);
+      if (ties_in(tile)) copy_ties(keys + start, size, kind, target, warp_sums);
     }
   }
 }

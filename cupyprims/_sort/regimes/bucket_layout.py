@@ -1,5 +1,6 @@
 """How rows are divided into buckets, and the blocks that fit a device; see cuda/sort/buckets."""
 
+import math
 from typing import NamedTuple
 
 from cupyprims._core.plans import Struct
@@ -12,7 +13,7 @@ from cupyprims._core.specs import (
     bits_within,
     ceil_div,
 )
-from cupyprims._core.tracing import ceil_of, choose, greater, lesser
+from cupyprims._core.tracing import call, ceil_of, choose, greater, lesser
 from cupyprims._rows.layout import Rows
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import Record, Request, record_of
@@ -190,8 +191,10 @@ class Layout(NamedTuple):
 
     @property
     def largest_bucket(self) -> int:
-        least, most = (self.finish.size * n for n in tuning.OVERSIZE_LIMITS)
-        return lesser(greater(self.rows * self.length // tuning.OVERSIZE_SHARE, least), most)
+        """The time to sort one bucket grows with the square of its size, if its keys differ."""
+        least, most = tuning.OVERSIZE_LIMITS
+        blocks = call(math.isqrt, self.rows * self.wanted_buckets // self.tuned.oversize_cost)
+        return self.finish.size * lesser(greater(blocks, least), most)
 
     def partition_bytes(self, tile: TileShape) -> int:
         """The size of the partition's ``Shared`` without the curve. It asserts that it fits."""
@@ -210,7 +213,7 @@ class Layout(NamedTuple):
         if not self.is_stable and self.most_parts == self.tuned.most_direct_buckets:
             tile = self.tuned.direct_partition or tile
         room = min(
-            self.device.shared_per_block, tuning.MAX_SHARED_PER_SM - RESERVED_SHARED_BYTES
+            self.device.shared_per_block, self.tuned.most_partition_shared - RESERVED_SHARED_BYTES
         )
         empty, with_one = (self.partition_bytes(tile._replace(items=n)) for n in (0, 1))
         items = (room - self.largest_curve.bytes - empty) // (with_one - empty)

@@ -58,7 +58,7 @@ def passes(
 
     # A look-back window may read what lies before the status table, but not use it.
     table_row = _DIGITS * offset_size
-    control = scratch.allot(_CONTROL_BYTES + tuning.LOOKBACK_WINDOW * table_row)
+    control = scratch.allot(_CONTROL_BYTES + tuning.SHORT_LOOKBACK_WINDOW * table_row)
     histogram_bytes = rows.total * (record.key_size * table_row + 16)
     histograms = scratch.allot(greater(histogram_bytes, least_histogram_bytes))
     tile_status = scratch.allot(status_bytes := greater(tiles, least_tiles) * table_row)
@@ -121,7 +121,7 @@ def _tuned_tile(rows: Rows, record: Record, offset_size: int) -> TileShape:
         short = short._replace(items=min(short.items, tuning.MOST_WIDE_ORIGIN_ITEMS))
     if record.key_size >= 4 and rows.size <= tuning.TINY_LENGTH:
         return short._replace(items=min(short.items, tuning.TINY_ITEMS))
-    if rows.size <= tuning.SHORT_LENGTH:
+    if rows.size <= (tuning.SHORT_LENGTH if record.registers <= 2 else tuning.SHORT_WIDE_LENGTH):
         return short
     fill = rows.length / (ceil_div(rows.length, long.size) * long.size)
     # More tiles take more scratch memory, of which the tables get a tenth.
@@ -148,6 +148,7 @@ def _tile_shape(device: DeviceFacts, rows: Rows, record: Record, offset_size: in
 
 def _onesweep(request: Request, record: Record, offset_size: int, tile: TileShape) -> KernelSpec:
     shared_bytes = _shared_bytes(tile.threads, tile.items, record, offset_size)
+    is_short = tile.blocks_per_sm > 1 and record.registers <= 2
     return kernel(
         "sort/onesweep.cu",
         shared_bytes,
@@ -159,7 +160,7 @@ def _onesweep(request: Request, record: Record, offset_size: int, tile: TileShap
         kItems=tile.items,
         kBlocksPerSm=tile.blocks_per_sm,
         kLooksAhead=record.size <= tuning.MOST_PREFETCHED_RECORD,
-        kWindow=tuning.LOOKBACK_WINDOW,
+        kWindow=tuning.SHORT_LOOKBACK_WINDOW if is_short else tuning.LOOKBACK_WINDOW,
         kCommonShare=tuning.COMMON_SHARE,
         kRankBatch=tuning.RANK_BATCH,
         kScatterBatch=tuning.SCATTER_BATCH,
@@ -173,7 +174,7 @@ def _histogram(
 ) -> tuple[KernelSpec, int]:
     """Returns the kernel, and how many blocks it has for each row."""
     threads, copy_bytes = tuning.HISTOGRAM_THREADS, request.key.size * _DIGITS * 4
-    per_sm = 1 if rows.total == 1 and rows.size > tuning.HIST_SHORT else tuning.HISTOGRAM_BLOCKS_PER_SM
+    per_sm = 1 if rows.total == 1 and rows.size > tuning.SHORT_LENGTH else tuning.HISTOGRAM_BLOCKS_PER_SM
     per_sm = min(per_sm, device.threads_per_sm // threads)
     room = min(device.shared_per_sm // per_sm, device.shared_per_block) - RESERVED_SHARED_BYTES
     copies = next(n for n in (32, 16, 8, 4, 2, 1) if n * copy_bytes <= room)
