@@ -30,6 +30,11 @@ extern "C" int cub_version() { return CUB_VERSION; }
     return cub::DeviceReduce::ArgMin(scratch, *bytes, in, least, index, length);        \
   }
 
+extern "C" int descending_sort_int64(void* scratch, size_t* bytes, uint32_t length, int64_t* in,
+                                     int64_t* out) {
+  return cub::DeviceRadixSort::SortKeysDescending(scratch, *bytes, in, out, length);
+}
+
 SORT(uint8, uint8_t)
 SORT(float16, __half)
 SORT(int32, int32_t)
@@ -38,7 +43,6 @@ SORT(float32, float)
 SORT(int64, int64_t)
 SORT(float64, double)
 
-ARGSORT(int32, int32_t)
 ARGSORT(uint32, uint32_t)
 ARGSORT(float32, float)
 ARGSORT(int64, int64_t)

@@ -61,8 +61,8 @@ def _fastest(calls):
     return min(filter(None, calls), key=seconds, default=None)
 
 
-def sort(array):
-    return _bind("sort", array, cupy.empty_like(array))
+def sort(array, descending=False):
+    return _bind("descending_sort" if descending else "sort", array, cupy.empty_like(array))
 
 
 def sort_rows(array):

@@ -5,7 +5,7 @@ import numpy as np
 from cupyprims._select.regimes import sample_size
 
 
-def _scrambled(numbers):
+def scrambled(numbers):
     """As in cuda/common/scramble.cuh."""
     numbers = numbers * 0x9E3779B1 % 2**32
     return (numbers ^ numbers >> 15) * 0x9E3779B1 % 2**32
@@ -152,7 +152,7 @@ class Distributions:
         """
         xp, bits = self._xp, f"u{self._dtype.itemsize}"
         count = sample_size(self._size)
-        places = [(i << 32 | _scrambled(i)) * self._size // (count << 32) for i in range(count)]
+        places = [(i << 32 | scrambled(i)) * self._size // (count << 32) for i in range(count)]
         sample = self.plain(count)
         keys = sample.max(keepdims=True).view(bits) - self._rng.integers(0, 1000, self._size, bits)
         keys[xp.asarray(places)] = sample.view(bits)

@@ -83,6 +83,10 @@ def _arrays(results):
     return [cupy.asarray(x) for x in (results if isinstance(results, tuple) else [results])]
 
 
+def _are_equal(a, b):
+    return cupy.array_equal(a, b) or cupy.array_equal(a, b, equal_nan=True)
+
+
 def _scratch_bytes(call):
     """What a fresh pool had to take from the device, less the results."""
     pool = cupy.cuda.MemoryPool()
@@ -124,7 +128,7 @@ def _check(benchmark, case, contender, operands, call, expected):
         if essence := case.operation.essence:
             expected, results = ([essence(operands[0], *x)] for x in (expected, results))
         tolerance = case.operation.tolerance
-        agree = functools.partial(cupy.allclose, atol=tolerance) if tolerance else cupy.array_equal
+        agree = functools.partial(cupy.allclose, atol=tolerance) if tolerance else _are_equal
         assert all(agree(a, b) for a, b in zip(expected, results, strict=True))
 
 

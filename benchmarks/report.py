@@ -64,6 +64,20 @@ def _sweep_row(name, sweep):
     ]
 
 
+def _kinds_row(name, sweep):
+    """For a sweep over kinds of data."""
+    leads = {case: times["CUB"] / times[OURS] for case, (times, _) in sweep.items()}
+    worst, target = min(leads, key=leads.get), next(iter(sweep)).target
+    return [
+        name,
+        str(len(sweep)),
+        f"{statistics.geometric_mean(leads.values()):.2f} x",
+        f"{leads[worst]:.2f} x",
+        worst.values,
+        f"{target}: met by {sum(lead >= target.factor for lead in leads.values())}",
+    ]
+
+
 def _table(header, rows):
     if rows:
         yield ""
@@ -103,6 +117,10 @@ def lines(results):
     sweeps = {}
     for case in filter(lambda case: case.sweep, results):
         sweeps.setdefault(case.sweep, {})[case] = results[case]
+    kinds = {name: sweeps.pop(name) for name in list(sweeps) if next(iter(sweeps[name])).values}
+    header = ["sweep", "kinds of data", "mean lead on CUB", "least", "on", "target"]
+    if cub.library():
+        yield from _table(header, [_kinds_row(name, sweep) for name, sweep in kinds.items()])
     header = ["sweep", "cases", "x floor: median", "worst", "at"]
     header += [*(f"least lead on {peer}" for peer in SWEEP_PEERS), "accel's least lead"]
     header += ["most scratch", "target"]
@@ -110,7 +128,7 @@ def lines(results):
     missed = [
         _row(case, times, info)
         for case, (times, info) in results.items()
-        if case.sweep and not case.target.is_met(times, info["floor_seconds"])
+        if case.sweep and case.target.is_met(times, info["floor_seconds"]) is False
     ]
     yield from _table(
         ["missed in a sweep", OURS, *PEERS, ACCEL, "GB/s", "of floor", "MiB", "target"], missed

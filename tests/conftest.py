@@ -209,7 +209,13 @@ def small_strategies(small_tiles, retune_sort, retune_buckets):
         most_direct_buckets=32,
         counters=1024,
     )
-    retune_sort(samples_at_random=False, usual_samples=1 << 11, sizes_for_more_levels=(0, 0), sample_threads=128, row_threads=64)
+    retune_sort(
+        samples_at_random=False,
+        usual_samples=1 << 11,
+        sizes_for_more_levels=(0, 0),
+        sample_threads=128,
+        row_threads=64,
+    )
     retune_sort(
         least_counted_lengths={1: 0, 2: 0},
         least_presorted_length=0,
@@ -227,6 +233,16 @@ def always_buckets(small_strategies, retune_sort, retune_buckets):
     retune_sort(least_presorted_length=1 << 30, partition_cost=0, finish_cost=0)
     retune_sort(oversize_limits=(1000, 1000))
     retune_buckets(step_cost=0, repeat_cost=0)
+
+
+@pytest.fixture
+def without_pivots(always_buckets, retune_buckets):
+    retune_buckets(most_pivots=0)
+
+
+@pytest.fixture
+def poor_curves(without_pivots, retune_buckets):
+    retune_buckets(most_levels=2, first_cell_bits=4, cell_bits=4)
 
 
 @pytest.fixture

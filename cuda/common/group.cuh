@@ -85,8 +85,8 @@ struct Group {
     return {warp_min(own.least), warp_max(own.greatest)};
   }
 
-  // Calls `put(item, slot)` for the items whose bits are set in `wanted`, with slots in the order of
-  // warp, item and lane. Returns how many there are. The group must be a block of whole warps.
+  // Calls `put(item, slot)` for the items whose bits are set in `wanted`, with slots in the order
+  // of warp, item and lane. Returns how many there are. The group must be a block of whole warps.
   template <int kItems, class Put>
   __device__ __forceinline__ u32 compact(u32 (&warp_sums)[kWarps], u32 wanted, Put put) const {
     __syncthreads();

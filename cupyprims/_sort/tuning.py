@@ -19,7 +19,7 @@ class BucketTuning(NamedTuple):
     # Below these the sort by digits is faster, or leads CUB by less than a trial of buckets takes.
     least_size: int  # of all rows
     partition: TileShape
-    # The second is up to 9% slower, but may save a partition or a window.
+    # The second is up to 9% slower, but may save a partition or a window. A third fits small GPUs.
     finishes: tuple[TileShape, ...]
     bins_per_thread: int  # 8 cost bare float32 7% of the finish
 
@@ -40,8 +40,8 @@ class BucketTuning(NamedTuple):
     counters: int = 8192  # in a partition; half as many cost up to 4%
     # With more windows, which each read the keys, buckets no longer save time.
     most_windows: int = 6
-    # How full the average bucket is. From 0.6 to 0.72 the time is within 1%; then overflows grow.
-    fill: float = 0.69
+    # How full the average bucket is. From 0.66 to 0.72 the time is within 2%; then overflows grow.
+    fill: float = 0.71
 
     # A row must repay its sample and its tables.
     least_length: int = 0
@@ -157,7 +157,7 @@ def _with_payloads(keys: BucketTuning, partition_items: int, finish_items: int) 
     """A stable partition has the 256 parts of a digit."""
     return keys._replace(
         partition=TileShape(512, partition_items, 1),
-        finishes=(TileShape(512, finish_items, 2), TileShape(1024, finish_items, 1)),
+        finishes=tuple(TileShape(n, finish_items, 1024 // n) for n in (512, 1024, 256)),
         bins_per_thread=8,
         most_pivots=256,
         most_direct_buckets=256,
@@ -166,8 +166,12 @@ def _with_payloads(keys: BucketTuning, partition_items: int, finish_items: int) 
 
 
 # Narrow keys with payloads gain only a tenth from buckets, so little may go wrong.
-_NARROW_RECORDS = _NARROW_KEYS._replace(least_size=1 << 25, least_length=50_000, oversize_cost=64, repeat_cost=100)
-_WIDE_RECORDS = _WIDE_KEYS._replace(most_passes_over_rows=2, oversize_cost=24, most_partition_shared=228 << 10)
+_NARROW_RECORDS = _NARROW_KEYS._replace(
+    least_size=1 << 25, least_length=50_000, oversize_cost=64, repeat_cost=100
+)
+_WIDE_RECORDS = _WIDE_KEYS._replace(
+    most_passes_over_rows=2, oversize_cost=24, most_partition_shared=228 << 10
+)
 # By the sizes of the key and of its payload.
 BUCKETS = {
     (4, 0): _NARROW_KEYS,

@@ -7,7 +7,7 @@ import pytest
 import cupyprims
 from benchmarks import distributions
 from cupyprims._core import specs
-from tests import samples
+from tests import oracle, samples
 from tests.reduce import test_header
 from tests.sort import test_block_radix_sort, test_buckets
 
@@ -32,6 +32,9 @@ GLOBAL_BARRIERS = [
 ]
 
 
+GROUP_BARRIERS_OF_BUCKETS = [("common/group.cuh", 1), ("common/group.cuh", 2)]
+
+
 def run_every_kernel():
     cupy.emulated.shuffles_lanes = True  # reaches the repair
     array = cupy.asarray(samples.random_bits(np.dtype("u4"), 2051))[1:]
@@ -50,8 +53,13 @@ def run_every_kernel():
 
 
 def run_the_bucket_sort():
-    keys = test_buckets.bunched(np.dtype("i8"), 10_000)
-    cupyprims.argsort(cupy.asarray(keys))
+    cupy.emulated.shuffles_lanes = True
+    for name in ("hot", "power", "plain"):
+        oracle.check_sorts(distributions.draw(np, "f4", 9000, name).reshape(2, -1))
+    for keys in (test_buckets.bunched, test_buckets.crowded):
+        oracle.check_sort_and_argsort(keys(np.dtype("i8"), 10_000))
+    oracle.check_sort_and_argsort(distributions.draw(np, "i8", 5000, "few100"))
+    oracle.check_sort_and_argsort(distributions.draw(np, "i8", 5000, "spikes"))
 
 
 def run_the_selections():
@@ -70,7 +78,10 @@ def run_the_selections():
 def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)
     run = run_every_kernel
-    if path.startswith(("sort/buckets/", "block/histogram.cuh")):
+    if (
+        path.startswith(("sort/buckets/", "block/histogram.cuh"))
+        or (path, occurrence) in GROUP_BARRIERS_OF_BUCKETS
+    ):
         request.getfixturevalue("always_buckets")
         run = run_the_bucket_sort
     elif path.startswith("select/"):

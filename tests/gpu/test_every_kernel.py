@@ -32,6 +32,10 @@ def long_sort(dtype):
         assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
 
 
+def long_stable_sorts(dtype):
+    oracle.check_sorts(draw(np, dtype, 3_000_000, "hot"))
+
+
 def selections(shape):
     return lambda dtype: checks.check_everything(samples.tied(dtype, shape))
 
@@ -73,7 +77,8 @@ CASES = [
     ("block_rows", sorts((3, 3000)), EVERY_WIDTH),
     ("copy_rows histogram onesweep", sorts((100_000, 3), 0), (*EVERY_WIDTH, "c16")),
     ("count_values fill", long_sort, ("u1", "i2")),
-    ("presorted sample count_buckets partition finish merge", long_sort, ("f4", "i8")),
+    ("presorted sample count_buckets partition finish", long_sort, ("f4", "i8")),
+    ("stable_partition ties", long_stable_sorts, ("f8",)),
     ("select_short", selections((500, 25)), EVERY_WIDTH),
     ("select_block", selections((20, 5000)), EVERY_WIDTH),
     ("bracket sieve settle", selections((2, 400_000)), EVERY_WIDTH),
@@ -119,6 +124,7 @@ def test_small_tiles_reach_every_file(watch_plans, small_strategies, small_selec
         sorts(shape, axis)(dtype)
     for host in (draw(np, "u1", 999, "plain"), draw(np, dtype, 5000, "plain")):
         assert_same(cupyprims.sort(cupy.asarray(host)), np.sort(host))
+    oracle.check_sorts(draw(np, dtype, 5000, "hot"))
     for shape in ((9, 12), (2, 99), (2, 999)):
         checks.check_medians(samples.tied(dtype, shape), 1)
     checks.check_quantiles(samples.tied(dtype, (3, 200)), np.linspace(0, 1, 9), 1)

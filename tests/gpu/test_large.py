@@ -136,11 +136,35 @@ def test_distributions_at_the_tuned_sizes(dtype, length):
     """Against CuPy's stable argsort, as NumPy's would take minutes."""
     for name in ("plain", "sorted", *HARD_FOR_SORTS[dtype]):
         array = draw(cupy, dtype, length, name)
-        order = cupy.argsort(array)
+        order, bits = cupy.argsort(array), f"u{array.itemsize}"
         expected = array[order]
         assert (cupyprims.argsort(array) == order).all(), name
-        assert (cupyprims.sort(array) == expected).all(), name
-        assert (cupyprims.sort(array, stable=True, out=array) == expected).all(), name
+        assert (cupyprims.sort_by_key(array, array).values.view(bits) == expected.view(bits)).all()
+        assert cupy.array_equal(cupyprims.sort(array), expected, equal_nan=True), name
+        cupyprims.sort(array, stable=True, out=array)
+        assert (array.view(bits) == expected.view(bits)).all(), name
+
+
+@huge
+@pytest.mark.parametrize("shape", [(700, 50_001), (9, 1_000_003), (3, 4_000_001)], ids=str)
+@pytest.mark.parametrize("dtype", HARD_FOR_SORTS)
+def test_distributions_in_long_rows(dtype, shape):
+    for name in ("plain", *HARD_FOR_SORTS[dtype]):
+        array = draw(cupy, dtype, shape[0] * shape[1], name).reshape(shape)
+        order, bits = cupy.argsort(array), f"u{array.itemsize}"
+        expected = cupy.take_along_axis(array, order, 1)
+        assert (cupyprims.argsort(array) == order).all(), name
+        assert (cupyprims.sort(array, stable=True).view(bits) == expected.view(bits)).all(), name
+
+
+@huge
+def test_argsort_in_three_stable_passes(gigabytes, sort_plans, chosen):
+    gigabytes(30)
+    length, prime = 600_000_000, 1_000_000_007
+    array = built(length, np.int64, lambda i: (i * prime % length) << 30)
+    assert_follows(cupyprims.argsort(array), lambda i: i * pow(prime, -1, length) % length)
+    assert [launch.name for launch in sort_plans[0].launches].count("stable_partition") == 3
+    assert chosen() == ["buckets"]
 
 
 @over(["f4", "f8"])
@@ -148,7 +172,7 @@ def test_edge_values_among_millions_in_buckets(chosen, dtype):
     host = draw(np, dtype, 13_000_003, "plain")
     host[::20_011] = samples.hard(dtype, host[::20_011].size)
     check_sorts(host, descending=True)
-    assert chosen()[::2] == ["buckets", "buckets", "digits"]
+    assert chosen()[::2] == ["buckets", "buckets", "buckets" if dtype.itemsize == 8 else "digits"]
 
 
 @huge

@@ -168,7 +168,16 @@ def test_a_graph_chooses_its_strategy_at_each_replay(chosen):
             stream.begin_capture()
             result = cupyprims.sort(array)
             graph = stream.end_capture()
-        for name in ("sorted", "fooling", "lognormal", "mostly0", "plain"):
+        for name in (
+            "sorted",
+            "fooling",
+            "lognormal",
+            "mostly0",
+            "few",
+            "stamps",
+            "spikes",
+            "plain",
+        ):
             host = draw(np, array.dtype, array.size, name)
             array.set(host)
             graph.launch()

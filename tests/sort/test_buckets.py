@@ -81,16 +81,6 @@ def crowded(dtype, length):
     return host
 
 
-@pytest.fixture
-def without_pivots(retune_buckets, small_strategies):
-    retune_buckets(most_pivots=0)
-
-
-@pytest.fixture
-def poor_curves(retune_buckets, without_pivots):
-    retune_buckets(most_levels=2, first_cell_bits=4, cell_bits=4)
-
-
 @over(["f4", "f8"])
 @both_depths
 @pytest.mark.sanitize
@@ -160,14 +150,16 @@ def test_those_keys_need_the_slow_paths(
         ([0.0, -0.0, np.nan, -np.nan] * 10, "buckets"),
         ([0.0] * 2000 + [np.nan] * 500, "buckets"),
         ([0.0] * 2000 + [np.nan, -np.nan], "buckets"),
-        ([0.0] * 2800 + [-0.0], "digits"),
+        ([0.0, -0.0] * 700 + [np.nan] * 1400 + [-np.nan] * 100, "buckets"),
+        (np.arange(0x7FF8 << 48, 0x7FF9 << 48, 3 << 35).view("f8"), "digits"),
     ],
-    ids=["a few", "identical", "a few that differ", "too many to save"],
+    ids=["a few", "identical", "a few that differ", "many that differ", "no room to save"],
 )
 @pytest.mark.sanitize
 def test_zeros_and_nans_keep_their_order(
-    always_buckets, chosen, dtype, descending, length, ties, in_place
+    always_buckets, retune_sort, chosen, dtype, descending, length, ties, in_place
 ):
+    retune_sort(oversize_limits=(8, 8))
     host = draw(np, dtype, length, "plain")
     host[np.random.default_rng(0).choice(host.size, len(ties), replace=False)] = ties
     array = cupy.asarray(host)
@@ -242,16 +234,12 @@ def test_wide_look_back_words(always_buckets, retune_sort, chosen):
 def test_the_tuned_shapes(retune_sort, chosen, dtype, finish, is_direct):
     if runtime.device_facts(runtime.current_device()).shared_per_block <= 64 << 10:
         pytest.skip("these shapes need more shared memory than a T4 has")
-    changes = {
-        "least_size": 0,
-        "least_length": 0,
-        "step_cost": 0,
-        "repeat_cost": 0
-    }
+    changes = {"least_size": 0, "least_length": 0, "step_cost": 0, "repeat_cost": 0}
     changes |= {} if is_direct else {"most_direct_buckets": 1}
     tuned = tuning.BUCKETS.items()
     retune_sort(
-        partition_cost=0, oversize_limits=(1000, 1000),
+        partition_cost=0,
+        oversize_limits=(1000, 1000),
         buckets={k: x._replace(finishes=(x.finishes[finish],), **changes) for k, x in tuned},
     )
     length = 280_000 // dtype.itemsize

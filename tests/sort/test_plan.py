@@ -11,7 +11,7 @@ from tests.samples import DEVICES, over
 
 LENGTHS = [1, 1000, 2**23, 2**23 + 1, 2**28 + 5, 2**30 - 1, 2**30, 2**32, 2**32 + 1, 2**35]
 LENGTHS += [base << shift for base in (2, 3) for shift in (20, 21, 22, 23, 25, 30)]
-STATIC_SHARED = ("fill", "presorted", "sample", "merge")  # they ask for none at launch
+STATIC_SHARED = ("fill", "presorted", "ties")  # they ask for none at launch
 ROW_LENGTHS = sorted(
     {base << shift | odd for base in (2, 3) for shift in range(18) for odd in (0, 1)}
 )
@@ -72,10 +72,9 @@ def test_scratch_memory_of_many_rows(dtype, axis):
 @EVERY_WIDTH
 def test_launches_do_not_grow_with_the_rows(dtype):
     for request in requests(dtype):
-        one, *others = (planned(request, (n, 100_000), 1).kernels for n in (1, 2, 7, 50_000))
-        is_counted = request.is_bare and dtype.itemsize == 1
-        assert len({len(kernels) for kernels in others}) == 1
-        assert len(one) == (2 if is_counted else len(others[0]))
+        counts = [len(planned(request, (n, 100_000), 1).kernels) for n in (1, 2, 7, 500, 50_000)]
+        assert counts[:3] == [2, 2, 2]
+        assert counts[3] == counts[4] <= 8
 
 
 @EVERY_WIDTH

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import cupyprims
-from benchmarks.distributions import HARD_FOR_SORTS, draw
-from cupyprims._sort.regimes import bucket_layout
+from benchmarks.distributions import HARD_FOR_SORTS, draw, scrambled
 from tests import samples
 from tests.oracle import (
     assert_same,
@@ -40,9 +39,9 @@ def test_the_benchmarks_distributions(dtype, name):
         ("f4", "sorted", "copy"),
         ("i8", "equal", "copy"),
         ("i8", "below1e6", "digits"),
-        ("f4", "mostly0", "digits"),
-        ("i8", "zipf", "digits"),
-        ("f4", "fooling", "digits"),
+        *(("f4", name, "buckets") for name in ("few", "hot", "counts", "mostly0", "missing")),
+        *(("i8", name, "buckets") for name in ("zipf", "power", "cauchy", "missing")),
+        *(("f8", name, "buckets") for name in ("stamps", "cluster", "fooling")),
     ],
 )
 def test_the_choice(chosen, dtype, name, strategy):
@@ -51,50 +50,47 @@ def test_the_choice(chosen, dtype, name, strategy):
     assert chosen() == [strategy]
 
 
-VERDICT = ("sort/buckets/count_buckets.cu", "fits ? Strategy::kBuckets : Strategy::kDigits")
-
-
-@pytest.mark.parametrize(("name", "strategy"), [("cluster", "digits"), ("fooling", "trial")])
-def test_only_the_count_sees_through_data_that_fools_the_sample(mutate, chosen, name, strategy):
-    mutate(*VERDICT, "Strategy::kBucketsOnTrial")
+@pytest.mark.parametrize(("name", "strategy"), [("plain", "buckets"), ("repeats20", "digits")])
+def test_narrow_records_that_repeat_take_digits(chosen, name, strategy):
     host = draw(np, "f4", 12_000, name)
-    host[::100] = draw(np, "f4", 120, "plain") * 1e30
-    cupyprims.sort(cupy.asarray(host))
-    assert chosen() == [strategy]
+    check_sort_and_argsort(host)
+    assert chosen() == ["buckets", strategy]
 
 
-@pytest.mark.parametrize(
-    ("name", "strategy"), [("mostly0", "digits"), ("repeats1000", "digits"), ("repeats20", "trial")]
-)
-def test_the_first_round_sees_frequent_values(mutate, chosen, name, strategy):
-    mutate(*VERDICT, "Strategy::kBucketsOnTrial")
-    mutate("sort/buckets/sample.cu", "sampler.check_for_clusters();", "")
-    cupyprims.sort(cupy.asarray(draw(np, "f4", 12_000, name)))
-    assert chosen() == [strategy]
+def hidden_cluster(length):
+    """Its odd positions are closer together than any curve can tell."""
+    host = draw(np, "u8", length, "plain")
+    host[1::2] = 2**63 + np.arange(length // 2, dtype="u8") * 7 % 31
+    host[1::4] += np.uint64(2**62)
+    return host
 
 
-@pytest.mark.parametrize("copies", [2, 4, 8])
-@pytest.mark.parametrize("repeat", [np.tile, np.repeat])
-def test_a_few_copies_in_a_pattern_are_not_taken_for_many(retune_buckets, chosen, repeat, copies):
-    retune_buckets(most_equal_keys=30)
-    host = repeat(draw(np, "f4", 2**14 // copies, "plain"), copies)
-    assert_sorted(cupyprims.sort(cupy.asarray(host)), host)
-    assert chosen() == ["buckets"]
-
-
-@pytest.mark.parametrize(("name", "strategy"), [("fooling", "digits"), ("reversed", "trial")])
-def test_a_give_up_count_stops_early(few_multiprocessors, mutate, chosen, name, strategy):
-    counted_little = "memory.bucket_cursors[job.buckets - 1] < job.length / 2"
-    mutate(*VERDICT, f"{counted_little} ? Strategy::kDigits : Strategy::kBucketsOnTrial")
-    cupyprims.sort(cupy.asarray(draw(np, "f4", 40_000, name)))
-    assert chosen() == [strategy]
-
-
+@pytest.mark.parametrize("refuser", ["sample", "count"])
+@pytest.mark.parametrize("rows", [1, 3])
 @pytest.mark.sanitize
-def test_a_count_that_stopped_early_is_never_used(few_multiprocessors, monkeypatch, chosen):
-    monkeypatch.setattr(bucket_layout.Layout, "give_up_count", 50)
-    check_sort_and_argsort(draw(np, "f8", 12_000, "plain"))
+def test_one_row_that_buckets_do_not_suit(mutate, chosen, refuser, rows):
+    """The digits' histograms then get the memory of the rows' tables."""
+    other = {"sample": "count_buckets.cu", "count": "pivots.cuh"}[refuser]
+    old = {"sample": "if (state.count_refuses)", "count": "sample_refuses, 1u"}[refuser]
+    new = {"sample": "if (false)", "count": "sample_refuses, 0u"}[refuser]
+    mutate(f"sort/buckets/{other}", old, new)
+    host = draw(np, "u8", rows * 7000, "plain").reshape(rows, -1)
+    host[-1] = hidden_cluster(7000)
+    check_sort_and_argsort(host)
     assert chosen() == ["digits"] * 2
+
+
+@pytest.mark.gpu("the emulator's clock stands still")
+def test_no_input_fools_the_sample_every_time(retune_sort, chosen):
+    """Many keys are equal, but none that the fixed sample sees."""
+    host = draw(np, "f4", 16_384, "plain")
+    numbers = np.arange(2048, dtype="u8")
+    seen = (numbers % 128 * 16 + numbers // 128) * 8 + (scrambled(numbers) >> 29)
+    host[np.setdiff1d(np.arange(host.size), seen)[::3]] = 1
+    for at_random, strategy in ((False, "digits"), (True, "buckets")):
+        retune_sort(samples_at_random=at_random)
+        assert_sorted(cupyprims.sort(cupy.asarray(host)), host)
+        assert chosen() == [strategy]
 
 
 def in_order(host, descending=False):

@@ -15,7 +15,6 @@ static_assert(kTileSize < 1 << 16, "a tile's ties are counted in 16 bits");
 struct CountJob {
   Divisor<u32> blocks_in_row;
   Windows windows;
-  u64 most_saved_ties;
   u64 histogram_bytes;
 };
 
@@ -94,9 +93,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1024 / kThreads)
   if (!arrives_last(&tables.state().count_arrivals, u32(own.blocks_in_row.value))) return;
   using Layout = RowLayout<kThreads>;
   Layout{memory, job, row, curve, *reinterpret_cast<Layout::Storage*>(counters)}.run();
-  if (kCountsTies && threadIdx.x < 2) {
-    const Ties ties = tables.state().ties[threadIdx.x];
-    if (ties.differ() && ties.count > own.most_saved_ties) store_relaxed(&state.count_refuses, 1u);
+  if (kCountsTies && job.overlaps && threadIdx.x == 0 && !can_save_ties(tables.state(), job)) {
+    store_relaxed(&state.count_refuses, 1u);
   }
 
   if (!arrives_last(&state.counted_rows, u32(job.rows))) return;

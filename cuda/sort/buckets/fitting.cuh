@@ -35,7 +35,8 @@ __device__ __forceinline__ void choose_scale(const Sample& sample, u32& varying_
     own = sample.extremes(own);
     if (own.least > own.greatest) break;
     // The former ends get a margin, so that they do not share a height with the new ones.
-    const Key margin = attempt > 0 ? ((own.greatest - own.least) >> sample.curve.cell_bits(0)) + 1 : 0;
+    const Key margin =
+        attempt > 0 ? ((own.greatest - own.least) >> sample.curve.cell_bits(0)) + 1 : 0;
     range = {own.least - (attempt > 0 ? lesser<Key>(margin, own.least - range.least) : 0),
              own.greatest + lesser<Key>(margin, range.greatest - own.greatest)};
     const bool are_close = gap < (range.greatest - range.least) >> kCloseBits;
@@ -50,7 +51,8 @@ __device__ __forceinline__ void choose_scale(const Sample& sample, u32& varying_
     centre = lesser<Key>(sample.extremes({own, own}).least, kAllOnes<Key> - 2);
   }
   if (threadIdx.x > 0) return;
-  const auto linear = LinearScale<Key>::around(range.least, range.greatest, sample.curve.cell_bits(0));
+  const auto linear =
+      LinearScale<Key>::around(range.least, range.greatest, sample.curve.cell_bits(0));
   *sample.curve.fit = {linear, {centre}, 0, 0, is_logarithmic};
 }
 

@@ -45,8 +45,8 @@ struct Span {
 // A bucket, or the records of one pivot. Its two starts are positions in its row.
 struct alignas(16) Bucket {
   u32 row, size;
-  u32 start;         // in the buffer that the last partition writes
-  u32 result_start;  // this is further on if that buffer leaves no room for the pivots
+  u32 start;  // in a buffer, which has the buckets first and then any pivots
+  u32 result_start;
 };
 
 // What one kernel learns about all the rows, for later ones.
@@ -94,13 +94,17 @@ struct BucketJob : Job {
   // Where a row's tables lie, in bytes from its `RowState`.
   u64 fit_offset, cursors_offset, pivot_runs_offset, extra_offset, row_bytes;
 
-  u64 capacity;                          // the records that a block sorts at once
-  u64 largest_bucket;                    // a larger one would keep its block busy for too long
-  u64 samples;                           // of each row
-  u64 passes;                            // how many partitions bring a bucket together
-  u64 is_stable;                         // whether they are those of stable_partition.cu
+  u64 capacity;        // the records that a block sorts at once
+  u64 largest_bucket;  // a larger one would keep its block busy for too long
+  u64 samples;         // of each row
+  u64 passes;          // how many partitions bring a bucket together
+
+  u64 is_stable;          // whether those are stable_partition.cu's
+  u64 finishes_in_place;  // whether the last of them writes the keys to the results
+
   u64 first_radix, first_radix_inverse;  // see `digit_of`
   u64 group_bits;                        // of a bucket's number within its group; see partition.cu
+  u64 most_saved_ties;                   // see ties.cuh
 
   __device__ __forceinline__ u32 first_pivot() const { return curve.first_pivot(); }
 

@@ -123,16 +123,17 @@ struct RowLayout {
   }
 
   // `packed` is where the bucket would lie if there were no pivots.
-  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, u32 listed_size, u32 entry) const {
+  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, u32 listed_size,
+                                                 u32 entry) const {
     const u32 result_start = packed.start + pivot_keys_below(number);
-    const Bucket bucket{row, listed_size, job.is_stable ? packed.start : result_start,
-                        result_start};
-    tables.cursors()[number] = bucket.start;
-    if (is_ordinary(bucket.size)) {
-      memory.buckets[entry] = bucket;
-    } else if (bucket.size > 0) {
-      memory.buckets[-1 - int(atomicAdd(&memory.state->oversized_buckets, 1u))] = bucket;
-      if (bucket.size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
+    const u32 start = job.finishes_in_place ? result_start : packed.start;
+    tables.cursors()[number] = start;
+    if (is_ordinary(listed_size)) {
+      memory.buckets[entry] = {row, listed_size, start, result_start};
+    } else if (listed_size > 0) {
+      const int index = -1 - int(atomicAdd(&memory.state->oversized_buckets, 1u));
+      memory.buckets[index] = {row, listed_size, packed.start, result_start};
+      if (listed_size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
     }
     for (u32 pass = 0; pass + 1 < job.passes && job.is_stable; ++pass) {
       atomicAdd(&storage.digit_counts[pass][job.digit_of(number, pass)], packed.size);
@@ -142,7 +143,7 @@ struct RowLayout {
   // How many keys the buckets before this one have.
   __device__ __forceinline__ u32 packed_start(u32 bucket, u32 keys_in_buckets) const {
     if (bucket >= job.first_pivot()) return keys_in_buckets;
-    return tables.cursors()[bucket] - (job.is_stable ? 0 : pivot_keys_below(bucket));
+    return tables.cursors()[bucket] - (job.finishes_in_place ? pivot_keys_below(bucket) : 0);
   }
 
   __device__ __forceinline__ void lay_out_pivots(u32 keys_in_buckets) const {

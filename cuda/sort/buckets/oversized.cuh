@@ -68,13 +68,10 @@ struct OversizedBucket {
  private:
   __device__ __forceinline__ u64 row_start() const { return bucket.row * job.length; }
 
-  // If the bucket lies in the results, `copy_if_constant` moves its keys to spare memory.
-  __device__ __forceinline__ bool is_in_results() const {
-    return io.source().keys == memory.output.keys;
-  }
-
+  // If the bucket lies in the results, `copy_if_constant` moves its keys to the spare buffer.
   __device__ __forceinline__ BucketIo::Buffer records() const {
-    return (is_in_results() ? spare_buffer(memory) : io.source()).from(row_start() + bucket.start);
+    const auto buffer = job.finishes_in_place ? spare_buffer(memory) : io.source();
+    return buffer.from(row_start() + bucket.start);
   }
 
   // Calls `visit(first, records)` for each stretch of the bucket. A warp's items are one run.
@@ -93,7 +90,8 @@ struct OversizedBucket {
 
   // Copies the bucket to the results, and returns whether that has sorted it.
   __device__ __forceinline__ bool copy_if_constant() const {
-    const auto source = io.source().from(row_start() + bucket.start);
+    const u32 start = job.finishes_in_place ? bucket.result_start : bucket.start;
+    const auto source = io.source().from(row_start() + start);
     const Key first_key = order_of(source.load(0));
     __syncthreads();
     bool varies = false;
@@ -103,7 +101,7 @@ struct OversizedBucket {
         const u64 index = row_start() + first + i * kLanes;
         if (first + i * kLanes >= bucket.size) continue;
         varies |= order_of(records[i]) != first_key;
-        if (is_in_results()) memory.spare_keys[index + bucket.start] = records[i].key;
+        if (job.finishes_in_place) memory.spare_keys[index + bucket.start] = records[i].key;
         io.store<true>(index + bucket.result_start, records[i], row_start());
       }
     });
@@ -155,7 +153,8 @@ struct OversizedBucket {
       }
       if constexpr (kHasPayload) {
         size += self.template compact<kItems>(storage.warp_sums, wanted, [&](int i, u32 slot) {
-          if (least == greatest) return io.store<true>(start + size + slot, records[i], row_start());
+          if (least == greatest)
+            return io.store<true>(start + size + slot, records[i], row_start());
           if (size + slot < kCapacity) staged.store(size + slot, records[i]);
         });
       } else {

@@ -21,7 +21,8 @@ __device__ __forceinline__ bool zeros_are_twins(const KeyCurve& curve) {
 __device__ __forceinline__ void elect_candidates(const Sample& sample, bool has_twins) {
   const auto joined = [&](Key key) { return key + (has_twins && key == Map::kSecondZero - 1); };
   u32* const last_voters = sample.matches;
-  sample.for_own_cells(sample.cells(), [&](u32 cell) { last_voters[cell] = sample.candidates[cell] = 0; });
+  sample.for_own_cells(sample.cells(),
+                       [&](u32 cell) { last_voters[cell] = sample.candidates[cell] = 0; });
   __syncthreads();
   sample.for_each_key(sample.checked() / 2, [&](u32 number, Key key, u32 cell) {
     if (__umulhi(scrambled(number), sample.counts[cell]) >= 2 * kVoters) return;
@@ -38,11 +39,14 @@ __device__ __forceinline__ void elect_candidates(const Sample& sample, bool has_
 
 // Takes the commonest candidates, as many as there is room for, and returns their matches. Pivots
 // slow the search for every key, so it takes none unless one is giant or they spare many keys.
-__device__ __forceinline__ u32 choose_pivots(const Sample& sample, bool has_twins, BucketState& state) {
+__device__ __forceinline__ u32 choose_pivots(const Sample& sample, bool has_twins,
+                                             BucketState& state) {
   const KeyCurve& curve = sample.curve;
   const u32 cells = sample.cells(), room = u32(curve.shape.most_pivots);
   u32 least_count = u32(sample.own.least_pivot_count);
-  const auto taken = [&](u32 cell) { return sample.matches[cell] >= least_count ? sample.matches[cell] : 0; };
+  const auto taken = [&](u32 cell) {
+    return sample.matches[cell] >= least_count ? sample.matches[cell] : 0;
+  };
   const auto pivots_in = [&](u32 cell) -> u32 {
     const Key candidate = sample.candidates[cell];
     if (!taken(cell) || candidate == kAllOnes<Key>) return 0;  // that comes last anyway
@@ -55,7 +59,8 @@ __device__ __forceinline__ u32 choose_pivots(const Sample& sample, bool has_twin
   }
   u32 spared = sample.sums_of_cells(cells, taken).total;
   const auto is_giant = [&](u32 cell) { return taken(cell) > sample.own.giant_count; };
-  const bool are_needed = sample.sums_of_cells(cells, is_giant).total || spared > sample.checked() / 3;
+  const bool are_needed =
+      sample.sums_of_cells(cells, is_giant).total || spared > sample.checked() / 3;
   if (!are_needed || room == 0) least_count = kAllOnes<u32>, spared = 0;
 
   u32 number = numbers.before;
@@ -86,11 +91,13 @@ __device__ __forceinline__ bool other_keys_repeat(const Sample& sample, bool has
   u32 pairs = 0;
   sample.for_each_key(sample.checked(), [&](u32 number, Key key, u32 cell) {
     if (has_pivots && key == sample.candidates[cell]) return;
-    const u32 previous = atomicExch(&sample.counts[__umulhi(scrambled(u32(key)), entries)], number + 1);
+    const u32 previous =
+        atomicExch(&sample.counts[__umulhi(scrambled(u32(key)), entries)], number + 1);
     pairs += previous && sample.keys[previous - 1] == key;
   });
   pairs = sample.sums(pairs).total;
-  return pairs > 2 && (pairs - 2) * sample.job.length > u64(kManyEquals) * entries * sample.checked();
+  return pairs > 2 &&
+         (pairs - 2) * sample.job.length > u64(kManyEquals) * entries * sample.checked();
 }
 
 }  // namespace cupyprims::detail

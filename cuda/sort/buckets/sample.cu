@@ -48,7 +48,8 @@ __device__ __forceinline__ void fit_curve(const Sample& sample, BucketState& sta
     if (!is_crowded) break;
     elect_candidates(sample, has_twins = zeros_are_twins(sample.curve));
     if (levels == sample.job.curve.most_levels) break;
-    if (!sample.overflows([&](u32 cell) { return sample.counts[cell] - sample.matches[cell]; })) break;
+    if (!sample.overflows([&](u32 cell) { return sample.counts[cell] - sample.matches[cell]; }))
+      break;
   }
 
   const u32 pivots = is_crowded ? choose_pivots(sample, has_twins, state) : 0;

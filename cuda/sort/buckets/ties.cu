@@ -15,7 +15,6 @@ struct TiesJob {
   Divisor<u32> blocks_in_row;
   u64 tiles_in_block;
   u64 saves, restores;
-  u64 most_saved;  // of each kind in each row
 };
 
 // Finds the start of a run. Other blocks may be writing ties meanwhile, but only over their equals.
@@ -68,7 +67,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     if (count == 0) continue;
     const u32 before = ties_between(0, first_tile);
 
-    Key* saved = static_cast<Key*>(memory.tile_status) + (2 * row + kind) * own.most_saved + before;
+    Key* saved = saved_ties(memory, job, row, kind) + before;
     const Key tie = kind ? kAllOnes<Key> : Map::kSecondZero;
     Key* target = own.saves ? saved : run_of(tie, results, job) + before;
     if (own.restores) {

@@ -18,6 +18,29 @@ __device__ __forceinline__ u32 ties_of_kind(u32 counts, u32 kind) {
   return u16(counts >> 16 * kind);
 }
 
+// A sort in place saves a few ties in the look-back table, which it does not need. Many are pivots,
+// and fit where those would lie in the spare buffer: the zeros at the start, and the NaNs at the
+// end.
+__device__ __forceinline__ bool are_many(const Ties& ties, const BucketJob& job) {
+  return ties.differ() && ties.count > job.most_saved_ties;
+}
+
+__device__ __forceinline__ bool can_save_ties(const RowState& row, const BucketJob& job) {
+  u64 needed = row.keys_in_buckets;
+  for (const Ties& ties : row.ties) needed += are_many(ties, job) ? ties.count : 0;
+  return needed <= job.length;
+}
+
+__device__ __forceinline__ Key* saved_ties(const BucketMemory& memory, const BucketJob& job,
+                                           u32 row, u32 kind) {
+  const RowState& state = RowTables(memory, job, row).state();
+  if (!are_many(state.ties[kind], job)) {
+    return static_cast<Key*>(memory.tile_status) + (2 * row + kind) * job.most_saved_ties;
+  }
+  const u64 start = kind ? job.length - state.ties[kind].count : state.keys_in_buckets;
+  return memory.spare_keys + row * job.length + start;
+}
+
 // What one thread has seen of a row's ties.
 class TieCounter {
  public:

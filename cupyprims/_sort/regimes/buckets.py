@@ -49,14 +49,15 @@ def _memory(layout: Layout, passes: Passes, state: InScratch) -> Struct:
 
 
 def _job(layout: Layout, passes: Passes) -> Struct:
-    # Stable partitions leave no gaps for pivots, so their buckets could not be finished in place.
-    finishes_in_place = layout.is_stable and layout.request.overlaps and _swaps_keys(layout, passes)
+    finishes_in_place = layout.request.overlaps and _swaps_keys(layout, passes)
+    # In place, buckets need gaps between them for the pivots, and a stable partition leaves none.
+    has_pivots = not (finishes_in_place and layout.is_stable)
     curve = layout.curve
     shape = dict(
         first_cell_bits=curve.first_cell_bits,
         cell_bits=curve.cell_bits,
         most_levels=curve.most_levels,
-        most_pivots=0 if finishes_in_place else curve.most_pivots,
+        most_pivots=curve.most_pivots * has_pivots,
         buckets=layout.wanted_buckets,
     )
     return dict(
@@ -69,9 +70,11 @@ def _job(layout: Layout, passes: Passes) -> Struct:
         samples=layout.samples,
         passes=layout.passes,
         is_stable=layout.is_stable,
+        finishes_in_place=finishes_in_place,
         first_radix=layout.first_radix,
         first_radix_inverse=ceil_div(1 << 32, greater(layout.first_radix, 2)),
         group_bits=layout.group_bits,
+        most_saved_ties=passes.status_bytes // (2 * layout.rows * layout.record.key_size),
     )
 
 
@@ -101,9 +104,8 @@ class _Kernels(NamedTuple):
             kThreads=threads,
         )
         spec = kernel(f"sort/buckets/{name}.cu", shared[1], **common | parameters)
-        return Launch(
-            spec, blocks, threads, (self.memory, self.job, *filter(None, [own])), shared[0]
-        )
+        arguments = (self.memory, self.job, own) if own else (self.memory, self.job)
+        return Launch(spec, blocks, threads, arguments, shared[0])
 
     def _resident(self, pieces: int, per_sm: int = 1) -> int:
         return lesser(pieces, self.layout.device.multiprocessors * per_sm)
@@ -121,7 +123,7 @@ class _Kernels(NamedTuple):
         parts = lesser(ceil_div(layout.samples, threads), to_fill_the_device)
         checked = lesser(layout.samples, tuning.MOST_CHECKED_SAMPLES)
         spacing = layout.length // checked
-        # Chance seldom gives a cell so much more than the mean, and a small part of a bucket is harmless.
+        # Chance seldom gives a cell so much more than the mean, and part of a bucket is harmless.
         mean = checked >> curve.cell_bits
         crowded = greater(mean * 7 // 4 + 6, checked // layout.wanted_buckets // 3)
         giant = greater(layout.largest_bucket // tuning.GIANT_SHARE // spacing, 2 * crowded)
@@ -144,42 +146,33 @@ class _Kernels(NamedTuple):
         shared = curve.sample_bytes, layout.largest_curve.sample_bytes
         return self._launch("sample", layout.rows * parts, threads, own, shared)
 
-    @property
-    def _most_saved_ties(self) -> int:
-        return self.passes.status_bytes // (2 * self.layout.rows * self.layout.record.key_size)
-
     def count(self) -> Launch:
         layout, windows, tile = self.layout, self.layout.windows, self.layout.count_tile
         tiles = ceil_div(layout.length, tile.size)
-        parts = choose(layout.rows == 1, windows.parts, self._parts(tiles, tuning.ROW_BLOCKS_PER_SM))
+        parts = windows.parts if layout.rows == 1 else self._parts(tiles, tuning.ROW_BLOCKS_PER_SM)
         windows = windows._replace(parts=lesser(parts, tiles))
         own = dict(
             blocks_in_row=divisor(windows.total * windows.parts),
             windows=windows.struct,
-            most_saved_ties=self._most_saved_ties if layout.request.overlaps else layout.length,
             histogram_bytes=self.passes.histogram_bytes,
         )
         used = layout.curve.bytes + greater(4 * (windows.bins + 1), _ROW_LAYOUT_BYTES)
-        shared = (
-            used,
-            max(windows.most_shared_bytes, layout.largest_curve.bytes + _ROW_LAYOUT_BYTES),
-        )
+        most = max(windows.most_shared_bytes, layout.largest_curve.bytes + _ROW_LAYOUT_BYTES)
         blocks = layout.rows * windows.total * windows.parts
         shape = dict(kCountsTies=layout.orders_ties, kItems=tile.items)
-        return self._launch("count_buckets", blocks, tile.threads, own, shared, **shape)
+        return self._launch("count_buckets", blocks, tile.threads, own, (used, most), **shape)
 
     def partition(self, number: int) -> Launch:
         layout, tile, tiles = self.layout, self.layout.partition, self.layout.tiles_in_row
-        # Equal tiles spare a short row a last one that is nearly empty, but only full ones are quick.
+        # Only full tiles take the quickest path, but equal ones spare a short row an empty last one.
         full_size = tile.size - LANES * (not layout.is_stable)
         equal_size = ceil_div(layout.length, tiles * LANES) * LANES
         size = choose(layout.curve.cell_bits == layout.tuned.cell_bits, full_size, equal_size)
-        own = {"tiles_in_row": divisor(tiles), "tile_size": size, "number": number}
+        own = dict(tiles_in_row=divisor(tiles), tile_size=size, number=number)
         fixed = layout.partition_bytes(tile)
         shared = fixed + layout.curve.bytes, fixed + layout.largest_curve.bytes
-        shape = layout.record.parameters(layout.request) | dict(
-            kItems=tile.items, kSharedBytes=fixed
-        )
+        shape = layout.record.parameters(layout.request)
+        shape |= dict(kItems=tile.items, kSharedBytes=fixed)
         if layout.is_stable:
             name = "stable_partition"
             shape |= dict(kWindow=tuning.LOOKBACK_WINDOW, kCommonShare=tuning.COMMON_SHARE)
@@ -215,6 +208,5 @@ class _Kernels(NamedTuple):
             tiles_in_block=ceil_div(tiles, parts),
             saves=saves,
             restores=restores,
-            most_saved=self._most_saved_ties,
         )
         return self._launch("ties", layout.rows * parts, tile.threads, own, kItems=tile.items)

@@ -58,7 +58,8 @@ def passes(
 
     # A look-back window may read what lies before the status table, but not use it.
     table_row = _DIGITS * offset_size
-    control = scratch.allot(_CONTROL_BYTES + tuning.SHORT_LOOKBACK_WINDOW * table_row)
+    padding = max(tuning.SHORT_LOOKBACK_WINDOW - record.key_size, 0) * table_row
+    control = scratch.allot(_CONTROL_BYTES + padding)
     histogram_bytes = rows.total * (record.key_size * table_row + 16)
     histograms = scratch.allot(greater(histogram_bytes, least_histogram_bytes))
     tile_status = scratch.allot(status_bytes := greater(tiles, least_tiles) * table_row)
@@ -174,7 +175,9 @@ def _histogram(
 ) -> tuple[KernelSpec, int]:
     """Returns the kernel, and how many blocks it has for each row."""
     threads, copy_bytes = tuning.HISTOGRAM_THREADS, request.key.size * _DIGITS * 4
-    per_sm = 1 if rows.total == 1 and rows.size > tuning.SHORT_LENGTH else tuning.HISTOGRAM_BLOCKS_PER_SM
+    per_sm = (
+        1 if rows.total == 1 and rows.size > tuning.SHORT_LENGTH else tuning.HISTOGRAM_BLOCKS_PER_SM
+    )
     per_sm = min(per_sm, device.threads_per_sm // threads)
     room = min(device.shared_per_sm // per_sm, device.shared_per_block) - RESERVED_SHARED_BYTES
     copies = next(n for n in (32, 16, 8, 4, 2, 1) if n * copy_bytes <= room)
