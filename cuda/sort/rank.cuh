@@ -10,7 +10,8 @@
 
 namespace cupyprims::detail {
 
-template <int kWarps>
+// With `kHasSpares`, each lane also has a spare digit, which no tile's count includes.
+template <int kWarps, bool kHasSpares = false>
 class DigitCounters {
  public:
   static_assert(kWarps * kLanes >= kDigits, "thread d looks after digit d");
@@ -61,14 +62,27 @@ class DigitCounters {
 
   // Lanes with equal digits queue at their counter. So the tile's most common digit is ranked by a
   // ballot instead, with its next slot in a register. The caller must check this result too.
-  __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot,
-                                             bool is_ranked = true) {
-    const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit && is_ranked);
+  __device__ __forceinline__ u32 rank_around(u32 digit, u32 common_digit, u32& common_slot) {
+    const u32 common_lanes = __ballot_sync(kAllLanes, digit == common_digit);
     u32 slot = common_slot + self().count_earlier(common_lanes);
     common_slot += __popc(common_lanes);
-    if (digit != common_digit && is_ranked) slot = rank_by_atomic(digit);
+    if (digit != common_digit) slot = rank_by_atomic(digit);
     return slot;
   }
+
+  // The same without a branch, which is quicker. An item that is not ranked must have the spare
+  // digit.
+  __device__ __forceinline__ u32 rank_around_with_spares(u32 digit, u32 common_digit,
+                                                         u32& common_slot) {
+    const bool is_common = digit == common_digit;
+    const u32 common_lanes = __ballot_sync(kAllLanes, is_common);
+    const u32 slot = rank_by_atomic(is_common ? spare_digit() : digit);
+    const u32 ballot_slot = common_slot + self().count_earlier(common_lanes);
+    common_slot += __popc(common_lanes);
+    return is_common ? ballot_slot : slot;
+  }
+
+  static __device__ __forceinline__ u32 spare_digit() { return kDigits + lane_id(); }
 
   // Stable by construction, but slow where the digits are many.
   __device__ __forceinline__ u32 rank_by_matching(u32 digit) {
@@ -83,7 +97,7 @@ class DigitCounters {
 
   __device__ __forceinline__ u32& counter(u32 digit) { return counters_[warp_id()][column(digit)]; }
 
-  alignas(16) u32 counters_[kWarps][kDigits];
+  alignas(16) u32 counters_[kWarps][kDigits + kLanes * kHasSpares];
   u32 warp_sums_[kDigits / kLanes];
 };
 

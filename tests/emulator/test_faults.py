@@ -29,6 +29,7 @@ GLOBAL_BARRIERS = [
     ("common/collectives.cuh", "__syncthreads();", 0),
     ("select/settle.cu", "__syncthreads();", 1),
     ("block/histogram.cuh", "__syncthreads();", 3),
+    ("sort/buckets/oversized.cuh", "__syncthreads();", 0),
 ]
 
 
@@ -54,12 +55,15 @@ def run_every_kernel():
 
 def run_the_bucket_sort():
     cupy.emulated.shuffles_lanes = True
-    for name in ("hot", "power", "plain"):
+    for name in ("hot", "power", "mostly0"):
         oracle.check_sorts(distributions.draw(np, "f4", 9000, name).reshape(2, -1))
     for keys in (test_buckets.bunched, test_buckets.crowded):
         oracle.check_sort_and_argsort(keys(np.dtype("i8"), 10_000))
     oracle.check_sort_and_argsort(distributions.draw(np, "i8", 5000, "few100"))
     oracle.check_sort_and_argsort(distributions.draw(np, "i8", 5000, "spikes"))
+    cupyprims.sort(cupy.asarray(np.maximum(distributions.draw(np, "f4", 5000, "plain"), -1)))
+    cupyprims.sort(cupy.asarray(np.arange(3000, dtype="u1")))  # by counting
+    cupyprims.sort(cupy.asarray(np.arange(30_000, dtype="u4") % 100 * 40_000_000))  # equal keys
 
 
 def run_the_selections():
@@ -83,6 +87,7 @@ def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
         or (path, occurrence) in GROUP_BARRIERS_OF_BUCKETS
     ):
         request.getfixturevalue("always_buckets")
+        request.getfixturevalue("retune_buckets")(repeat_cost=1)
         run = run_the_bucket_sort
     elif path.startswith("select/"):
         request.getfixturevalue("small_selection")

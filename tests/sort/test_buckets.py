@@ -150,7 +150,7 @@ def test_those_keys_need_the_slow_paths(
         ([0.0, -0.0, np.nan, -np.nan] * 10, "buckets"),
         ([0.0] * 2000 + [np.nan] * 500, "buckets"),
         ([0.0] * 2000 + [np.nan, -np.nan], "buckets"),
-        ([0.0, -0.0] * 700 + [np.nan] * 1400 + [-np.nan] * 100, "buckets"),
+        ([0.0, -0.0] * 700 + [np.nan] * 800 + [-np.nan] * 700, "buckets"),
         (np.arange(0x7FF8 << 48, 0x7FF9 << 48, 3 << 35).view("f8"), "digits"),
     ],
     ids=["a few", "identical", "a few that differ", "many that differ", "no room to save"],
@@ -159,7 +159,7 @@ def test_those_keys_need_the_slow_paths(
 def test_zeros_and_nans_keep_their_order(
     always_buckets, retune_sort, chosen, dtype, descending, length, ties, in_place
 ):
-    retune_sort(oversize_limits=(8, 8))
+    retune_sort(oversize_limits=(4, 4))
     host = draw(np, dtype, length, "plain")
     host[np.random.default_rng(0).choice(host.size, len(ties), replace=False)] = ties
     array = cupy.asarray(host)

@@ -44,7 +44,7 @@ struct Counter {
     curve.classify<kPlain, kItems>([&](int i) { return job.key_of(bits[i]); },
                                    [&](int i) { return kFull || i * kThreads < size; },
                                    [&](int i, u32 key_class) {
-                                     if (holds(i)) histogram.count(key_class);
+                                     histogram.count(holds(i) ? key_class : kAllOnes<u32>);
                                      if (kCountsTies) has_ties |= is_tie(bits[i]);
                                    });
     if (!has_ties) return;

@@ -137,12 +137,14 @@ struct Curve {
     };
     !kPlain&& fit.is_logarithmic ? start_from(fit.logarithmic) : start_from(fit.linear);
 
+    // The last level of a wide key takes only the top word, as no later one needs the low bits.
+    constexpr bool kNarrows = sizeof(Key) > 4;
     const u32 levels = kPlain ? kUsualLevels : fit.levels;
 #pragma unroll(kPlain ? kUsualLevels : 1)
-    for (u32 level = 0; level + 1 < levels; ++level) climb(level, wide_heights);
+    for (u32 level = 0; level + kNarrows < levels; ++level) climb(level, wide_heights);
 #pragma unroll
     for (int i = 0; i < kCount; ++i) heights[i] = top_word(wide_heights[i]);
-    if (levels > 0) climb(levels - 1, heights);  // no later level needs the low bits
+    if (kNarrows && levels > 0) climb(levels - 1, heights);
   }
 
   __device__ __forceinline__ u32 height_of(Key key) const {

@@ -87,6 +87,15 @@ struct BucketMemory : Memory {
   Key* spare_keys;  // scratch memory that neither the input nor the results share
 };
 
+// Takes the remainder of a division, or a byte of its quotient, without a branch.
+struct DigitRule {
+  u32 inverse, number_factor, quotient_factor, shift;
+
+  __device__ __forceinline__ u32 operator()(u32 number) const {
+    return u8((number * number_factor + __umulhi(number, inverse) * quotient_factor) >> shift);
+  }
+};
+
 struct BucketJob : Job {
   u64 rows;
   CurveShape curve;
@@ -102,7 +111,7 @@ struct BucketJob : Job {
   u64 is_stable;          // whether those are stable_partition.cu's
   u64 finishes_in_place;  // whether the last of them writes the keys to the results
 
-  u64 first_radix, first_radix_inverse;  // see `digit_of`
+  u64 first_radix, first_radix_inverse;  // see `digit_rule`
   u64 group_bits;                        // of a bucket's number within its group; see partition.cu
   u64 most_saved_ties;                   // see ties.cuh
 
@@ -110,9 +119,10 @@ struct BucketJob : Job {
 
   // A stable partition goes by these digits of a bucket's number. The first has fewer values than
   // a byte, and leaves the rest to the pivots.
-  __device__ __forceinline__ u32 digit_of(u32 bucket, u32 pass) const {
-    const u32 quotient = __umulhi(bucket, u32(first_radix_inverse));
-    return pass ? u8(quotient >> (pass - 1) * kDigitBits) : bucket - quotient * u32(first_radix);
+  __device__ __forceinline__ DigitRule digit_rule(u32 pass) const {
+    const u32 inverse = u32(first_radix_inverse);
+    if (pass == 0) return {inverse, 1, 0 - u32(first_radix), 0};
+    return {inverse, 0, 1, (pass - 1) * kDigitBits};
   }
 
   __device__ __forceinline__ Key key_of(Key bits) const {

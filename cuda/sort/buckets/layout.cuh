@@ -136,7 +136,7 @@ struct RowLayout {
       if (listed_size > job.largest_bucket) store_relaxed(&memory.state->count_refuses, 1u);
     }
     for (u32 pass = 0; pass + 1 < job.passes && job.is_stable; ++pass) {
-      atomicAdd(&storage.digit_counts[pass][job.digit_of(number, pass)], packed.size);
+      atomicAdd(&storage.digit_counts[pass][job.digit_rule(pass)(number)], packed.size);
     }
   }
 

@@ -40,10 +40,11 @@ class PartCounters {
     for (u32 i = threadIdx.x; i < kParts * kQuads; i += kThreads) quads_[i] = {};
   }
 
-  // Counts a record, and once the counters are scanned gives it a slot.
-  __device__ __forceinline__ u32 take(u32 part) {
+  // Counts a record, and once the counters are scanned gives it a slot. Other items take a spare
+  // counter, because an atomic under a condition costs a branch.
+  __device__ __forceinline__ u32 take(u32 part, bool is_record) {
     u32* own_copies = shared_base(reinterpret_cast<u32*>(quads_) + threadIdx.x % kCopies);
-    return atomicAdd(own_copies + u64(part) * kCopies, 1u);
+    return atomicAdd(own_copies + u64(is_record ? part : kParts) * kCopies, 1u);
   }
 
   // Turns the counts into first slots, marks the runs, and moves each part's cursor past its run.
@@ -88,7 +89,7 @@ class PartCounters {
     return quads_[part * kQuads + (j + part * kQuads / 8) % kQuads];
   }
 
-  uint4 quads_[kParts * kQuads];
+  uint4 quads_[(kParts + 1) * kQuads];
   u32 warp_sums_[lesser(kParts, kThreads) / kLanes];
 };
 

@@ -118,8 +118,8 @@ struct Partition {
   }
 
   __device__ __forceinline__ u32 part_of(u32 bucket) const {
-    return kIsFirst ? bucket >> (gathers_groups() ? u32(job.group_bits) : 0)
-                    : bucket & ((1 << u32(job.group_bits)) - 1);
+    const u32 bits = u32(job.group_bits);
+    return kIsFirst ? bucket >> bits : bucket & ((1 << bits) - 1);
   }
 
   template <bool kFull>
@@ -156,11 +156,11 @@ struct Partition {
     curve.classify<kUsual, kItems>(key_at, is_needed, [&](int i, u32 key_class) {
       const bool is_moved =
           holds<kUsual>(size, i) & (kUsual || !kIsFirst || key_class < first_pivot);
-      const u32 own_part = part_of(key_class), part = kUsual || is_moved ? own_part : 0;
+      const u32 part = kUsual || is_moved ? part_of(key_class) : 0;
       u32& word = packed_parts[i / kPartsInWord];
       word = i % kPartsInWord ? word + (part << i % kPartsInWord * kPartBits) : part;
       if (!kUsual) moved_items[i / 32] |= u32(is_moved) << i % 32;
-      if (is_moved) shared.counters.take(part);
+      shared.counters.take(part, is_moved);
     });
   }
 
@@ -175,7 +175,7 @@ struct Partition {
       for (int i = first; i < end; ++i) {
         const u32 selector = kPartBits == 8 ? 0x4440 + i % 4 : 0x4410 + i % 2 * 0x22;
         const u32 part = __byte_perm(packed_parts[i / kPartsInWord], 0, selector);
-        if (moves<kUsual>(i)) slots[i - first] = shared.counters.take(part);
+        slots[i - first] = shared.counters.take(part, moves<kUsual>(i));
       }
 #pragma unroll
       for (int i = first; i < end; ++i) {

@@ -33,7 +33,7 @@ struct Tile {
 };
 
 struct Shared {
-  DigitCounters<kThreads / kLanes> counters;
+  DigitCounters<kThreads / kLanes, true> counters;
   u32 most_common;  // count << 8 | digit, or 0 if no digit reaches kCommonCount
   u32 first_pivot_slot;
   StagedRuns<kTileSize, kDigits, kThreads> runs;
@@ -190,14 +190,15 @@ struct StablePartition {
   template <bool kUsual>
   __device__ __forceinline__ void count(u32 size) {
     const auto holds = [&](int i) { return kUsual || i * kLanes < int(size - Tile::origin(0)); };
+    const DigitRule digit_of = job.digit_rule(u32(own.number));
+    const u32 first_pivot = job.first_pivot(), to_pivot_digit = first_pivot_digit() - first_pivot;
     const auto key_at = [&](int i) { return order_of(records[i]); };
     curve.classify<kUsual, kItems>(key_at, holds, [&](int i, u32 key_class) {
-      const u32 pivot = key_class - job.first_pivot();
-      const u32 digit = kUsual || int(pivot) < 0 ? job.digit_of(key_class, u32(own.number))
-                                                 : first_pivot_digit() + pivot;
+      const u32 of_bucket = digit_of(key_class), of_pivot = key_class + to_pivot_digit;
+      const u32 digit = kUsual || key_class < first_pivot ? of_bucket : of_pivot;
       u32& word = packed_digits[i / 4];
       word = i % 4 ? word + (digit << i % 4 * 8) : digit;
-      if (holds(i)) shared.counters.count(digit);
+      shared.counters.count(holds(i) ? digit : shared.counters.spare_digit());
     });
   }
 
@@ -220,8 +221,9 @@ struct StablePartition {
       u32 slots[kBatch];
 #pragma unroll
       for (int i = first; i < end; ++i) {
+        const u32 own = holds(i) ? digit(i) : counters.spare_digit();
         slots[i - first] = kUsual ? counters.rank_by_atomic(digit(i))
-                                  : counters.rank_around(digit(i), common, common_slot, holds(i));
+                                  : counters.rank_around_with_spares(own, common, common_slot);
       }
 #pragma unroll
       for (int i = first; i < end; ++i) {

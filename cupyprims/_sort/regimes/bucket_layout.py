@@ -111,8 +111,8 @@ class Layout(NamedTuple):
 
     @property
     def group_bits(self) -> int:
-        """The bits of a bucket's number within its group."""
-        return bits_to_cover(self.buckets) // 2
+        """The bits of a bucket's number within its group, if there are groups."""
+        return bits_to_cover(self.buckets) // 2 if self.passes > 1 else 0
 
     @property
     def buckets(self) -> int:
@@ -200,10 +200,10 @@ class Layout(NamedTuple):
         """The size of the partition's ``Shared`` without the curve. It asserts that it fits."""
         runs = (tile.threads // 4 + 4) * tile.items + 300
         if self.is_stable:
-            counters = (tile.threads // LANES + 1) * _DIGITS * 4
+            counters = (tile.threads // LANES * (_DIGITS + LANES) + _DIGITS) * 4
             return counters + runs + 128 + tile.size * (self.record.size + 2)
         sources = LANES if self.most_parts > _MOST_GROUPS else self.most_parts
-        fixed = 4 * self.most_parts * (self.copies + 1) + 16 * sources + runs + 256
+        fixed = 4 * (self.most_parts + 1) * (self.copies + 1) + 16 * sources + runs + 256
         return fixed + (tile.size - LANES) * self.record.size
 
     @property
