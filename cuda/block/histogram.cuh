@@ -18,22 +18,18 @@ struct Windows {
 template <int kThreads>
 class BlockHistogram {
  public:
-  // The whole block constructs it, for all the bins or for its own window. An extra counter takes
-  // the keys of other windows, which is cheaper than a branch.
-  __device__ __forceinline__ BlockHistogram(u32* counters, u32 bins)
-      : counters_(counters), bins_(bins) {
-    for (u32 i = threadIdx.x; i < bins; i += kThreads) counters[i] = 0;
-    __syncthreads();
-  }
-
+  // The whole block constructs it. `block` is its number among those that share the keys. An extra
+  // counter takes the keys of other windows, which is cheaper than a branch.
   __device__ __forceinline__ BlockHistogram(u32* counters, const Windows& windows, u32 block)
-      : BlockHistogram(counters, u32(windows.bins)) {
+      : counters_(counters), bins_(u32(windows.bins)) {
     const auto [own_part, window] = windows.count.divide(block);
     part = own_part;
     first_bin = window * bins_;
+    for (u32 i = threadIdx.x; i < bins_; i += kThreads) counters[i] = 0;
+    __syncthreads();
   }
 
-  u32 part = 0, first_bin = 0;
+  u32 part, first_bin;
 
   __device__ __forceinline__ void count(u32 bin) const {
     atomicAdd(&counters_[lesser(bin - first_bin, bins_)], 1u);

@@ -5,7 +5,7 @@
 
 namespace cupyprims::detail {
 
-// Calls `visit(bits, position)` for the keys in part number `part`, in no particular order.
+// Calls `visit(bits)` for the keys in part number `part`, in no particular order.
 template <int kThreads, int kPacks, class Key, class Visit>
 __device__ __forceinline__ void for_each_key(const Key* keys, u64 length, u32 part, u32 parts,
                                              Visit visit) {
@@ -22,7 +22,7 @@ __device__ __forceinline__ void for_each_key(const Key* keys, u64 length, u32 pa
 #pragma unroll
     for (int i = 0; i < kPacks; ++i) {
 #pragma unroll
-      for (int j = 0; j < kPackSize; ++j) visit(packs[i][j], first + i * kStride + j);
+      for (int j = 0; j < kPackSize; ++j) visit(packs[i][j]);
     }
   }
 
@@ -30,8 +30,7 @@ __device__ __forceinline__ void for_each_key(const Key* keys, u64 length, u32 pa
   const u64 body = u64(tiles) * kTileSize;
   const u32 leftovers = u32(length - body);
   for (u32 i = part * kThreads + threadIdx.x; i < leftovers; i += parts * kThreads) {
-    const u64 position = i < head ? i : body + i;
-    visit(keys[position], position);
+    visit(keys[i < head ? i : body + i]);
   }
 }
 

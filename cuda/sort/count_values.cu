@@ -14,7 +14,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const BlockHistogram<kThreads> histogram(reinterpret_cast<u32*>(dynamic_shared), job.windows,
                                            blockIdx.x);
   for_each_key<kThreads, kPacks>(memory.input, job.length, histogram.part, u32(job.windows.parts),
-                                 [&](Key bits, u64) { histogram.count(bits); });
+                                 [&](Key bits) { histogram.count(bits); });
   histogram.flush(
       [&](u32 bits) -> Offset& { return memory.starts[Map::encode(Key(bits), Key(job.flip))]; });
 

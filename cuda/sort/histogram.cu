@@ -87,7 +87,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   __syncthreads();
   for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys) + row_start, job.length,
                                  part, job.histogram_blocks_in_row.value,
-                                 [&](Key bits, u64) { counters.count(bits, job); });
+                                 [&](Key bits) { counters.count(bits, job); });
   __syncthreads();
   counters.add_to(histogram);
 

@@ -121,14 +121,14 @@ SCATTER_BATCH = 8
 # The histogram streams equally fast from 2 to 8 packs; few spread short arrays best.
 HISTOGRAM_THREADS = 1024
 HISTOGRAM_PACKS = 2
-# With many rows or few keys, one block streams while the other clears or scans: up to 4% of the sort.
+# With many rows or few keys, one block streams while the other clears or scans: up to 4% faster.
 HISTOGRAM_BLOCKS_PER_SM = 2
 # Prefetching a tile saves 2 to 5% with records up to this size, and costs 5% with 8 bytes.
 MOST_PREFETCHED_RECORD = 4
 
 _NARROW_KEYS = BucketTuning(
     least_size=1 << 23,
-    partition=TileShape(512, 54, 1),
+    partition=TileShape(768, 34, 1),  # 512 x 54 gains 1%, and takes twice as long to compile
     finishes=(TileShape(512, 21, 2), TileShape(1024, 21, 1)),
     bins_per_thread=12,
     usual_levels=1,
@@ -140,7 +140,7 @@ _NARROW_KEYS = BucketTuning(
     most_windows=4,
 )
 _WIDE_KEYS = BucketTuning(
-    least_size=1 << 21,
+    least_size=1 << 22,
     partition=TileShape(512, 24, 1),
     finishes=(TileShape(512, 13, 2), TileShape(1024, 13, 1)),
     bins_per_thread=8,
@@ -167,10 +167,10 @@ def _with_payloads(keys: BucketTuning, partition_items: int, finish_items: int) 
 
 # Narrow keys with payloads gain only a tenth from buckets, so little may go wrong.
 _NARROW_RECORDS = _NARROW_KEYS._replace(
-    least_size=1 << 25, least_length=50_000, oversize_cost=64, repeat_cost=100
+    least_size=1 << 24, least_length=50_000, oversize_cost=64, repeat_cost=100
 )
 _WIDE_RECORDS = _WIDE_KEYS._replace(
-    most_passes_over_rows=2, oversize_cost=24, most_partition_shared=228 << 10
+    least_size=1 << 21, most_passes_over_rows=2, oversize_cost=24, most_partition_shared=228 << 10
 )
 # By the sizes of the key and of its payload.
 BUCKETS = {

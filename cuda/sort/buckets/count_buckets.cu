@@ -4,6 +4,7 @@
 //
 // Parameters: those of job.cuh; kCountsTies (see ties.cuh), kThreads and kItems (for each thread
 // and tile).
+#include "block/histogram.cuh"
 #include "sort/buckets/layout.cuh"
 #include "sort/buckets/ties.cuh"
 
@@ -41,12 +42,12 @@ struct Counter {
       if (holds(i)) bits[i] = __ldg(keys + threadIdx.x + i * kThreads);
     }
     bool has_ties = false;
-    curve.classify<kPlain, kItems>([&](int i) { return job.key_of(bits[i]); },
-                                   [&](int i) { return kFull || i * kThreads < size; },
-                                   [&](int i, u32 key_class) {
-                                     histogram.count(holds(i) ? key_class : kAllOnes<u32>);
-                                     if (kCountsTies) has_ties |= is_tie(bits[i]);
-                                   });
+    const auto key_at = [&](int i) { return job.key_of(bits[i]); };
+    const auto is_needed = [&](int i) { return kFull || i * kThreads < size; };
+    curve.classify<kPlain, kItems>(key_at, is_needed, [&](int i, u32 key_class) {
+      histogram.count(holds(i) ? key_class : kAllOnes<u32>);
+      if (kCountsTies) has_ties |= is_tie(bits[i]);
+    });
     if (!has_ties) return;
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
@@ -55,8 +56,8 @@ struct Counter {
   }
 
   __device__ __forceinline__ void count_row(const Key* keys, u32 parts, const RowTables& tables) {
-    const bool counts_ties = kCountsTies && histogram.first_bin == 0,
-               is_plain = curve.fit->is_plain;
+    const bool counts_ties = kCountsTies && histogram.first_bin == 0;
+    const bool is_plain = curve.fit->is_plain;
     for (u32 tile = histogram.part; u64(tile) * kTileSize < job.length; tile += parts) {
       const u32 start = tile * kTileSize, size = u32(job.length) - start;
       if (size < kTileSize) {

@@ -54,6 +54,7 @@ struct LinearScale {
 
 // Writes a key's distance from the centre as a float is written: a sign, an exponent and the
 // leading bits. That opens up a power law, or a cluster of any width, however far the outliers are.
+// Below the centre distances start at two, so that no two keys beside it get adjacent heights.
 template <class Key>
 struct LogarithmicScale {
   static constexpr u32 kBits = 8 * sizeof(Key), kExponentBits = bits_to_cover(kBits);

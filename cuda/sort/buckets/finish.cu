@@ -1,5 +1,5 @@
-// Sorts each bucket on chip, and writes it to the results. Then it writes the
-// pivots that are not there yet.
+// Sorts each bucket on chip, and writes it to the results. Then it writes the pivots that
+// are not there yet.
 //
 // Parameters: those of bucket_io.cuh; kThreads, kItems and kBinsPerThread (see SpreadSort),
 // kBlocksPerSm and kSharedBytes.
@@ -9,8 +9,8 @@
 namespace cupyprims::detail {
 
 constexpr u32 kCapacity = kThreads * kItems;
-
 constexpr u32 kStaged = kAllOnes<u32>;  // the start of a piece that is in shared memory already
+
 using Sorter = Choose<kHasPayload, RecordSort<kThreads, kItems, kBinsPerThread>,
                       SpreadSort<Key, kThreads, kItems, kBinsPerThread>>;
 using Oversized = OversizedBucket<kThreads, kCapacity>;
@@ -140,8 +140,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   if (memory.control->strategy != Strategy::kBuckets) return;
   const Finish finish{memory, job, {memory, job, 1, 0}, *reinterpret_cast<Shared*>(dynamic_shared)};
   finish.sort_buckets();
-  if (memory.state->has_pivots && (!kHasPayload || memory.state->parks_pivots))
-    finish.write_pivots();
+  const BucketState& state = *memory.state;
+  if (state.has_pivots && (!kHasPayload || state.parks_pivots)) finish.write_pivots();
 }
 
 }  // namespace cupyprims::detail

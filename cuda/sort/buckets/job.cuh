@@ -7,7 +7,6 @@
 // kind counts as one key); kUsualLevels (see Curve).
 #pragma once
 
-#include "block/histogram.cuh"
 #include "common/keys.cuh"
 #include "sort/buckets/curve.cuh"
 #include "sort/job.cuh"
@@ -45,7 +44,9 @@ struct Span {
 // A bucket, or the records of one pivot. Its two starts are positions in its row.
 struct alignas(16) Bucket {
   u32 row, size;
-  u32 start;  // in a buffer, which has the buckets first and then any pivots
+  // In a buffer, which has the buckets first and then any pivots. An ordinary bucket that is
+  // finished in place has its `result_start` here too.
+  u32 start;
   u32 result_start;
 };
 

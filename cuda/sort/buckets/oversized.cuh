@@ -1,7 +1,7 @@
 // Cuts a bucket that a block cannot hold into pieces that it can, in the order of their keys.
 //
 // A piece is a range of keys, chosen from a sample of the bucket, and finding its records takes one
-// read of the bucket from the cache. That is quadratic, so count_buckets.cu limits a bucket's size.
+// read of the bucket from the cache. That is quadratic, so layout.cuh limits a bucket's size.
 // Most such buckets hold a value that repeats, and the records of one value are only copied.
 #pragma once
 
@@ -153,9 +153,11 @@ struct OversizedBucket {
       }
       if constexpr (kHasPayload) {
         size += self.template compact<kItems>(storage.warp_sums, wanted, [&](int i, u32 slot) {
-          if (least == greatest)
-            return io.store<true>(start + size + slot, records[i], row_start());
-          if (size + slot < kCapacity) staged.store(size + slot, records[i]);
+          if (least == greatest) {
+            io.store<true>(start + size + slot, records[i], row_start());
+          } else if (size + slot < kCapacity) {
+            staged.store(size + slot, records[i]);
+          }
         });
       } else {
         stage_in_any_order(records, wanted, staged);

@@ -31,7 +31,7 @@ __device__ __forceinline__ void elect_candidates(const Sample& sample, bool has_
       atomicExch(&sample.candidates[cell], joined(key));
     }
   });
-  const BlockHistogram<kThreads> histogram(sample.matches, sample.cells());
+  sample.clear(sample.matches, sample.cells());
   sample.for_each_key(sample.checked(), [&](u32, Key key, u32 cell) {
     if (joined(key) == sample.candidates[cell]) atomicAdd(&sample.matches[cell], 1u);
   });
@@ -87,7 +87,7 @@ __device__ __forceinline__ u32 choose_pivots(const Sample& sample, bool has_twin
 __device__ __forceinline__ bool other_keys_repeat(const Sample& sample, bool has_pivots) {
   __syncthreads();
   const u32 entries = sample.cells();
-  const BlockHistogram<kThreads> table(sample.counts, entries);
+  sample.clear(sample.counts, entries);
   u32 pairs = 0;
   sample.for_each_key(sample.checked(), [&](u32 number, Key key, u32 cell) {
     if (has_pivots && key == sample.candidates[cell]) return;

@@ -58,6 +58,11 @@ struct Sample {
     return Group<kThreads>{threadIdx.x}.extremes(bounds, shared.extremes);
   }
 
+  __device__ __forceinline__ void clear(u32* table, u32 cells) const {
+    for (u32 cell = threadIdx.x; cell < cells; cell += kThreads) table[cell] = 0;
+    __syncthreads();
+  }
+
   // Calls `visit(cell)` for a run of adjacent cells in each thread.
   template <class Visit>
   __device__ __forceinline__ void for_own_cells(u32 cells, Visit visit) const {
@@ -95,7 +100,7 @@ struct Sample {
   }
 
   __device__ __forceinline__ void count_cells(u32 count) const {
-    const BlockHistogram<kThreads> histogram(counts, cells(curve.fit->levels));
+    clear(counts, cells(curve.fit->levels));
     for_each_key(count, [&](u32, Key, u32 cell) { atomicAdd(&counts[cell], 1u); });
   }
 

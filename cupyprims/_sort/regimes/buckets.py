@@ -164,7 +164,7 @@ class _Kernels(NamedTuple):
 
     def partition(self, number: int) -> Launch:
         layout, tile, tiles = self.layout, self.layout.partition, self.layout.tiles_in_row
-        # Only full tiles take the quickest path, but equal ones spare a short row an empty last one.
+        # Only full tiles take the quickest path, but a short row gains more from equal ones.
         full_size = tile.size - LANES * (not layout.is_stable)
         equal_size = ceil_div(layout.length, tiles * LANES) * LANES
         size = choose(layout.curve.cell_bits == layout.tuned.cell_bits, full_size, equal_size)
