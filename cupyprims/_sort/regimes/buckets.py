@@ -18,7 +18,7 @@ def launches(layout: Layout, passes: Passes, state: InScratch) -> list[Launch]:
     """They work in the memory of the passes over digits, which then do not run."""
     kernels = _Kernels(layout, passes, _memory(layout, passes, state), _job(layout, passes))
     saves_ties = layout.orders_ties and layout.request.overlaps
-    found = [kernels.sample(), kernels.count()]
+    found = [kernels.sample(), kernels.count_buckets()]
     if saves_ties:
         found.append(kernels.ties(saves=True))
     found += [*map(kernels.partition, range(layout.passes)), kernels.finish()]
@@ -97,7 +97,7 @@ class _Kernels(NamedTuple):
     ) -> Launch:
         """``shared`` has the bytes that this launch takes, and the most that any takes."""
         request, tuned = self.layout.request, self.layout.tuned
-        common = dict(
+        common: Struct = dict(
             Dtype=request.key.signless(False)[0],
             kMergesTies=request.merges_ties and self.layout.is_stable,
             kUsualLevels=tuned.usual_levels,
@@ -146,7 +146,7 @@ class _Kernels(NamedTuple):
         shared = curve.sample_bytes, layout.largest_curve.sample_bytes
         return self._launch("sample", layout.rows * parts, threads, own, shared)
 
-    def count(self) -> Launch:
+    def count_buckets(self) -> Launch:
         layout, windows, tile = self.layout, self.layout.windows, self.layout.count_tile
         tiles = ceil_div(layout.length, tile.size)
         parts = windows.parts if layout.rows == 1 else self._parts(tiles, tuning.ROW_BLOCKS_PER_SM)
