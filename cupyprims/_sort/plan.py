@@ -130,5 +130,8 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     stable = plain_sort(FORMATS[dtype], stable=True)
     with_indices = stable._replace(index_size=8)
     argsort = with_indices._replace(returns_keys=False)
-    for request in (stable._replace(stable=False), stable, with_indices, argsort):
-        yield from (plan_sort(device, request, axis, shape) for shape, axis in _sample_shapes())
+    plain, shapes = stable._replace(stable=False), list(_sample_shapes())
+    # The import compiles only the first few plans, so those reach every kernel.
+    firsts = (plain, 4), (stable, 2), (argsort, 2)
+    for request, count in (*firsts, *((x, None) for x in (plain, stable, with_indices, argsort))):
+        yield from (plan_sort(device, request, axis, shape) for shape, axis in shapes[:count])

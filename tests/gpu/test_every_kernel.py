@@ -33,7 +33,7 @@ def long_sort(dtype):
 
 
 def long_stable_sorts(dtype):
-    oracle.check_sorts(draw(np, dtype, 3_000_000, "hot"))
+    oracle.check_sorts(draw(np, dtype, 5_000_000, "hot"))
 
 
 def selections(shape):
