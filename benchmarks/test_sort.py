@@ -36,7 +36,7 @@ SORT_BY_KEY = Operation(
     lambda keys, values: cupyprims.sort_by_key(keys, values).values,
     None,
     cub=cub.sort_by_key,
-    operands=lambda keys: (keys, cupy.arange(keys.size, 0, -1, "u4")),
+    operands=lambda keys: (keys, cupy.arange(keys.size, dtype="u4")),
 )
 
 HEADLINE = Case(SORT, "float32", 2**28, Faster("CUB", 1.8))
