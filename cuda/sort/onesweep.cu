@@ -371,7 +371,7 @@ __device__ __forceinline__ void wait_for_all_tiles(u32& finished, u32 own, u32 t
 
 // One launch runs all the passes, which spares a short sort most of its time on the host.
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    onesweep(const Memory memory, const Job job, const Passes all) {
+    onesweep(const Memory memory, const Job job, const __grid_constant__ Passes all) {
   extern __shared__ uint4 dynamic_shared[];
   Shared& shared = *reinterpret_cast<Shared*>(dynamic_shared);
   if (memory.control->strategy != Strategy::kDigits) return;

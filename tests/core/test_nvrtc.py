@@ -28,8 +28,8 @@ pytestmark = pytest.mark.slow
 
 EVERYTHING = (MIN, ARGMIN, MAX, ARGMAX)
 ARGSORT = {"stable": True, "index_size": 8, "returns_keys": False}
-# In bytes. These kernels spill a few words in their rare paths, or once for each tile.
-SPILLS_OFF_THE_HOT_PATH = {"sample": 16, "count_buckets": 16, "partition": 16, "finish": 32}
+# In bytes. These two kernels may spill a few words, outside their loops over the keys.
+SPILLS_OFF_THE_HOT_PATH = {"sample": 16, "finish": 16}
 
 
 def library_of(major):

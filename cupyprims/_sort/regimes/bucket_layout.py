@@ -212,6 +212,8 @@ class Layout(NamedTuple):
         tile = self.tuned.partition
         if not self.is_stable and self.most_parts == self.tuned.most_direct_buckets:
             tile = self.tuned.direct_partition or tile
+        elif not self.is_stable and self.most_parts == _MOST_GROUPS:  # a part takes 16 bits
+            tile = tile._replace(items=tile.items * 9 // 10)
         room = min(
             self.device.shared_per_block, self.tuned.most_partition_shared - RESERVED_SHARED_BYTES
         )
