@@ -102,6 +102,7 @@ TINY_ITEMS = 8
 # up to 3% longer in the long one and 22% in the short.
 LONG_WIDE_ORIGIN_TILE = TileShape(512, 28, 1)
 MOST_WIDE_ORIGIN_ITEMS = 10
+MOST_ORIGIN_ITEMS = 46  # with more, stable float16 spills
 # Up to here long tiles are too few to spread evenly over the multiprocessors.
 SHORT_LENGTH = 1 << 23
 SHORT_WIDE_LENGTH = 3 << 20  # for records of more than two registers

@@ -120,6 +120,8 @@ def _tuned_tile(rows: Rows, record: Record, offset_size: int) -> TileShape:
     if record.tracks_origins and record.key_size == 8:
         long = long if record.payload_size else tuning.LONG_WIDE_ORIGIN_TILE
         short = short._replace(items=min(short.items, tuning.MOST_WIDE_ORIGIN_ITEMS))
+    if record.tracks_origins:
+        long = long._replace(items=min(long.items, tuning.MOST_ORIGIN_ITEMS))
     if record.key_size >= 4 and rows.size <= tuning.TINY_LENGTH:
         return short._replace(items=min(short.items, tuning.TINY_ITEMS))
     if rows.size <= (tuning.SHORT_LENGTH if record.registers <= 2 else tuning.SHORT_WIDE_LENGTH):
