@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# The rest stays L1 cache, which holds the next tile's loads in flight.
+MAX_SHARED_PER_SM = 196 << 10
+
 
 class TileShape(NamedTuple):
     threads: int
@@ -16,8 +19,8 @@ class TileShape(NamedTuple):
 class BucketTuning(NamedTuple):
     """No tile may spill, which costs a partition up to 25%. Half the tile costs under 10%."""
 
-    # Below these the sort by digits is faster, or leads CUB by less than a trial of buckets takes.
-    least_size: int  # of all rows
+    # With fewer keys in all rows, digits are faster, or a failed trial of buckets loses to CUB.
+    least_size: int
     partition: TileShape
     # The second is up to 9% slower, but may save a partition or a window. A third fits small GPUs.
     finishes: tuple[TileShape, ...]
@@ -27,16 +30,16 @@ class BucketTuning(NamedTuple):
     usual_levels: int
     most_levels: int
     first_cell_bits: int
-    sample_spacing: int  # in a long row; twice as much saves as much time as overflows then take
-    step_cost: int  # see PARTITION_COST
+    sample_spacing: int  # one key in so many is sampled; a smaller sample makes more overflows
+    step_cost: int  # of each step beyond those of a plain curve, in the unit of PARTITION_COST
     cell_bits: int = 11
     most_pivots: int = 512
 
     # With more buckets, runs are so short that one partition takes as long as two.
     most_direct_buckets: int = 2304
     direct_partition: TileShape | None = None
-    # The rest stays L1 cache, for the next tile's loads. Wide records gain 3% from a longer tile.
-    most_partition_shared: int = 196 << 10
+    # Wide records take more than this, and gain 3% from the longer tile.
+    most_partition_shared: int = MAX_SHARED_PER_SM
     counters: int = 8192  # in a partition; half as many cost up to 4%
     # With more windows, which each read the keys, buckets no longer save time.
     most_windows: int = 6
@@ -46,9 +49,9 @@ class BucketTuning(NamedTuple):
     # A row must repay its sample and its tables.
     least_length: int = 0
     most_passes_over_rows: int = 1
-    # The greater, the smaller the largest bucket. It should not use up our lead over CUB.
+    # The largest bucket may fill sqrt(buckets / this) blocks. A larger one could lose to CUB.
     oversize_cost: int = 16
-    repeat_cost: int = 0  # what the finish adds if keys repeat; see PARTITION_COST
+    repeat_cost: int = 0  # what the finish adds if keys repeat, in the same unit
 
 
 # The most items for a lane and the longest row, by the key's size and whether it is bare. A
@@ -95,9 +98,6 @@ SHORT_TILES = {
     5: TileShape(512, 8, 1),
     6: TileShape(512, 8, 1),
 }
-# With up to so many keys, short tiles leave most multiprocessors idle. Half the items save 12%.
-TINY_LENGTH = 1 << 19
-TINY_ITEMS = 8
 # Eight-byte keys with origins have their own. In the tiles above stable float64 spills, and takes
 # up to 3% longer in the long one and 22% in the short.
 LONG_WIDE_ORIGIN_TILE = TileShape(512, 28, 1)
@@ -106,10 +106,11 @@ MOST_ORIGIN_ITEMS = 46  # with more, stable float16 spills
 # Up to here long tiles are too few to spread evenly over the multiprocessors.
 SHORT_LENGTH = 1 << 23
 SHORT_WIDE_LENGTH = 3 << 20  # for records of more than two registers
+# With up to so many keys, short tiles leave most multiprocessors idle. Half the items save 12%.
+TINY_LENGTH = 1 << 19
+TINY_ITEMS = 8
 # Rows that leave their long tiles emptier are up to 17% faster in short ones.
 LEAST_LONG_TILE_FILL = 0.7
-# The rest stays L1 cache, which holds the next tile's loads in flight.
-MAX_SHARED_PER_SM = 196 << 10
 # Wider windows spend more on L2 traffic than they save in round trips: 16 costs up to 7%.
 LOOKBACK_WINDOW = 3
 SHORT_LOOKBACK_WINDOW = 6  # short tiles of narrow records start at once, and gain 2% from it
@@ -166,7 +167,7 @@ def _with_payloads(keys: BucketTuning, partition_items: int, finish_items: int) 
     )
 
 
-# Narrow keys with payloads gain only a tenth from buckets, so little may go wrong.
+# Narrow keys with payloads gain only a tenth from buckets, so they take digits more readily.
 _NARROW_RECORDS = _NARROW_KEYS._replace(
     least_size=1 << 24, least_length=50_000, oversize_cost=64, repeat_cost=100
 )
@@ -185,8 +186,8 @@ BUCKETS = {
 # What a key costs, in hundredths of a pass over a digit. The sample adds these up to choose.
 PARTITION_COST = 105
 FINISH_COST = 105
-OVERSIZE_LIMITS = (3, 48)  # of the largest bucket, in what a block holds
-GIANT_SHARE = 4  # of that, which a bucket of different keys should stay within
+OVERSIZE_LIMITS = (3, 48)  # the largest bucket's limit is between so many times what a block holds
+GIANT_SHARE = 4  # a cell of the sample is giant beyond that limit over this
 # One block fits a row's curve, and each round over 2**14 keys takes it 2.5 to 3.5 microseconds.
 SAMPLES_PER_BUCKET = 64
 LEAST_SAMPLES = 1 << 10

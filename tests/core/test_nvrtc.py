@@ -28,8 +28,8 @@ pytestmark = pytest.mark.slow
 
 EVERYTHING = (MIN, ARGMIN, MAX, ARGMAX)
 ARGSORT = {"stable": True, "index_size": 8, "returns_keys": False}
-# In bytes. These two kernels may spill a few words, outside their loops over the keys.
-SPILLS_OFF_THE_HOT_PATH = {"sample": 16, "finish": 16}
+# These two kernels are at their limit of 64 registers, and were tuned with a few words spilled.
+MOST_SPILLED_BYTES = {"sample": 16, "finish": 16}
 
 
 def library_of(major):
@@ -60,7 +60,7 @@ def assert_no_spills(kernels, major):
     for kernel in kernels:
         log = compile_log(kernel, major, "sm_90")
         spilled = int(re.search(r"(\d+) bytes stack frame", log)[1])
-        assert spilled <= SPILLS_OFF_THE_HOT_PATH.get(kernel.entry_point, 0), kernel
+        assert spilled <= MOST_SPILLED_BYTES.get(kernel.entry_point, 0), kernel
 
 
 @over(DTYPES)

@@ -34,7 +34,7 @@ __device__ __forceinline__ BucketIo::Buffer buffer_for(const BucketMemory& memor
   return spare_buffer(memory).from(job.length / 2);
 }
 
-// How a partition cuts each row into equal tiles.
+// Which pass a launch of a partition is, and how it cuts each row into tiles.
 struct PartitionJob {
   Divisor<u32> tiles_in_row;
   u64 tile_size;

@@ -93,6 +93,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1024 / kThreads)
 
   if (!arrives_last(&tables.state().count_arrivals, u32(own.blocks_in_row.value))) return;
   using Layout = RowLayout<kThreads>;
+  static_assert(sizeof(Layout::Storage) <= 6400,
+                "cupyprims/_sort/regimes/buckets.py allows so much");
   Layout{memory, job, row, curve, *reinterpret_cast<Layout::Storage*>(counters)}.run();
   if (kCountsTies && job.overlaps && threadIdx.x == 0 && !can_save_ties(tables.state(), job)) {
     store_relaxed(&state.count_refuses, 1u);

@@ -13,8 +13,8 @@
 
 namespace cupyprims::detail {
 
-// The line across a cell. Heights are counted in 16 bits. So is the rise for each cell, and the
-// height at which the line would meet the start of the first cell, which may wrap around.
+// The line across a cell. The low half of the word is how far it rises over one cell. The high half
+// is its height if it were extended back to cell zero, which may wrap around.
 struct Line {
   static constexpr u32 kFullHeight = 0xffff;
 
@@ -59,7 +59,7 @@ template <class Key>
 struct LogarithmicScale {
   static constexpr u32 kBits = 8 * sizeof(Key), kExponentBits = bits_to_cover(kBits);
 
-  Key centre;  // below the two greatest keys
+  Key centre;  // at least two below the greatest key, so that no distance overflows
 
   __device__ __forceinline__ Key operator()(Key key) const {
     const bool is_above = key > centre;
@@ -76,7 +76,7 @@ struct LogarithmicScale {
 struct CurveShape {
   u64 first_cell_bits, cell_bits;  // of the first level, and of the others
   u64 most_levels, most_pivots;
-  u64 buckets;  // that the height is cut into; each pivot adds one
+  u64 buckets;  // the height is cut into so many, and each pivot then splits one
   u64 pivots_before_offset, lines_offset, bytes;
 
   // The classes below this are buckets.
@@ -136,7 +136,11 @@ struct Curve {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) wide_heights[i] = scale(keys[i]);
     };
-    !kPlain&& fit.is_logarithmic ? start_from(fit.logarithmic) : start_from(fit.linear);
+    if (!kPlain && fit.is_logarithmic) {
+      start_from(fit.logarithmic);
+    } else {
+      start_from(fit.linear);
+    }
 
     // The last level of a wide key takes only the top word, as no later one needs the low bits.
     constexpr bool kNarrows = sizeof(Key) > 4;
@@ -163,7 +167,8 @@ struct Curve {
   // `visit(i, class of key_at(i))` for a thread's items, up to about the first that is not needed.
   template <bool kPlain, int kItems, class KeyAt, class IsNeeded, class Visit>
   __device__ __forceinline__ void classify(KeyAt key_at, IsNeeded is_needed, Visit visit) const {
-    // A batch shares its branches, and an atomic in `visit` holds back every lookup behind it.
+    // Keys go in batches, because an atomic in `visit` holds back every lookup behind it. A curve
+    // that is not plain takes larger ones, as each batch pays once for its branches.
     constexpr int kBatches = (kItems - 1) / (kPlain ? 4 : 36 / sizeof(Key)) + 1;
     constexpr int kCount = (kItems - 1) / kBatches + 1;
     const Fit<Key> own = *fit;

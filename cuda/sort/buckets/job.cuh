@@ -68,10 +68,10 @@ struct BucketState {
 
 // The zeros of a row, or its NaNs.
 struct Ties {
-  Key ones, zeros;  // the bits that are one in any of them, and those that are zero in any
+  Key set_bits, clear_bits;  // the bits that are one in any of them, and those that are zero in any
   u32 count;
 
-  __device__ __forceinline__ bool differ() const { return ones & zeros; }
+  __device__ __forceinline__ bool differ() const { return set_bits & clear_bits; }
 };
 
 struct RowState {

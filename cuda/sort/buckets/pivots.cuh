@@ -6,9 +6,10 @@
 namespace cupyprims::detail {
 
 constexpr u32 kVoters = 16;     // in each cell; more would queue at its atomics
-constexpr u32 kManyEquals = 8;  // with so many, records are slow to finish
+constexpr u32 kManyEquals = 8;  // records whose keys repeat so often are slow to finish
 
-// The two zeros of a float are adjacent keys, which no curve parts. They stand for election as one.
+// The two zeros of a float are adjacent keys, and so usually share a cell. They are then twins: one
+// candidate, which becomes two pivots.
 __device__ __forceinline__ bool zeros_are_twins(const KeyCurve& curve) {
   if (!Map::kIsFloat || kMergesTies) return false;
   u32 heights[2];
@@ -49,7 +50,7 @@ __device__ __forceinline__ u32 choose_pivots(const Sample& sample, bool has_twin
   };
   const auto pivots_in = [&](u32 cell) -> u32 {
     const Key candidate = sample.candidates[cell];
-    if (!taken(cell) || candidate == kAllOnes<Key>) return 0;  // that comes last anyway
+    if (!taken(cell) || candidate == kAllOnes<Key>) return 0;  // the greatest key is always a pivot
     return 1 + (has_twins && candidate == Map::kSecondZero);
   };
   auto numbers = sample.sums_of_cells(cells, pivots_in);

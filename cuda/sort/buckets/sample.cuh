@@ -9,22 +9,22 @@ namespace cupyprims::detail {
 
 struct SampleJob {
   Divisor<u32> blocks_in_row;
-  Divisor<u32> sixteenth;  // of the sample
-  u64 stretch;             // of the row, for each sampled key; it has 16 bits after the point
+  Divisor<u32> sixteenth;  // the size of the sample over 16
+  u64 stretch;             // the row's length over the sample's size, with 16 bits after the point
   u64 seed_mask;           // zero takes the same sample every time
   u64 least_levels;
 
-  // The first so many sampled keys check the curve, and the next four fields count those.
+  // The curve is checked on the first `checked` sampled keys. The four counts are of those keys.
   u64 checked;
-  u64 crowded_count;  // more in one cell are not down to chance
-  u64 giant_count;    // more in one bucket, unless they are equal, would keep a block too long
-  u64 refused_count;  // more would do so even if they are equal
-  u64 least_pivot_count;
+  u64 crowded_count;      // a cell with more is crowded: chance would not give it so many
+  u64 giant_count;        // a cell with more is giant: it needs a pivot or another level
+  u64 refused_count;      // if a cell keeps more that are no pivots, the sort takes digits
+  u64 least_pivot_count;  // a value with fewer is not worth a pivot
 
   u64 first_cost, later_cost, step_cost, repeat_cost;  // see sample.cu
 };
 
-constexpr int kLoads = 8;  // in flight together
+constexpr int kLoads = 8;  // how many sampled keys a thread loads at once
 
 // The whole block calls each method.
 struct Sample {

@@ -75,7 +75,7 @@ class SpreadSort {
     });
     const auto extremes = Group<kThreads>{threadIdx.x}.extremes(own, storage_.extremes);
     if (extremes.least < extremes.greatest) return sort_records<false>(records, extremes);
-    // They would all queue at one bin.
+    // Equal keys are in order already, and their atomics would all queue at one bin.
     for_each_record([&](int i) { staged().store(position(i), records[i]); });
     __syncthreads();
   }
@@ -138,7 +138,11 @@ class SpreadSort {
 
     // The compiler would keep every bin from the count, and spill, if it knew that nothing changed.
     scaling.least = __shfl_sync(kAllLanes, scaling.least, 0);
-    kNumbered&& has_large_bin ? stage_by_position(records, bin_of) : stage_by_bins(records, bin_of);
+    if (kNumbered && has_large_bin) {
+      stage_by_position(records, bin_of);
+    } else {
+      stage_by_bins(records, bin_of);
+    }
     if (bins_are_values) return;
     while (!sort_runs()) {
       if (has_large_bin) return sort_by_digits(scaling);

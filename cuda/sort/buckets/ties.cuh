@@ -8,12 +8,12 @@ namespace cupyprims::detail {
 
 constexpr Key kDoubledInfinity = Key(~Map::kNansPerSign) * 2;  // doubling drops the sign
 
-// These take an element's own bits.
+// Unlike `Map::can_tie`, these take an element's own bits, and then need only two instructions.
 __device__ __forceinline__ bool is_zero(Key bits) { return Key(bits * 2) == 0; }
 __device__ __forceinline__ bool is_nan(Key bits) { return Key(bits * 2) > kDoubledInfinity; }
 __device__ __forceinline__ bool is_tie(Key bits) { return Key(bits * 2 - 1) >= kDoubledInfinity; }
 
-// The zeros and the NaNs of one tile are counted in the two halves of a word.
+// Kind 0 is the zeros, and kind 1 the NaNs. A tile's two counts are the halves of one word.
 __device__ __forceinline__ u32 ties_of_kind(u32 counts, u32 kind) {
   return u16(counts >> 16 * kind);
 }
@@ -60,10 +60,10 @@ class TieCounter {
   __device__ __forceinline__ void close_row(Ties (&totals)[2]) const {
     for (u32 kind = 0; kind < 2; ++kind) {
       if (seen_[kind].count == 0) continue;
-      const Key ones = warp_or(seen_[kind].ones), zeros = warp_or(seen_[kind].zeros);
+      const Key set = warp_or(seen_[kind].set_bits), clear = warp_or(seen_[kind].clear_bits);
       if (lane_id() > 0) continue;
-      atomicOr(&totals[kind].ones, ones);
-      atomicOr(&totals[kind].zeros, zeros);
+      atomicOr(&totals[kind].set_bits, set);
+      atomicOr(&totals[kind].clear_bits, clear);
       atomicAdd(&totals[kind].count, seen_[kind].count);
     }
   }
@@ -71,8 +71,8 @@ class TieCounter {
  private:
   __device__ __forceinline__ void note(u32 kind, Key bits) {
     in_tile_ += 1 << 16 * kind;
-    seen_[kind].ones |= bits;
-    seen_[kind].zeros |= ~bits;
+    seen_[kind].set_bits |= bits;
+    seen_[kind].clear_bits |= ~bits;
   }
 
   Ties seen_[2] = {};

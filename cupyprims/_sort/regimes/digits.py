@@ -177,9 +177,8 @@ def _histogram(
 ) -> tuple[KernelSpec, int]:
     """Returns the kernel, and how many blocks it has for each row."""
     threads, copy_bytes = tuning.HISTOGRAM_THREADS, request.key.size * _DIGITS * 4
-    per_sm = (
-        1 if rows.total == 1 and rows.size > tuning.SHORT_LENGTH else tuning.HISTOGRAM_BLOCKS_PER_SM
-    )
+    is_one_long_row = rows.total == 1 and rows.size > tuning.SHORT_LENGTH
+    per_sm = 1 if is_one_long_row else tuning.HISTOGRAM_BLOCKS_PER_SM
     per_sm = min(per_sm, device.threads_per_sm // threads)
     room = min(device.shared_per_sm // per_sm, device.shared_per_block) - RESERVED_SHARED_BYTES
     copies = next(n for n in (32, 16, 8, 4, 2, 1) if n * copy_bytes <= room)
@@ -195,6 +194,7 @@ def _histogram(
 
 
 def _most_passes(request: Request) -> int:
+    """The greatest `_pass_count` for keys of this size, so that bit ranges share one kernel."""
     return max(request.key.size, 2)
 
 
