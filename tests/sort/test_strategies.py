@@ -65,15 +65,18 @@ def hidden_cluster(length):
     return host
 
 
-@pytest.mark.parametrize("refuser", ["sample", "count"])
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        pytest.param("count_buckets.cu", "if (state.count_refuses)", "if (false)", id="sample"),
+        pytest.param("pivots.cuh", "sample_refuses, 1u", "sample_refuses, 0u", id="count"),
+    ],
+)
 @pytest.mark.parametrize("rows", [1, 3])
 @pytest.mark.sanitize
-def test_one_row_that_buckets_do_not_suit(mutate, chosen, refuser, rows):
-    """The digits' histograms then get the memory of the rows' tables."""
-    other = {"sample": "count_buckets.cu", "count": "pivots.cuh"}[refuser]
-    old = {"sample": "if (state.count_refuses)", "count": "sample_refuses, 1u"}[refuser]
-    new = {"sample": "if (false)", "count": "sample_refuses, 0u"}[refuser]
-    mutate(f"sort/buckets/{other}", old, new)
+def test_one_row_that_buckets_do_not_suit(mutate, chosen, path, old, new, rows):
+    """The sample and the count each refuse it alone. Digits then get the memory of the tables."""
+    mutate(f"sort/buckets/{path}", old, new)
     host = draw(np, "u8", rows * 7000, "plain").reshape(rows, -1)
     host[-1] = hidden_cluster(7000)
     check_sort_and_argsort(host)
