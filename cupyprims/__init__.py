@@ -11,7 +11,7 @@ except ModuleNotFoundError as _error:
         name="cupy",
     ) from None
 
-from cupyprims import _setup, float4, intrinsics
+from cupyprims import _setup, float4, intrinsics, ndimage
 from cupyprims._border.api import pad
 from cupyprims._border.borders import Border
 from cupyprims._border.wrap import BorderWrap
@@ -80,6 +80,7 @@ __all__ = [
     "nanmax",
     "nanmedian",
     "nanmin",
+    "ndimage",
     "pad",
     "partition",
     "percentile",

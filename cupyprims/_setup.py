@@ -17,13 +17,22 @@ from cupyprims._core import runtime, specs
 from cupyprims._core.dtypes import FORMATS, DType, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._elementwise import plan as elementwise_plan
+from cupyprims._filter import plan as filter_plan
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._select import plan as select_plan
 from cupyprims._sort import plan as sort_plan
 from cupyprims._unique import plan as unique_plan
 from cupyprims._version import __version__
 
-_FAMILIES = reduce_plan, sort_plan, select_plan, unique_plan, border_plan, elementwise_plan
+_FAMILIES = (
+    reduce_plan,
+    sort_plan,
+    select_plan,
+    unique_plan,
+    border_plan,
+    filter_plan,
+    elementwise_plan,
+)
 
 
 def common_kernels(

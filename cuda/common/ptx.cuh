@@ -1,5 +1,5 @@
-// All inline PTX, and every instruction that is newer than sm_75. Each has a fallback in plain CUDA
-// C++ with the same meaning.
+// All inline PTX but that of the filters' networks, and every instruction that is newer than sm_75.
+// Each has a fallback in plain CUDA C++ with the same meaning.
 #pragma once
 
 #include "common/types.cuh"

@@ -44,6 +44,17 @@ NUMPY_MODES = {
     "reflect": Border.REFLECT101,
 }
 
+SCIPY_MODES = {
+    "reflect": Border.REFLECT,
+    "constant": Border.CONSTANT,
+    "nearest": Border.REPLICATE,
+    "mirror": Border.REFLECT101,
+    "wrap": Border.WRAP,
+    "grid-mirror": Border.REFLECT,
+    "grid-constant": Border.CONSTANT,
+    "grid-wrap": Border.WRAP,
+}
+
 
 def period_of(border: Border, length: int) -> int | None:
     """After how many coordinates the extended axis repeats, if it does."""

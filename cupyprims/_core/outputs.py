@@ -44,7 +44,7 @@ def check_elements_apart(_: Any, name: str, itemsize: int, shape: Shape, strides
     return Plan()
 
 
-def check_cast(dtype: DType, out_dtype: DType) -> None:
+def check_cast(dtype: DType, out_dtype: DType, name: str = "out") -> None:
     """Refuses an ``out`` for results in the range of ``dtype``, where the dtypes alone decide.
 
     Whether the values fit an integer ``out`` is checked after the launch.
@@ -52,9 +52,9 @@ def check_cast(dtype: DType, out_dtype: DType) -> None:
     if not casts.may_not_fit(dtype, out_dtype):
         return
     if dtype.kind == "c":
-        raise TypeError(f"out has dtype {out_dtype}, which cannot hold a complex result")
+        raise TypeError(f"{name} has dtype {out_dtype}, which cannot hold a complex result")
     if graphs.is_capturing(cupy.cuda.get_current_stream()):
         raise TypeError(
-            f"out has dtype {out_dtype}, which may not hold a result of {dtype}, and a graph "
-            f"cannot wait to check that; pass an out of {dtype}"
+            f"{name} has dtype {out_dtype}, which may not hold a result of {dtype}, and a graph "
+            f"cannot wait to check that; pass an {name} of {dtype}"
         )

@@ -52,11 +52,14 @@ def kernel(path: str, shared_bytes: int = 0, /, **named: int | str) -> KernelSpe
 
 
 def parameters(**named: int | str) -> str:
-    """Declares constants, whose names start with k, and types. A string is C++ of our own."""
+    """Declares constants such as kItems, Types and MACROS. A string is C++ of our own."""
     lines = []
     for name, value in zip(named, map(fixed, named.values()), strict=True):
         literal = str(value).lower() if isinstance(value, bool) else value
-        lines.append(f"{'constexpr auto' if name[0] == 'k' else 'using'} {name} = {literal};\n")
+        if name.isupper():
+            lines.append(f"#define {name} {literal}\n")
+        else:
+            lines.append(f"{'constexpr auto' if name[0] == 'k' else 'using'} {name} = {literal};\n")
     return "".join(lines)
 
 

@@ -87,7 +87,7 @@ def find(
     return list(out or results)
 
 
-def deliver(out: Array, result: Array, within: DType) -> None:
+def deliver(out: Array, result: Array, within: DType, name: str = "out") -> None:
     """Casts into ``out`` a result that lies in the range of the dtype ``within``.
 
     If ``out`` has a smaller range, this waits for the device to see whether the result fits.
@@ -96,7 +96,9 @@ def deliver(out: Array, result: Array, within: DType) -> None:
         held = whole_numbers_in(out.dtype)
         for extreme in find(result, (MIN, MAX), None, False, False, None, None):
             if not held.start - 1 < (value := extreme.get().item()) < held.stop:
-                raise ValueError(f"out has dtype {out.dtype}, which cannot hold the result {value}")
+                raise ValueError(
+                    f"{name} has dtype {out.dtype}, which cannot hold the result {value}"
+                )
     casts.cast_into(out, result)
 
 

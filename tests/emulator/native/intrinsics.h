@@ -117,6 +117,8 @@ inline unsigned __vminu2(unsigned a, unsigned b) {
   return emulator::by_halves(a, b, [](unsigned x, unsigned y) { return x < y ? x : y; });
 }
 
+inline unsigned __vmaxu2(unsigned a, unsigned b) { return ~__vminu2(~a, ~b); }
+
 inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) {
   return __vminu2(__vminu2(a, b), c);
 }
@@ -130,5 +132,5 @@ inline unsigned __viaddmin_u16x2(unsigned a, unsigned b, unsigned c) {
 }
 
 inline unsigned __viaddmax_u16x2(unsigned a, unsigned b, unsigned c) {
-  return ~__vminu2(~__vadd2(a, b), ~c);
+  return __vmaxu2(__vadd2(a, b), c);
 }

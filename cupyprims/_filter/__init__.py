@@ -1,0 +1,1 @@
+"""Median, rank, minimum and maximum filters; see cuda/filter."""
