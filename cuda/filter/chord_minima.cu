@@ -28,11 +28,9 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   for (Word& least : minima) least = kAllOnes<Word>;
   const auto offer = [&](int i, Word keys) { minima[i] = lesser_keys(minima[i], keys); };
   for_each_chord(tile, shared.region, [&](u32 slot, int length) {
-    if (length >= kRun) return slide_window<kRun, 1>(window + slot, length, offer);
-    for (const u32 end = slot + length; slot < end; ++slot) {
-#pragma unroll
-      for (int i = 0; i < kRun; ++i) offer(i, window[slot + i]);
-    }
+    if (length >= kRun) return slide_window<0, kRun, kRun, 1>(window + slot, length, offer);
+    if (length >= 5) return slide_window<0, kRun, 5, 1>(window + slot, length, offer);
+    for (int i = 0; i < length; ++i) slide_window<0, kRun, 1, 1>(window + slot + i, 1, offer);
   });
 
   if (first < kOutputs) {

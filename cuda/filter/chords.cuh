@@ -16,7 +16,7 @@ __device__ __forceinline__ u64 members_in(u32 piece, u32 line) {
   if constexpr (kIsBox) {
     int repeated[kRank];
     AllAxes::unravel(piece, kPieces, [&](int axis, u32 number) {
-      repeated[axis] = number * kPiece(axis) - Tile::piece_start(axis, number);
+      repeated[axis] = number * kPiece(axis) - piece_start(axis, number);
     });
     u64 members = kAllOnes<u64> >> (64 - kPiece(kLastAxis)) & kAllOnes<u64> << repeated[kLastAxis];
     LineAxes::unravel(line, kPiece, [&](int axis, int at) { members *= at >= repeated[axis]; });

@@ -58,6 +58,12 @@ __device__ __forceinline__ Word greater_keys(Word a, Word b) {
 
 __device__ __forceinline__ Key key_in(Word word, int half) { return Key(word >> 16 * half); }
 
+// Words that move to or from shared memory in one instruction.
+template <int kCount>
+struct alignas(kCount * sizeof(Word)) Vector {
+  Word words[kCount];
+};
+
 struct Memory {
   const u8* input;
   u8* output;

@@ -18,11 +18,11 @@ struct Shared {
   Tile::Storage tile;
 };
 
-struct alignas(kVector * sizeof(Word)) Vector {
-  Word words[kVector];
-};
-
-__device__ __forceinline__ void run_network(const Vector* keys, Vector* results, u32 one){NETWORK}
+__device__ __forceinline__ void run_network(const Word* region, Word* tile, u32 one) {
+  const auto* const keys = reinterpret_cast<const Vector<kVector>*>(region);
+  auto* const results = reinterpret_cast<Vector<kVector>*>(tile);
+  NETWORK;
+}
 
 // The network took the NaNs for the greatest keys, so its answer may be a few ranks too high. This
 // steps down from there through the window's keys.
@@ -73,8 +73,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
       slot += coordinate * kThreadTile(axis) * kPitches(axis);
       output += coordinate * kThreadTile(axis) * kTileStrides(axis);
     });
-    run_network(reinterpret_cast<Vector*>(shared.region + slot),
-                reinterpret_cast<Vector*>(shared.results + output), job.one);
+    run_network(shared.region + slot, shared.results + output, job.one);
   }
 
   if (kSkipsNans && has_nans) {

@@ -11,24 +11,14 @@
 namespace cupyprims::detail {
 
 struct Shared {
-  Word region[kRegionSlots];
+  alignas(16) Word region[kRegionSlots];
   Tile::Storage tile;
 };
-
-// A run that is longer than the window is made in several parts.
-template <int kCount, int kLength, int kStep>
-__device__ __forceinline__ void find_minima(const Word* keys, Word* minima) {
-  constexpr int kPart = lesser(kCount, kLength);
-  slide_window<kPart, kStep>(keys, kLength, [&](int i, Word least) { minima[i] = least; });
-  if constexpr (kPart < kCount) {
-    find_minima<kCount - kPart, kLength, kStep>(keys + kPart * kStep, minima + kPart);
-  }
-}
 
 // The runs of a line are taken in order, so none overwrites what a later round has yet to read.
 template <int kAxis>
 __device__ __forceinline__ void shrink_along(Word* region) {
-  constexpr int kRun = kRuns(kAxis), kStep = kPitches(kAxis);
+  constexpr int kRun = kRuns(kAxis), kLength = kPiece(kAxis), kStep = kPitches(kAxis);
   constexpr auto counts = [](int axis) {
     return axis < kAxis ? kTile(axis) : axis == kAxis ? kTile(axis) / kRun : kRegion(axis);
   };
@@ -39,7 +29,8 @@ __device__ __forceinline__ void shrink_along(Word* region) {
     const bool has_run = round + threadIdx.x < kAllRuns;
     Word* const run = region + AllAxes::offset(round + threadIdx.x, counts, strides);
     Word minima[kRun];
-    if (has_run) find_minima<kRun, kPiece(kAxis), kStep>(run, minima);
+    const auto keep = [&](int i, Word least) { minima[i] = least; };
+    if (has_run) slide_window<0, kRun, kLength, kStep>(run, kLength, keep);
     __syncthreads();
     if (has_run) {
 #pragma unroll

@@ -101,6 +101,7 @@ class _Builder:
 
     def _merge(self, a: Run, b: Run) -> Run:
         """Batcher's odd-even merge."""
+        a, b = a[: self.rank + 1], b[: self.rank + 1]  # no later one can be an answer
         if not (a and b):
             return a or b
         if len(a) == len(b) == 1:

@@ -23,22 +23,23 @@ class _Buffer(NamedTuple):
     pointer: Pointer
     dtype: DType
     strides: Shape
+    misalignment: int = 0
 
 
 def plan_filter(
     device: DeviceFacts,
     request: Request,
-    is_aligned: bool,
     overlaps: bool,
     shape: Shape,
     strides: Shape | None,
     output_strides: Shape | None,
+    misalignments: tuple[int, int] = (0, 0),
 ) -> Plan:
     """Strides are None for C order. ``overlaps`` says that the output shares the input's memory."""
     dtype, spans, scratch = request.dtype, request.window.spans, Scratch()
-    source = _Buffer(Given(0), dtype, strides or layout.c_strides(shape, dtype.itemsize))
+    source = _Buffer(Given(0), dtype, strides or layout.c_strides(shape, dtype.itemsize), misalignments[0])
     output = _Buffer(
-        Given(1), request.result, output_strides or layout.c_strides(shape, request.result.itemsize)
+        Given(1), request.result, output_strides or layout.c_strides(shape, request.result.itemsize), misalignments[1]
     )
     # Scattered writes cost more than scattered reads, so the output gives the order of the axes.
     order = list(range(len(shape)))
@@ -55,7 +56,7 @@ def plan_filter(
             )
             for i in order
         )
-        return Pass(request._replace(result=target.dtype), merged(axes), is_aligned)
+        return Pass(request._replace(result=target.dtype), merged(axes), (source.misalignment, target.misalignment))
 
     def new_buffer() -> _Buffer:
         packed = layout.c_strides([shape[i] for i in order], dtype.itemsize)
@@ -103,7 +104,7 @@ def _regime_for(device: DeviceFacts, launch: Pass, is_separable: bool) -> Regime
 
 
 def _launch(device: DeviceFacts, regime: Regime, source: Pointer, target: Pointer) -> Launch:
-    (request, axes, is_aligned), tiling = regime.launch, regime.tiling
+    (request, axes, _), tiling = regime.launch, regime.tiling
     blocks_per_sm = min(
         device.resident_threads(regime.registers) // regime.threads,
         device.shared_per_sm // (regime.shared_bytes + RESERVED_SHARED_BYTES),
@@ -121,8 +122,9 @@ def _launch(device: DeviceFacts, regime: Regime, source: Pointer, target: Pointe
         kPitches=ints(tiling.pitches),
         kRegionSlots=tiling.slots,
         kRowAxes=tiling.row_axes,
-        kAligned=is_aligned,
+        kAligned=regime.launch.is_aligned,
         kHasFill=any(axis.span.border is Border.CONSTANT for axis in axes),
+        kColumnWidth=tiling.column_width,
         kThreads=regime.threads,
         kBlocksPerSm=blocks_per_sm or 1,
         kSharedBytes=regime.shared_bytes,
@@ -161,4 +163,4 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
         (MAXIMUM, ring),
     ):
         request = Request(dtype, dtype, window, statistic)
-        yield plan_filter(device, request, True, False, (4096, 4096), None, None)
+        yield plan_filter(device, request, False, (4096, 4096), None, None)

@@ -11,6 +11,7 @@ from cupyprims._border.borders import Border
 from cupyprims._core import layout
 from cupyprims._core.dtypes import DType
 from cupyprims._core.layout import Shape
+from cupyprims._core.specs import WORD_BYTES
 
 
 class Statistic(NamedTuple):
@@ -72,7 +73,7 @@ class Pass(NamedTuple):
 
     request: Request
     axes: tuple[Axis, ...]
-    is_aligned: bool
+    misalignments: tuple[int, int]  # of the input and of the output, past 16 bytes
 
     @property
     def sizes(self) -> Shape:
@@ -81,6 +82,23 @@ class Pass(NamedTuple):
     @property
     def lengths(self) -> Shape:
         return tuple(axis.length for axis in self.axes)
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether the elements of both arrays can be accessed whole."""
+        dtypes = self.request.dtype, self.request.result
+        return all(
+            layout.is_multiple(dtypes[i].itemsize, start, *(axis.strides[i] for axis in self.axes))
+            for i, start in enumerate(self.misalignments)
+        )
+
+    @property
+    def has_rows_of_words(self) -> bool:
+        """Whether both arrays hold the same kind of bytes, in rows that are whole aligned words."""
+        (*outer, last), (dtype, result, *_) = self.axes, self.request
+        offsets = *self.misalignments, last.length, *(x for axis in outer for x in axis.strides)
+        are_bytes = dtype.itemsize == 1 and result == dtype and last.strides == (1, 1)
+        return bool(are_bytes and layout.is_multiple(WORD_BYTES, *offsets))
 
     def footprint(self) -> NDArray[numpy.bool_]:
         """In the order of these axes."""

@@ -12,7 +12,7 @@ from cupyprims._core.layout import Shape
 from cupyprims._core.specs import LANES, PACK_BYTES, DeviceFacts, bits_to_cover, ceil_div
 from cupyprims._filter import networks, tuning
 from cupyprims._filter.problem import Pass
-from cupyprims._filter.tiling import Tiling, grown, row_axes_of
+from cupyprims._filter.tiling import Tiling, grown, row_axes_of, with_aligned_rows, with_spread_runs
 
 _WIDEST_PIECE = 64  # a line of a piece is one u64
 
@@ -70,6 +70,9 @@ def separable(device: DeviceFacts, launch: Pass) -> Regime:
     runs = tuple(map(run_along, range(len(sizes))))
     counts = {ceil_div(max(sizes), length) for length in tuning.PIECE_LENGTHS}
     _, tiling = min(map(tiling_in, counts if sum(size > 1 for size in sizes) == 1 else [1]))
+    tiling = with_aligned_rows(tiling, launch)
+    if tuning.PAD and fits(spread := with_spread_runs(tiling)):
+        tiling = spread
     threads, registers = tuning.SEPARABLE_THREADS, tuning.SEPARABLE_REGISTERS
     parameters: dict[str, int | str] = dict(kRuns=ints(runs))
     return Regime("separable", launch, tiling, threads, registers, shared_bytes(tiling), parameters)
@@ -85,7 +88,8 @@ def pays_to_fuse(device: DeviceFacts, launch: Pass) -> bool:
 def network(device: DeviceFacts, launch: Pass) -> Regime | None:
     request, sizes = launch.request, launch.sizes
     word_bytes, keys_per_word = _words_of(launch)
-    if request.window.area > tuning.LARGEST_NETWORK[word_bytes]:
+    largest = tuning.LARGEST_EXTREME_NETWORK if request.is_extreme else tuning.LARGEST_NETWORK
+    if request.window.area > largest[word_bytes]:
         return None
     footprint = frozenset(map(tuple, numpy.argwhere(launch.footprint()).tolist()))
     rank = 0 if request.is_extreme else request.rank
@@ -106,9 +110,11 @@ def network(device: DeviceFacts, launch: Pass) -> Regime | None:
 
     row_axes = row_axes_of(launch.lengths)
     vector = min(thread_tile[-1], PACK_BYTES // word_bytes) if row_axes == len(sizes) - 1 else 1
-    tiling = grown(Tiling(thread_tile, sizes, row_axes, keys_per_word, vector), launch, fits)
-    if not fits(tiling) or tiling.slots > tuning.MOST_NETWORK_LOADS * tiling.outputs:
-        return None  # a sparse footprint in a large box
+    tiling = grown(Tiling(thread_tile, sizes, row_axes, keys_per_word), launch, fits)
+    tiling = with_aligned_rows(tiling, launch, vector)
+    is_sparse = tiling.slots > tuning.MOST_NETWORK_LOADS * tiling.outputs
+    if is_sparse or shared_bytes(tiling) > device.shared_per_block:
+        return None
 
     strides = layout.c_strides(tiling.tile, 1)
     parameters: dict[str, int | str] = dict(
@@ -122,7 +128,7 @@ def network(device: DeviceFacts, launch: Pass) -> Regime | None:
             found, tiling.pitches, strides, vector, tuning.ARITHMETIC_SHARE[word_bytes]
         ),
     )
-    registers = tuning.network_registers(request.window.area, word_bytes)
+    registers = tuning.network_registers(min(request.window.area, 40) if request.is_extreme else request.window.area, word_bytes)
     threads = tuning.NETWORK_THREADS
     return Regime("network", launch, tiling, threads, registers, shared_bytes(tiling), parameters)
 
@@ -226,7 +232,7 @@ def _by_chords(
     piece = (*sizes[:last], ceil_div(sizes[last], ceil_div(sizes[last], _WIDEST_PIECE)))
     while True:
         tiling = Tiling((1,) * last + (run * tuning.CHORD_LANES[run],), piece, last, keys_per_word)
-        tiling = grown(tiling, launch, is_within_block)
+        tiling = with_spread_runs(grown(tiling, launch, is_within_block))
         if shared_bytes(tiling) <= min(tuning.CHORD_SHARED, device.shared_per_block):
             break
         axis = max(range(last), key=lambda axis: piece[axis])

@@ -41,17 +41,18 @@ def run_filter(image: Array, window: Window, statistic: Statistic, output: Any, 
         outputs.check_cast(dtype, output.dtype, "output")
         result, is_new = allocate(image.shape, dtype), True
     request = Request(dtype, result.dtype, window, statistic)
-    is_aligned = arrays.is_aligned(image) and (is_new or arrays.is_aligned(result))
+    addresses = image.data.ptr, result.data.ptr
     overlaps = not is_new and arrays.overlap(image, result)
     _, launch = prepare(
         plan_filter,
         current_device(),
-        (request, is_aligned, overlaps),
+        (request, overlaps),
         image.shape,
         None if image._c_contiguous else image.strides,
         None if result._c_contiguous else result.strides,
+        (addresses[0] & 15, addresses[1] & 15),
     )
-    launch(image.data.ptr, result.data.ptr, fill)
+    launch(*addresses, fill)
     if result is not output:
         deliver(output, result, dtype, "output")
     return output

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cupyprims._core import layout
 from cupyprims._core.layout import Shape
-from cupyprims._core.specs import LANES, ceil_div
+from cupyprims._core.specs import LANES, WORD_BYTES
 from cupyprims._core.tracing import choose
 from cupyprims._filter import tuning
 from cupyprims._filter.problem import Pass
@@ -17,7 +17,8 @@ class Tiling(NamedTuple):
     piece: Shape  # of the window
     row_axes: int  # the first axes number the rows, and the others the columns
     keys_per_word: int = 1
-    vector: int = 1  # each row starts at a multiple of so many words
+    column_width: int = 1  # elements that a thread reads at once
+    padding: int = 0  # words after each row in shared memory
 
     @property
     def region(self) -> Shape:
@@ -33,7 +34,7 @@ class Tiling(NamedTuple):
 
     @property
     def pitch(self) -> int:
-        return ceil_div(math.prod(self.region[self.row_axes :]), self.vector) * self.vector
+        return math.prod(self.region[self.row_axes :]) + self.padding
 
     @property
     def pitches(self) -> Shape:
@@ -62,6 +63,19 @@ class Tiling(NamedTuple):
         loads = self.rows * (self.pitch + tuning.LOADS_FOR_A_ROW) + tuning.LOADS_FOR_A_BLOCK
         overhang = math.prod(1 + extent / 2 / tuning.USUAL_LENGTH for extent in self.extents)
         return loads * overhang / self.outputs
+
+
+def with_aligned_rows(tiling: Tiling, launch: Pass, vector: int = 1) -> Tiling:
+    """Moves bytes a word at a time where it can, and pads the rows for that and for vectors."""
+    takes_words = tiling.row_axes == len(tiling.tile) - 1 and tiling.tile[-1] % WORD_BYTES == 0
+    width = WORD_BYTES if takes_words and launch.has_rows_of_words else 1
+    return tiling._replace(column_width=width, padding=-tiling.pitch % max(width, vector))
+
+
+def with_spread_runs(tiling: Tiling) -> Tiling:
+    """Pads the rows so that a warp's runs go on through the banks from one row to the next."""
+    halo = math.prod(tiling.region[tiling.row_axes :]) - math.prod(tiling.tile[tiling.row_axes :])
+    return tiling._replace(padding=-halo % LANES) if tiling.rows > 1 else tiling
 
 
 def row_axes_of(lengths: Shape) -> int:

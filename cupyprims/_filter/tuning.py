@@ -11,33 +11,34 @@ USUAL_LENGTH = 2048
 # Up to this many elements, a launch takes longer than even a wasteful tiling.
 SMALL_IMAGE = 1 << 16
 
-SEPARABLE_THREADS = 256
-SEPARABLE_REGISTERS = 64
+SEPARABLE_THREADS = 512
+SEPARABLE_REGISTERS = 40
 SEPARABLE_TILE_BYTES = 36 << 10
-SEPARABLE_SHARED = 74 << 10
+SEPARABLE_SHARED = 112 << 10
 MOST_FUSED_LOADS = 3.0
 SHORTEST_RUN, LONGEST_RUN = 4, 16
 RUN_IN_A_ROW = 17
 PIECE_LENGTHS = (32, 128, 192, 256, 1024)
 
 NETWORK_THREADS = 128
-NETWORK_TILE_BYTES = 16 << 10
+NETWORK_TILE_BYTES = 8 << 10
 NETWORK_SHARED = 64 << 10
 LARGEST_NETWORK = {4: 128, 8: 64}
+LARGEST_EXTREME_NETWORK = {4: 200, 8: 100}
 MOST_NETWORK_BYTES = 4 * 4000
 MOST_NETWORK_LOADS = 32
 ARITHMETIC_SHARE = {4: 0.67, 8: 1.0}
 
 
 def thread_outputs(area: int, word_bytes: int) -> int:
-    return (8 if area <= 36 else 16) * 4 // word_bytes
+    return (8 if area <= 49 else 16) * 4 // word_bytes
 
 
 def network_registers(area: int, word_bytes: int) -> int:
     return min(max(64, (32 + 2 * area) * word_bytes // 4), 255)
 
 
-USUAL_ITEMS = 16
+USUAL_ITEMS = 20
 FEWEST_SORT_THREADS = 128
 MOST_ITEMS = {4: 32, 8: 16}
 ENTRIES_FOR_A_BLOCK = 300
@@ -55,5 +56,6 @@ def sort_registers(items: int, key_bytes: int) -> int:
 CHORD_THREADS = 256
 CHORD_REGISTERS = 64
 CHORD_SHARED = 56 << 10
-CHORD_RUN = 9
-CHORD_LANES = {1: 32, 9: 8}
+PAD = False
+CHORD_RUN = 15
+CHORD_LANES = {1: 32, 9: 8, 15: 8, 25: 4}
