@@ -23,6 +23,7 @@ demo: $(call needs,$(CUPY) demo)
 
 figures: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/borders.py docs/borders.png
+	$(PYTHON) -m tests.emulator examples/filters.py docs/filters.png
 	$(PYTHON) benchmarks/chart.py docs/performance.md docs/speed-ups.svg
 
 PYTEST = $(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600

@@ -8,14 +8,14 @@ import pytest
 from skimage.io import imread
 
 import cupyprims
-from cupyprims import accel, float4, intrinsics
+from cupyprims import accel, float4, intrinsics, ndimage
 from tests import child
 from tests.child import ROOT
 from tests.doctests import run_examples
 
 DOCUMENTED = {
     f"{module.__name__}.{name}": value
-    for module in (cupyprims, intrinsics, float4)
+    for module in (cupyprims, intrinsics, float4, ndimage)
     for name, value in vars(module).items()
     if name[0] != "_" and name != "show_config" and inspect.isfunction(value)
 } | {"Border": cupyprims.Border, "BorderWrap": cupyprims.BorderWrap}
@@ -26,6 +26,7 @@ PAGES = [
     "sorting",
     "selection",
     "borders",
+    "filters",
     "intrinsics",
     "float4",
     "device-headers",
@@ -55,8 +56,9 @@ def test_the_chart_shows_the_tables_figures(tmp_path):
     assert new == kept
 
 
-def test_the_picture_of_the_borders_is_the_scripts(tmp_path):
-    child.output(ROOT / "examples" / "borders.py", tmp_path / "new.png")
-    new, kept = (imread(path) for path in (tmp_path / "new.png", ROOT / "docs" / "borders.png"))
+@pytest.mark.parametrize("name", ["borders", "filters"])
+def test_a_picture_is_its_scripts(tmp_path, name):
+    child.output(ROOT / "examples" / f"{name}.py", tmp_path / "new.png")
+    new, kept = (imread(path) for path in (tmp_path / "new.png", ROOT / "docs" / f"{name}.png"))
     captions = 30  # fonts and resampling vary a little between versions of Pillow
     np.testing.assert_allclose(new[captions:], kept[captions:], atol=2)

@@ -10,13 +10,15 @@
 namespace cupyprims::detail {
 
 template <class Bits>
-__device__ __forceinline__ Bits read_at(const Memory& memory, Offset row, Offset column, Bits fill) {
+__device__ __forceinline__ Bits read_at(const Memory& memory, Offset row, Offset column,
+                                        Bits fill) {
   if (kHasFill && !(row.exists() && column.exists())) return fill;
   return load_element<Bits, kAligned>(global_base(memory.input + column.bytes) + row.bytes);
 }
 
 template <class Bits>
-__device__ __forceinline__ void write_at(const Memory& memory, Offset row, Offset column, Bits bits) {
+__device__ __forceinline__ void write_at(const Memory& memory, Offset row, Offset column,
+                                         Bits bits) {
   u8* const address = global_base(memory.output + column.bytes) + row.bytes;
   if (row.exists() && column.exists()) store_element<kAligned>(address, bits);
 }
@@ -86,7 +88,8 @@ struct ByteColumns {
   static __device__ __forceinline__ u32 decode(const Word* words, int half) {
     const u32 keys = __byte_perm(__byte_perm(words[0], words[1], 0x6240),
                                  __byte_perm(words[2], words[3], 0x6240), half ? 0x7632 : 0x5410);
-    return (keys ^ repeated(u8(Map::encode(0, kFlip)))) & repeated(u8(kIsSame<Dtype, Bool> ? 1 : 255));
+    return (keys ^ repeated(u8(Map::encode(0, kFlip)))) &
+           repeated(u8(kIsSame<Dtype, Bool> ? 1 : 255));
   }
 };
 

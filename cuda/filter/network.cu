@@ -26,8 +26,8 @@ __device__ __forceinline__ void run_network(const Word* region, Word* tile, u32 
 
 // The network took the NaNs for the greatest keys, so its answer may be a few ranks too high. This
 // steps down from there through the window's keys.
-__device__ __forceinline__
-    void skip_nans(const Job& job, const KeyInWord* keys, KeyInWord& answer) {
+__device__ __forceinline__ void skip_nans(const Job& job, const KeyInWord* keys,
+                                          KeyInWord& answer) {
   int nans = 0;
 #pragma unroll
   for (int i = 0; i < kArea; ++i) nans += keys[kKeysPerWord * kMembers.words[i]] > kLastNumber;

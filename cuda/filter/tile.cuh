@@ -15,8 +15,8 @@ class Tile {
   static constexpr int kMostLoads = 128 / sizeof(Widened<Column::Loaded>) / kKeysPerWord;
 
   template <class Shape>
-  using WalkOver = Walk<RowAxes::count(Shape()), ceil_div(ColumnAxes::count(Shape()), kColumnWidth),
-                        kMostLoads>;
+  using WalkOver =
+      Walk<RowAxes::count(Shape()), ceil_div(ColumnAxes::count(Shape()), kColumnWidth), kMostLoads>;
   using Loads = WalkOver<RegionShape>;
   using Stores = WalkOver<decltype(kTile)>;
 
@@ -32,8 +32,8 @@ class Tile {
     }
   }
 
-  // Calls `put(slot, keys)` for each slot of the region of one piece, always in the same thread. The
-  // whole block calls it. It starts with a barrier, and another must come before the next call.
+  // Calls `put(slot, keys)` for each slot of the region of one piece, always in the same thread.
+  // The whole block calls it. It starts with a barrier, and another must come before the next call.
   template <class Put>
   __device__ __forceinline__ void load(Put put, u32 piece = 0) const {
     const Corner region = corner_.of_region(piece);

@@ -1,1 +1,1 @@
-"""Median, rank, minimum and maximum filters; see cuda/filter."""
+"""Window filters: medians, ranks, minima and maxima."""

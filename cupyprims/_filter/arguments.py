@@ -1,5 +1,6 @@
 """A window, a statistic and a fill, from the forms that `scipy.ndimage` takes."""
 
+import contextlib
 import functools
 import math
 import numbers
@@ -127,12 +128,10 @@ def fill_of(cval: Any, dtype: DType) -> bytes:
 @functools.lru_cache(maxsize=256)
 def _bits_of(number: float, sign_of_zero: float, dtype: DType) -> bytes:
     if FORMATS[dtype].is_float:
-        is_finite = number == number and abs(number) != math.inf
-        with numpy.errstate(over="ignore"):
-            wide = float(number) if not is_finite or abs(number) < 1 << 1024 else math.inf
-            element = numpy.asarray(wide).astype(dtype)
-        if numpy.isfinite(element) == is_finite:
-            return element.tobytes()
+        with numpy.errstate(over="ignore"), contextlib.suppress(OverflowError):
+            element = numpy.asarray(float(number)).astype(dtype)
+            if numpy.isfinite(element) == math.isfinite(number):
+                return element.tobytes()
     elif (held := whole_numbers_in(dtype)).start <= number < held.stop and number == int(number):
         return numpy.asarray(int(number), dtype).tobytes()
     raise ValueError(f"cval must be a number that {dtype} holds, not {brief(number)}")

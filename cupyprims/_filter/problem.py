@@ -60,6 +60,15 @@ class Request(NamedTuple):
         """The first or the last rank of a whole window stays so, however many NaNs it has."""
         return self.rank in (0, self.window.area - 1)
 
+    @property
+    def is_separable(self) -> bool:
+        return self.is_extreme and self.window.footprint is None
+
+    @property
+    def kernel_rank(self) -> int:
+        """The kernels find a maximum as the minimum of keys that descend."""
+        return 0 if self.is_extreme else self.rank
+
 
 class Axis(NamedTuple):
     number: int  # in the array
@@ -68,12 +77,12 @@ class Axis(NamedTuple):
     span: Span
 
 
-class Pass(NamedTuple):
+class Problem(NamedTuple):
     """What one launch does. Its ``request`` has the dtypes that it reads and writes."""
 
     request: Request
     axes: tuple[Axis, ...]
-    misalignments: tuple[int, int]  # of the input and of the output, past 16 bytes
+    misalignments: tuple[int, ...]  # of the input and of the output, past 16 bytes
 
     @property
     def sizes(self) -> Shape:
@@ -82,6 +91,12 @@ class Pass(NamedTuple):
     @property
     def lengths(self) -> Shape:
         return tuple(axis.length for axis in self.axes)
+
+    @property
+    def words(self) -> tuple[int, int]:
+        """The size of a word and how many keys it holds, for the kernels that only compare."""
+        size = self.request.dtype.itemsize
+        return (WORD_BYTES, 2) if size <= 2 else (size, 1)
 
     @property
     def is_aligned(self) -> bool:
@@ -112,7 +127,7 @@ class Pass(NamedTuple):
         numbers = [axis.number for axis in stored]
         return bools.transpose([numbers.index(x.number) for x in filtered]).reshape(self.sizes)
 
-    def along_widest_axis(self) -> "Pass":
+    def along_widest_axis(self) -> "Problem":
         """Moves the window's widest axis to the end, for a kernel whose lanes lie along it."""
         widest = max(reversed(self.axes), key=lambda axis: axis.span.size)
         return self._replace(axes=(*(axis for axis in self.axes if axis is not widest), widest))

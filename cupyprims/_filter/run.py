@@ -43,14 +43,13 @@ def run_filter(image: Array, window: Window, statistic: Statistic, output: Any, 
     request = Request(dtype, result.dtype, window, statistic)
     addresses = image.data.ptr, result.data.ptr
     overlaps = not is_new and arrays.overlap(image, result)
-    _, launch = prepare(
-        plan_filter,
-        current_device(),
-        (request, overlaps),
-        image.shape,
+    strides = (
         None if image._c_contiguous else image.strides,
         None if result._c_contiguous else result.strides,
-        (addresses[0] & 15, addresses[1] & 15),
+    )
+    misalignments = addresses[0] & 15, addresses[1] & 15
+    _, launch = prepare(
+        plan_filter, current_device(), (request, overlaps), image.shape, strides, misalignments
     )
     launch(*addresses, fill)
     if result is not output:

@@ -2,60 +2,98 @@
 
 MOST_THREADS = 1024
 
+# ---- Tiles
+
 # What a tile costs beyond its loads, in loads. A row starts and ends within a sector, and a block
-# first works out its offsets.
+# first works out its offsets. From 4 to 64 for a row changes the times by 5% or less.
 LOADS_FOR_A_ROW = 16
 LOADS_FOR_A_BLOCK = 1000
-# The last tile along an axis is half empty on average. Tiles are chosen for axes of this length.
+# The last tile along an axis is half empty on average. Tiles are chosen for images of this length.
 USUAL_LENGTH = 2048
-# Up to this many elements, a launch takes longer than even a wasteful tiling.
+# Up to this many elements, a launch takes about as long as even a wasteful tiling.
 SMALL_IMAGE = 1 << 16
 
-SEPARABLE_THREADS = 512
-SEPARABLE_REGISTERS = 40
+# ---- separable.cu
+
+# Twice or half the tile costs up to 15%. Two blocks must fit a multiprocessor.
 SEPARABLE_TILE_BYTES = 36 << 10
 SEPARABLE_SHARED = 112 << 10
+# A 51 x 51 box takes 305 microseconds in one pass and 390 in two. At 61 x 61 they tie.
 MOST_FUSED_LOADS = 3.0
-SHORTEST_RUN, LONGEST_RUN = 4, 16
-RUN_IN_A_ROW = 17
-PIECE_LENGTHS = (32, 128, 192, 256, 1024)
+# A run in a row is odd, so that adjacent threads use different banks.
+SHORTEST_RUN, LONGEST_RUN, RUN_IN_A_ROW = 4, 16, 17
+# Down a column, a window of 1,001 is three times as fast in two pieces as in one.
+PIECE_LENGTHS = (32, 128, 256, 384, 512)
 
-NETWORK_THREADS = 128
-NETWORK_TILE_BYTES = 8 << 10
+
+def separable_block(word_bytes: int, column_width: int) -> tuple[int, int]:
+    """The threads, and their registers.
+
+    Many threads hide the loads best: 15 x 15 takes 189 microseconds, and 227 with half as many.
+    Four bytes at a time, a thread's offsets cost more than that gains.
+    """
+    if column_width > 1:
+        return 256, 48
+    return 512, 40 if word_bytes == 4 else 64
+
+
+# ---- network.cu
+
+NETWORK_THREADS = 128  # 256 cost up to 10%
 NETWORK_SHARED = 64 << 10
-LARGEST_NETWORK = {4: 128, 8: 64}
-LARGEST_EXTREME_NETWORK = {4: 200, 8: 100}
-MOST_NETWORK_BYTES = 4 * 4000
+# More nodes than these take over 2 s to compile.
+MOST_NODES = {4: 4000, 8: 1600}
 MOST_NETWORK_LOADS = 32
-ARITHMETIC_SHARE = {4: 0.67, 8: 1.0}
 
 
-def thread_outputs(area: int, word_bytes: int) -> int:
+def largest_network(word_bytes: int, is_simple: bool) -> int:
+    """The area at which registers end. Extremes, and windows along one axis, need fewer."""
+    return (184 if is_simple else 128) * 4 // word_bytes
+
+
+def thread_outputs(word_bytes: int, area: int) -> int:
+    """A 7 x 7 median takes 131 microseconds with 8, and 140 with 16. From there on 16 win."""
     return (8 if area <= 49 else 16) * 4 // word_bytes
 
 
-def network_registers(area: int, word_bytes: int) -> int:
+def network_tile_bytes(itemsize: int, dimensions: int) -> int:
+    """Small tiles keep more blocks resident, which gains up to 14%. Volumes have too much halo."""
+    return (16 if itemsize == 1 or dimensions > 2 else 8) << 10
+
+
+def network_registers(word_bytes: int, area: int) -> int:
     return min(max(64, (32 + 2 * area) * word_bytes // 4), 255)
 
 
+def arithmetic_share(word_bytes: int, area: int) -> float:
+    """Two thirds balance the pipes, and gain 10%. In 8 bytes a comparison costs more, so all pay."""
+    return 1.0 if word_bytes == 8 else 0.5 if area <= 27 else 0.67
+
+
+# ---- sorted_region.cu
+
+# Half as many entries for a thread cost 10 to 20%, and 32 cost 10% in the larger windows.
 USUAL_ITEMS = 20
 FEWEST_SORT_THREADS = 128
 MOST_ITEMS = {4: 32, 8: 16}
+
+# A multiprocessor's cycles, roughly: to sort an entry of each width, and for one output to search
+# one entry, in a footprint and in a box.
+SORT_CYCLES = {1: 1.4, 2: 2.0, 4: 3.2, 8: 7.2}
+SEARCH_CYCLES = {False: 0.0065, True: 0.0012}
 ENTRIES_FOR_A_BLOCK = 300
-SEARCH_COST = {False: 0.0065, True: 0.0012}
 
 
-def sort_cost(key_bytes: int) -> float:
-    return 0.8 + 0.6 * key_bytes * (1 + key_bytes // 8 / 3)
+def sort_registers(key_bytes: int, items: int) -> int:
+    return max(items * (3 if key_bytes == 8 else 2) + 28, 48)
 
 
-def sort_registers(items: int, key_bytes: int) -> int:
-    return max(items * (2 + key_bytes // 8) + 28, 48)
-
+# ---- chord_minima.cu and radix_select.cu
 
 CHORD_THREADS = 256
 CHORD_REGISTERS = 64
-CHORD_SHARED = 56 << 10
-PAD = False
+CHORD_TILE_BYTES = 16 << 10
+CHORD_SHARED = 56 << 10  # every card has this much
+# A disc of 31 takes 77 microseconds with runs of 15, 101 with 9 and 135 with 25.
 CHORD_RUN = 15
-CHORD_LANES = {1: 32, 9: 8, 15: 8, 25: 4}
+RUNS_IN_A_LINE = 8

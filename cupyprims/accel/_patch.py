@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,7 +12,9 @@ from typing import Any
 import cupy
 from cupy import ndarray
 
-from cupyprims.accel._routes import CUPY_RELEASES, ROUTES, Reason, Route, release_of
+from cupyprims.accel._imports import after_import
+from cupyprims.accel._reasons import Reason
+from cupyprims.accel._routes import CUPY_RELEASES, NDIMAGE, ROUTES, Route, release_of
 from cupyprims.accel._stats import TALLIES
 
 # What the library raises before it changes any array. CuPy may get by with less memory.
@@ -77,11 +80,23 @@ def enabled() -> Iterator[None]:
 
 def _hold(holder: object) -> None:
     with _lock:
-        if not _holders:
-            _warn_if_untested()
-            for route in ROUTES:
-                _replace(route)
+        if _holders:
+            _holders.add(holder)
+            return
+        _warn_if_untested()
         _holders.add(holder)
+        for route in ROUTES:
+            if not isinstance(route.owner, str):
+                _replace(route)
+        # Importing it here would cost every program 0.2 to 0.4 s.
+        _restore.enter_context(after_import(NDIMAGE, _replace_in_ndimage))
+
+
+def _replace_in_ndimage() -> None:
+    with _lock:
+        for route in ROUTES if _holders else ():
+            if isinstance(route.owner, str) and (module := sys.modules.get(route.owner)):
+                _replace(route._replace(owner=module))
 
 
 def _warn_if_untested() -> None:
@@ -110,7 +125,7 @@ def _replace(route: Route) -> None:
 def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., Any]:
     owner, name, server, takes_complex = route
     is_method = owner is ndarray
-    tally = TALLIES[f"{owner.__name__}.{name}"]
+    tally = TALLIES[f"{owner.__name__.rpartition('.')[2]}.{name}"]
     array_keyword = next(iter(inspect.signature(server).parameters))
 
     @functools.wraps(original)
@@ -136,7 +151,7 @@ def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., An
         return original(*args, **kwargs)
 
     # Pickle finds a function by these. The original stays where it was defined, so both are found.
-    replacement.__module__ = "cupy"
+    replacement.__module__ = "cupy" if is_method else owner.__name__
     replacement.__qualname__ = f"ndarray.{name}" if is_method else name
     return replacement
 

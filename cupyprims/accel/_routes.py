@@ -5,20 +5,22 @@ call to CuPy. It may also raise one of the library's errors, which leave every a
 then gets the call too, and so has the last word on what is an error, and of which type.
 """
 
-import enum
 import math
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import cupy
 
 import cupyprims
+from cupyprims import ndimage
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array
 from cupyprims._core.graphs import capturable
 from cupyprims._reduce.problem import MAX, MIN, PTP
 from cupyprims._reduce.run import find
+from cupyprims.accel import _filters
+from cupyprims.accel._reasons import Reason, Server
 
 #: The releases that tests/releases checks the routes against, and that the extras install.
 CUPY_RELEASES = ((14, 2), (14, 3))
@@ -28,27 +30,13 @@ def release_of(version: str) -> tuple[int, ...]:
     return tuple(map(int, version.split(".")[:2]))
 
 
+NDIMAGE = "cupyx.scipy.ndimage"
+
 _HAS_14_3_FEATURES = release_of(cupy.__version__) >= (14, 3)
 
 
-class Reason(enum.StrEnum):
-    NOT_AN_ARRAY = "not a cupy.ndarray"
-    SUBCLASS = "an array subclass"
-    NO_WORK = "nothing to compute"
-    CUPY_REFUSES = "arguments that CuPy refuses"
-    DEPRECATED = "an argument that CuPy warns of"
-    OWN_QUANTILE = "a quantile whose shape or dtype is not NumPy's"
-    # CuPy is often faster at these.
-    COMPLEX = "complex numbers"
-    SHORT_KEYS = "short keys"
-    COMPUTED_PAD = "a pad mode that computes its border"
-
-
-Server: TypeAlias = Callable[..., Array | Reason | None]
-
-
 class Route(NamedTuple):
-    owner: Any  # the module or the class
+    owner: Any  # the module or the class, or the name of a module that CuPy imports on request
     name: str
     server: Server
     takes_complex: bool = True
@@ -228,4 +216,14 @@ ROUTES = (
     Route(cupy, "quantile", _quantiles(cupyprims.quantile)),
     Route(cupy, "percentile", _quantiles(cupyprims.percentile)),
     Route(cupy, "pad", _pad),
+    Route(NDIMAGE, "median_filter", _filters.server_for(ndimage.median_filter)),
+    Route(NDIMAGE, "rank_filter", _filters.server_for(ndimage.rank_filter)),
+    Route(NDIMAGE, "percentile_filter", _filters.server_for(ndimage.percentile_filter)),
+    Route(NDIMAGE, "minimum_filter", _filters.server_for(ndimage.minimum_filter)),
+    Route(NDIMAGE, "maximum_filter", _filters.server_for(ndimage.maximum_filter)),
+    Route(NDIMAGE, "minimum_filter1d", _filters.server_for(ndimage.minimum_filter1d)),
+    Route(NDIMAGE, "maximum_filter1d", _filters.server_for(ndimage.maximum_filter1d)),
+    # CuPy's grey morphology, medfilt, medfilt2d and order_filter look these two up at each call.
+    Route(f"{NDIMAGE}._filters", "rank_filter", _filters.server_for(ndimage.rank_filter)),
+    Route(f"{NDIMAGE}._filters", "_min_or_max_filter", _filters.min_or_max_filter),
 )

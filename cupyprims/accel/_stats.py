@@ -17,9 +17,10 @@ class Stats(dict[str, Calls]):
     """`Calls` by name, such as "cupy.sort" or "ndarray.argmax". It prints as a table."""
 
     def __str__(self) -> str:
-        lines = [f"{'cupyprims.accel':<18}{'taken':>10}{'handed back':>14}"]
+        width = max([18, *map(len, self)])
+        lines = [f"{'cupyprims.accel':<{width}}{'taken':>10}{'handed back':>14}"]
         for name, (taken, handed_back) in self.items():
-            lines.append(f"{name:<18}{taken:>10,}{sum(handed_back.values()):>14,}")
+            lines.append(f"{name:<{width}}{taken:>10,}{sum(handed_back.values()):>14,}")
             lines += (f"    {count:,} x {reason}" for reason, count in handed_back.items())
         return "\n".join(lines)
 

@@ -26,6 +26,6 @@ def test_an_example_gives_the_same_with_accel_and_without(name):
 
     done = child.python("-m", "cupyprims.accel", "--stats", *command)
     assert (done.returncode, done.stdout.splitlines()[:1]) == (0, [result]), done.stderr
-    counts = re.findall(r"^(?:cupy|ndarray)\.\w+ +(\d+) +(\d+)$", done.stderr, re.MULTILINE)
+    counts = re.findall(r"^(?:cupy|ndarray|ndimage)\.\w+ +(\d+) +(\d+)$", done.stderr, re.MULTILINE)
     assert counts
     assert all(int(taken) and not int(handed_back) for taken, handed_back in counts)

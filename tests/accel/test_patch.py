@@ -2,19 +2,23 @@
 
 import inspect
 import pickle
+import sys
 import threading
 import warnings
 
 import cupy
 import pytest
+from cupyx.scipy import ndimage
 
 from cupyprims import accel
 from cupyprims.accel import _patch, _routes
 from tests import child
 
+OWNERS = cupy, cupy.ndarray, ndimage, ndimage._filters
+
 
 def everything():
-    return dict(vars(cupy)), dict(vars(cupy.ndarray))
+    return [dict(vars(owner)) for owner in OWNERS]
 
 
 def is_installed():
@@ -34,12 +38,29 @@ def test_only_the_table_is_replaced_and_one_uninstall_restores_it_all():
     before = everything()
     accel.install()
     accel.install()
-    pairs = zip((cupy, cupy.ndarray), before, everything(), strict=True)
+    pairs = zip(OWNERS, before, everything(), strict=True)
     changed = {(owner, k) for owner, old, new in pairs for k in new if old.get(k) is not new[k]}
-    assert changed == {(route.owner, route.name) for route in _routes.ROUTES}
+    assert changed == {
+        (sys.modules.get(route.owner, route.owner), route.name) for route in _routes.ROUTES
+    }
     accel.uninstall()
     accel.uninstall()
     assert everything() == before
+
+
+def test_ndimage_is_patched_when_the_program_imports_it():
+    script = """if True:
+        import sys, cupy
+        from cupyprims import accel
+        finders = list(sys.meta_path)
+        with accel.enabled():
+            assert "cupyx.scipy.ndimage" not in sys.modules
+            from cupyx.scipy import ndimage
+            ndimage.median_filter(cupy.asarray([3, 1, 2]), 3)
+        ndimage.median_filter(cupy.asarray([3, 1, 2]), 3)
+        assert sys.meta_path == finders
+        print(accel.stats()["ndimage.median_filter"].taken)"""
+    assert child.output("-c", script, CUPYPRIMS_COMPILE="lazy") == "1\n"
 
 
 def test_blocks_nest_and_end_on_an_exception():

@@ -3,11 +3,13 @@
 Calls are given as text, so that one line runs on CuPy alone, under accel, and on NumPy.
 """
 
+import importlib
 import warnings
 
 import cupy
 import numpy as np
 import pytest
+from cupyx.scipy import ndimage
 
 import cupyprims
 from cupyprims import accel
@@ -31,6 +33,9 @@ def outcome(call, host=PLAIN):
     """All that a program can see of a call."""
     names = {"cupy": cupy, "np": np, "Tagged": Tagged, "a": cupy.asarray(host)}
     names |= {"out": cupy.asarray(np.zeros(4, "f4")), "indices": cupy.asarray(np.zeros(4, "i8"))}
+    names |= {"ndimage": ndimage, "cross": cupy.asarray([[0, 1, 0], [1, 1, 1], [0, 1, 0]])}
+    if "signal" in call:
+        names["signal"] = importlib.import_module("cupyx.scipy.signal")
     if "long" in call:
         names["long"] = cupy.asarray(np.tile(host, 2500))
     with warnings.catch_warnings(record=True) as caught:
@@ -121,6 +126,21 @@ TAKEN = {
         "np.pad(a, [[0, 1], [2, 0]], constant_values=np.nan)",
         "cupy.pad(a.astype('u1'), 1, constant_values=2.7)",
     ],
+    "ndimage.median_filter": [
+        "ndimage.median_filter(a, 3)",
+        "ndimage.median_filter(input=a.T, footprint=cross, mode='constant', cval=2)",
+        "ndimage.median_filter(a, 2, output=a, mode='wrap', axes=1)",
+    ],
+    "ndimage.rank_filter": ["ndimage.rank_filter(a, -2, (2, 3), None, 'f8', 'mirror', 0, (0, 1))"],
+    "ndimage.percentile_filter": ["ndimage.percentile_filter(a, 30, 3, output='i4')"],
+    "ndimage.minimum_filter": ["ndimage.minimum_filter(a, 2, mode=['wrap', 'nearest'])"],
+    "ndimage.maximum_filter": ["ndimage.maximum_filter(a, footprint=cross)"],
+    "ndimage.minimum_filter1d": ["ndimage.minimum_filter1d(a, 3, 0, origin=-1)"],
+    "ndimage.maximum_filter1d": ["ndimage.maximum_filter1d(a[0], 2, output=out)"],
+    "_filters._min_or_max_filter": [
+        "ndimage.grey_erosion(a, 3)",
+        "ndimage.grey_erosion(a, footprint=cross)",
+    ],
 }
 
 
@@ -174,7 +194,12 @@ HANDED_BACK = {
         "cupy.pad(a, {0: 1})",
         "cupy.pad(a.astype('i4'), 1, constant_values=np.nan)",
         "cupy.pad(a, 1, constant_values=1j)",
+        "ndimage.median_filter(a, 3, mode='constant', cval=np.nan)",
+        "ndimage.maximum_filter(a, 3, mode='grid-constant')",
     ],
+    "an argument that CuPy warns of": ["ndimage.median_filter(a, 3, cross)"],
+    "a structure": ["ndimage.grey_erosion(a, structure=cross)"],
+    "a footprint that CuPy may read": ["ndimage.minimum_filter(a[0], footprint=(3,))"],
     "short keys": ["cupy.lexsort(a)", "cupy.lexsort(a[0])"],
     "complex numbers": ["a.astype('c8').max()", "cupy.sort(a.astype('c16'))"],
     "a pad mode that computes its border": [
@@ -192,6 +217,8 @@ HANDED_BACK = {
         "cupy.pad(a, 1, 'edge', end_values=1)",
         "a.partition(4)",
         "cupy.quantile(a, 1.5)",
+        "ndimage.rank_filter(a, 9, 3)",
+        "ndimage.minimum_filter(a.astype('u1'), 3, mode='constant', cval=999)",
     ],
 }
 
@@ -363,6 +390,28 @@ def test_cupy_gets_a_sort_that_we_have_no_memory_for(monkeypatch):
 )
 def test_cupys_own_callers_reach_the_methods(call):
     assert any(calls.taken for calls in is_as_on_cupy_alone(call).values())
+
+
+@pytest.mark.gpu("the stand-in has none of these")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "signal.medfilt(a)",
+        "signal.medfilt2d(a.astype('u1'), [1, 3])",
+        "signal.order_filter(a, cross, 3)",
+        "ndimage.grey_dilation(a, 2)",
+        "ndimage.grey_dilation(a, footprint=cross[:2])",
+        "ndimage.grey_opening(a, (2, 3))",
+        "ndimage.grey_closing(a, footprint=cross, mode='constant')",
+        "ndimage.white_tophat(a, 3, axes=(1,))",
+        "ndimage.black_tophat(a, footprint=cross)",
+        "ndimage.morphological_gradient(a, 3)",
+    ],
+)
+def test_what_cupy_builds_on_its_filters_is_taken(call):
+    counted = is_as_on_cupy_alone(call)
+    assert any(name.startswith("_filters.") for name in counted)
+    assert not any(calls.handed_back for calls in counted.values())
 
 
 @pytest.mark.gpu("the stand-in has no fusion")

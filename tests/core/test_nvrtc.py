@@ -12,6 +12,7 @@ from cupyprims import _setup
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.layout import Placement
 from cupyprims._elementwise import plan as elementwise_plan
+from cupyprims._filter.problem import MAXIMUM, MEDIAN
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Request
 from cupyprims._select import plan as select_plan
@@ -21,6 +22,8 @@ from tests import nvrtc
 from tests.border import test_header as test_border_wrap
 from tests.border.test_plan import launch_of, padded
 from tests.elementwise import test_header as test_float4
+from tests.filter import checks as filters
+from tests.filter.test_plan import plan_of
 from tests.samples import DEVICES, DTYPES, every_border, over
 from tests.sort import test_block_radix_sort
 
@@ -192,6 +195,23 @@ def test_block_radix_sort_compiles_as_users_would(major, architecture, key, valu
     log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
     assert f"for '{architecture}'" in log
     assert "warning" not in log, log
+
+
+@pytest.mark.parametrize(("major", "dtype"), [(12, "u2"), (13, "u1"), (13, "f4"), (13, "f8")])
+def test_filters_do_not_spill_on_sm_90(major, dtype):
+    plans = [plan_of(MEDIAN, dtype, size=size) for size in (3, 5, 9, 15, 51, 201)]
+    plans += [plan_of(MAXIMUM, dtype, size=size) for size in (3, 15, 101)]
+    plans += [plan_of(MAXIMUM, dtype, footprint=filters.ball(width)) for width in (7, 31)]
+    assert_no_spills(kernels_in(plans), major)
+
+
+@pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_120")])
+@over(["?", "f2", "i8"])
+def test_filters_compile_for_other_gpus(major, architecture, dtype):
+    windows = [dict(size=3), dict(size=15), dict(size=201), dict(footprint=filters.ball(21))]
+    for statistic, window in itertools.product((MEDIAN, MAXIMUM), windows):
+        for kernel in plan_of(statistic, dtype, card=architecture, **window).kernels:
+            assert f"for '{architecture}'" in compile_log(kernel, major, architecture)
 
 
 @every_border

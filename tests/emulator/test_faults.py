@@ -1,5 +1,7 @@
 """The emulator catches faults planted in the real kernels."""
 
+import functools
+
 import cupy
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import cupyprims
 from benchmarks import distributions
 from cupyprims._core import specs
 from tests import oracle, samples
+from tests.filter import test_kernels
 from tests.reduce import test_header
 from tests.sort import test_block_radix_sort, test_buckets
 
@@ -92,6 +95,10 @@ def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     elif path.startswith("select/"):
         request.getfixturevalue("small_selection")
         run = run_the_selections
+    elif path.startswith("filter/"):
+        run = functools.partial(
+            test_kernels.run_each_kernel, request.getfixturevalue("use_filter_kernel")
+        )
     # A thread that reads too early may run off with the garbage before the writer meets it.
     with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds"):
         run()

@@ -8,6 +8,8 @@ import cupyprims
 from benchmarks.distributions import draw
 from cupyprims._core import runtime, specs
 from tests import oracle, samples
+from tests.filter import checks as filters
+from tests.filter.test_kernels import run_each_kernel
 from tests.oracle import assert_same
 from tests.select import checks
 
@@ -64,6 +66,10 @@ def counts_of_bits(dtype):
     assert_same(cupyprims.bitwise_count(cupy.asarray(host)), np.bitwise_count(host))
 
 
+def windows(name, shape, **window):
+    return lambda dtype: filters.check(name, samples.tied(dtype, shape), **window)
+
+
 EVERY_WIDTH = ("u1", "f2", "f4", "i8")
 #: The files that a check must reach, the check, and its dtypes.
 CASES = [
@@ -85,6 +91,11 @@ CASES = [
     ("pick", many_quantiles, ("f4", "i8")),
     ("mark_runs write_runs pack_columns take", distinct_rows, ("u1", "f4")),
     ("packs elements gather", borders, ("u1", "f4")),
+    ("network", windows("median", (300, 500), size=5), EVERY_WIDTH),
+    ("sorted_region", windows("median", (200, 400), size=15), EVERY_WIDTH),
+    ("radix_select", windows("median", (20, 40), size=191), ("u1", "f4")),
+    ("separable", windows("maximum", (300, 500), size=(3, 21)), EVERY_WIDTH),
+    ("chord_minima", windows("minimum", (200, 400), footprint=filters.ball(19)), EVERY_WIDTH),
     ("chunks", counts_of_bits, ("u1", "i8")),
 ]
 
@@ -114,7 +125,9 @@ def test_kernels(watch_plans, names, check, dtype):
 
 
 @pytest.mark.sanitize
-def test_small_tiles_reach_every_file(watch_plans, small_strategies, small_selection):
+def test_small_tiles_reach_every_file(
+    watch_plans, small_strategies, small_selection, use_filter_kernel
+):
     """This is what makes sure that `make test` runs each, on the emulator too."""
     plans, dtype = watch_plans(), np.dtype("f4")
     for shape, axis in (((999,), None), ((3, 700), 1), ((90, 7), 1), ((900, 70), 0)):
@@ -131,5 +144,6 @@ def test_small_tiles_reach_every_file(watch_plans, small_strategies, small_selec
     distinct_rows(dtype, 300)
     borders(dtype, 300)
     counts_of_bits(dtype)
+    run_each_kernel(use_filter_kernel)
     reached = {launch.kernel.path for plan in plans for launch in plan.launches}
     assert {specs.SOURCE_ROOT / path for path in reached} == set(specs.SOURCE_ROOT.rglob("*.cu"))

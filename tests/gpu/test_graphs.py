@@ -64,6 +64,8 @@ CALLS = {
     "pad": lambda a: cupyprims.pad(a, 3, "linear_ramp"),
     "pad with a cast": lambda a: cupyprims.pad(a, 3, constant_values=a.view("i2")[0]),
     "BorderWrap": lambda a: cupyprims.BorderWrap(a, value=a.view("i2")[0])[-5:],
+    "median_filter": lambda a: cupyprims.ndimage.median_filter(a, footprint=[1, 1, 0] * 99),
+    "maximum_filter": lambda a: cupyprims.ndimage.maximum_filter(a.reshape(500, -1), 99),
     "bitwise_count": lambda a: cupyprims.bitwise_count(a.view("u4"), cupy.empty(a.size, "i4")),
     "float4": lambda a: cupyprims.float4.add(cupyprims.float4.add(a.reshape(-1, 4), 1), 2),
     "accel": under_accel,

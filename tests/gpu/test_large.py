@@ -1,5 +1,7 @@
 """Inputs that fill a GPU. The largest are checked from how they were built."""
 
+import math
+
 import cupy
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import cupyprims
 from benchmarks.distributions import HARD_FOR_SORTS, draw
 from cupyprims._core import runtime
 from tests import samples
+from tests.filter import checks as filters
 from tests.oracle import (
     assert_same,
     check_extremes,
@@ -350,3 +353,21 @@ def test_selections_beyond_2_to_the_32(gigabytes):
     assert int(found[2**32 + 1]) == int(cupyprims.max(found[: 2**32 + 1])) == 2**31
     assert int(cupyprims.min(found[2**32 + 2 :])) == 2**31 + 1
     assert int(found.sum(dtype="u8")) == int(array.sum(dtype="u8"))
+
+
+@huge
+@pytest.mark.parametrize("shape", [(BEYOND,), (2**16 + 1, 2**16)], ids=["signal", "image"])
+def test_filters_beyond_2_to_the_32(gigabytes, shape):
+    gigabytes(16)
+    array = built(math.prod(shape), np.uint8, lambda i: i * i // 7 % 251).reshape(shape)
+    margins = (400,) if len(shape) == 1 else (20, 20)
+    windows = [("median", dict(size=n)) for n in ((3, 301) if len(shape) == 1 else (3, 13))]
+    windows += [
+        ("maximum", dict(size=3)),
+        ("minimum", dict(footprint=filters.ball(margins[0] - 1, len(shape)))),
+    ]
+    for name, window in windows:
+        found = filters.run(name, array, **window)
+        corner, inner = (tuple(slice(-k * n, None) for n in margins) for k in (2, 1))
+        assert_same(found[inner], filters.expected(name, array[corner].get(), **window)[inner])
+        del found

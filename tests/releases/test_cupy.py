@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 import tomllib
 import warnings
 from pathlib import Path
@@ -12,10 +13,12 @@ from pathlib import Path
 import cupy
 import numpy as np
 import pytest
+from cupyx.scipy import ndimage, signal
 
 import cupyprims
 from cupyprims import accel
 from cupyprims._core import arrays, specs
+from cupyprims._filter import api as filters
 from cupyprims.accel import _routes
 from tests import cupy_suite
 
@@ -54,15 +57,15 @@ def test_the_extras_admit_just_the_releases_that_are_checked():
 
 
 def signature_of(route):
-    original = getattr(route.owner, route.name)
-    if route.owner is cupy:
+    original = getattr(sys.modules.get(route.owner, route.owner), route.name)
+    if route.owner is not cupy.ndarray:
         return inspect.signature(original)
     # Cython keeps a method's in the first line of its docstring, with C types.
     listed = re.match(r"[\w.]+\((.*)\)", original.__doc__)[1]
     return inspect.signature(eval(f"lambda {listed.replace('int ', '')}: None"))
 
 
-@pytest.mark.parametrize("route", _routes.ROUTES, ids=lambda r: f"{r.owner.__name__}.{r.name}")
+@pytest.mark.parametrize("route", _routes.ROUTES, ids=lambda r: r.name)
 def test_a_server_has_the_signature_of_what_it_replaces(route):
     ours, theirs = (
         [(p.name, p.kind, p.default) for p in signature.parameters.values()]
@@ -91,6 +94,16 @@ def test_argsort_is_taken(monkeypatch):
     monkeypatch.setattr(cupyprims, "argsort", lambda a, axis, descending: (axis, descending))
     assert cupy.argsort(array(), 0) == (0, False)
     assert accel.stats() == {"ndarray.argsort": (1, {})}
+
+
+@pytest.mark.usefixtures("patched")
+@pytest.mark.parametrize(
+    "function", [ndimage.grey_erosion, ndimage.grey_dilation, signal.medfilt, signal.medfilt2d]
+)
+def test_what_cupy_builds_on_its_filters_reaches_ours(monkeypatch, function):
+    monkeypatch.setattr(filters, "take_input", lambda image: image)
+    monkeypatch.setattr(filters, "run_filter", lambda image, window, *_: window.area)
+    assert function(array(), 3) == 9
 
 
 def test_every_keyword_that_cupy_passes_to_a_method_is_known():

@@ -1,0 +1,60 @@
+"""The extremes of a box, along one axis or several."""
+
+import math
+
+from cupyprims._core.specs import DeviceFacts, bits_to_cover, ceil_div
+from cupyprims._filter import tuning
+from cupyprims._filter.problem import Problem
+from cupyprims._filter.regimes.regime import Regime, ints
+from cupyprims._filter.tiling import Tiling, grown, row_axes_of, with_aligned_rows, with_spread_runs
+
+
+def regime(device: DeviceFacts, problem: Problem) -> Regime:
+    """A window along one axis always fits, in pieces. For several axes, ask `pays_to_fuse` first."""
+    (word_bytes, keys_per_word), sizes = problem.words, problem.sizes
+    row_axes = row_axes_of(problem.lengths)
+    runs = tuple(_run_along(axis, size, row_axes) for axis, size in enumerate(sizes))
+
+    def shared_bytes(tiling: Tiling) -> int:
+        return tiling.slots * word_bytes + tiling.storage_bytes
+
+    def fits(tiling: Tiling) -> bool:
+        has_room = shared_bytes(tiling) <= _most_shared(device)
+        return has_room and tiling.outputs * word_bytes <= tuning.SEPARABLE_TILE_BYTES
+
+    def in_pieces(count: int) -> tuple[float, Tiling]:
+        piece = tuple(ceil_div(size, count) for size in sizes)
+        tiling = grown(Tiling(runs, piece, row_axes, keys_per_word), problem, fits)
+        tiling = with_aligned_rows(tiling, problem)
+        return count * tiling.loads if fits(tiling) else math.inf, tiling
+
+    counts = {ceil_div(max(sizes), length) for length in tuning.PIECE_LENGTHS}
+    _, tiling = min(map(in_pieces, counts if sum(size > 1 for size in sizes) == 1 else [1]))
+    if fits(spread := with_spread_runs(tiling)):
+        tiling = spread
+    threads, registers = tuning.separable_block(word_bytes, tiling.column_width)
+    parameters: dict[str, int | str] = dict(kRuns=ints(runs))
+    return Regime(
+        "separable", problem, tiling, threads, registers, shared_bytes(tiling), parameters
+    )
+
+
+def pays_to_fuse(device: DeviceFacts, problem: Problem) -> bool:
+    """Whether one pass along these axes is quicker than two."""
+    fused = regime(device, problem)
+    return (
+        fused.shared_bytes <= _most_shared(device) and fused.tiling.loads <= tuning.MOST_FUSED_LOADS
+    )
+
+
+def _most_shared(device: DeviceFacts) -> int:
+    return min(tuning.SEPARABLE_SHARED, device.shared_per_block)
+
+
+def _run_along(axis: int, size: int, row_axes: int) -> int:
+    if size == 1:
+        return 1
+    if axis == row_axes:
+        return tuning.RUN_IN_A_ROW
+    longest = tuning.LONGEST_RUN if axis < row_axes else tuning.SHORTEST_RUN
+    return min(max(1 << bits_to_cover(size), tuning.SHORTEST_RUN), longest)
