@@ -16,7 +16,7 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo figures test test-all test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-calls bench-dask lint format clean
+.PHONY: demo figures test test-all test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-calls bench-windows bench-dask lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
@@ -56,6 +56,9 @@ bench: $(call needs,$(CUPY) bench)
 
 bench-calls: $(call needs,$(CUPY))
 	$(PYTHON) -m benchmarks.small_calls
+
+bench-windows: $(call needs,$(CUPY) bench)
+	$(PYTHON) -m benchmarks.windows > docs/windows.csv
 
 bench-dask: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m benchmarks.chunked

@@ -24,6 +24,7 @@ from cupyprims._core import launcher
 
 ROUNDS, CALLS = 7, 300
 MOST_EXTRA_MICROSECONDS = 5
+MOST_WINDOW_SECONDS = 2.5
 MOST_COMPILE_SECONDS = 1.5
 
 
@@ -199,11 +200,28 @@ def first_calls():
         yield f"`{call}`, more than without accel", f"{ours - stock:+.2f}"
 
 
+def first_windows():
+    """The largest network of each kind, and one window for each other kernel."""
+    for name, window, dtype in (
+        *(("median", size, "f4") for size in ((1, 3, 3), (1, 9, 9), (1, 11, 11), 5, (1, 1, 183))),
+        ("median", (1, 11, 11), "f2"),
+        ("median", (1, 7, 7), "f8"),
+        ("median", (1, 8, 8), "f8"),
+        *(("median", (1, width, width), "f4") for width in (15, 101, 201)),
+        ("maximum", 101, "f4"),
+    ):
+        call = f"cupyprims.ndimage.{name}_filter(a.reshape(64, 128, 512), {window})"
+        taken = first_call_seconds(call, dtype, 1 << 22)
+        flag = ", **missed**" if taken > MOST_WINDOW_SECONDS else ""
+        yield f"`{name}_filter`, size {window}, {cupy.dtype(dtype)}", f"{taken:.2f}{flag}"
+
+
 TABLES = {
     new_shapes: ("float32", "repeated, µs", "new shape", f"mean of the first {CALLS}"),
     under_accel: ("elements up to", "40", "1,000", "8,000", "60,000", "2^20"),
     masked_regions: ("`a[mask]`, and then", "under accel", "target"),
     first_calls: ("first call, with an empty cache", "seconds"),
+    first_windows: ("first call with a window", "seconds"),
 }
 
 if __name__ == "__main__":

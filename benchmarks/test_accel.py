@@ -7,10 +7,13 @@ import dataclasses
 import functools
 
 import cupy
+import numpy as np
+from cupyx.scipy import ndimage, signal
 
 import cupyprims
 from benchmarks.cases import Case, CheapPatch, Operation, SpedUp
 from benchmarks.measure import contest, measure
+from benchmarks.windows import disc
 from examples import peaks, ranks, stripes
 
 routed = functools.partial(Operation, routed=True)
@@ -59,7 +62,7 @@ SELECTIONS = [*map(function, ("unique", "median", "nanmedian")), function("perce
 SELECTIONS += [function("partition", 5), function("argpartition", 5), PARTITION_IN_PLACE]
 
 
-def example(name, program, inputs, shape):
+def example(name, program, inputs, shape, dtype="float32"):
     """With its arrays on the GPU, and again from the host and back."""
 
     def from_host(*arrays):
@@ -69,7 +72,25 @@ def example(name, program, inputs, shape):
     inputs = functools.cache(inputs)
     on_gpu = routed(name, None, program, operands=lambda _: tuple(map(cupy.asarray, inputs())))
     copying = routed(f"{name} from the host", None, from_host, operands=lambda _: inputs())
-    return Case(on_gpu, "float32", shape, SpedUp(3)), Case(copying, "float32", shape)
+    return Case(on_gpu, dtype, shape, SpedUp(3)), Case(copying, dtype, shape)
+
+
+def sky():
+    """A 16-bit mosaic of the Hubble deep field."""
+    return (np.tile(peaks.photograph() * 60_000, (4, 4)).astype("u2"),)
+
+
+def subtract_sky(frame):
+    """Replaces hot pixels, and takes away a background that is estimated in wide windows."""
+    typical = signal.medfilt2d(frame, 3)
+    mended = cupy.where(frame // 2 > typical, typical, frame)
+    return mended.astype("f4") - ndimage.percentile_filter(mended, 30, 25)
+
+
+def find_spots(frame):
+    """As in fluorescence microscopy: denoises, keeps what is smaller than a disc, marks maxima."""
+    spots = ndimage.white_tophat(ndimage.median_filter(frame, 5), footprint=disc(25))
+    return (spots == ndimage.maximum_filter(spots, 7)) & (spots > 3000)
 
 
 CASES = [
@@ -95,6 +116,8 @@ CASES = [
     *example("stripes.py", stripes.remove_stripes, lambda: stripes.scan()[1:], (1801, 2560)),
     *example("ranks.py", ranks.z_scores, ranks.experiment, (200_000, 128)),
     *example("peaks.py", peaks.find_peaks, lambda: (peaks.photograph(),), (872, 1000)),
+    *example("subtract_sky", subtract_sky, sky, (3488, 4000), "uint16"),
+    *example("find_spots", find_spots, sky, (3488, 4000), "uint16"),
 ]
 
 

@@ -1,7 +1,7 @@
 // The arguments of every filter kernel, and the keys that they all compare.
 //
 // Parameters: Dtype, and Result for the output's; kDescends, which turns a minimum into a maximum;
-// kKeysPerWord, 1 or 2; kRegionSlots; and these shapes:
+// kKeysPerWord, 1 or 2; kRegionSlots; kSharedBytes; and these shapes:
 //
 //   kWindow   the window's bounding box
 //   kPiece    as much of it as a block takes at a time; usually all
@@ -33,6 +33,16 @@ struct PieceCounts {
   }
 };
 
+// The strides of a tile's results, where they have shared memory of their own.
+struct TileStrides {
+  __device__ __forceinline__ constexpr int operator()(int axis) const {
+    int stride = 1;
+    for (int inner = axis + 1; inner < kRank; ++inner) stride *= kTile(inner);
+    return stride;
+  }
+};
+
+constexpr TileStrides kTileStrides;
 constexpr RegionShape kRegion;
 constexpr PieceCounts kPieces;
 constexpr int kOutputs = AllAxes::count(kTile);
@@ -94,5 +104,13 @@ struct Job {
   i64 rank;  // in a window without NaNs
   i64 one;   // a 1 that the compiler cannot see
 };
+
+// What a kernel keeps in shared memory, which the host has sized.
+template <class Shared>
+__device__ __forceinline__ Shared& shared_memory() {
+  static_assert(sizeof(Shared) <= kSharedBytes);
+  extern __shared__ uint4 dynamic_shared[];
+  return *reinterpret_cast<Shared*>(dynamic_shared);
+}
 
 }  // namespace cupyprims::detail

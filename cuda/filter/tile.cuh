@@ -3,7 +3,7 @@
 // The block works out each row's offset once, in a table, and a thread keeps to a few columns. So
 // borders and strides cost an element nothing, and tiles at an edge take the same path as the rest.
 //
-// Parameters: those of columns.cuh and walk.cuh; kSharedBytes.
+// Parameters: those of columns.cuh and walk.cuh.
 #pragma once
 
 #include "filter/columns.cuh"
@@ -117,24 +117,5 @@ class Tile {
   Storage& storage_;
   const Corner corner_;
 };
-
-// The strides of a tile's results, where they have shared memory of their own.
-struct TileStrides {
-  __device__ __forceinline__ constexpr int operator()(int axis) const {
-    int stride = 1;
-    for (int inner = axis + 1; inner < kRank; ++inner) stride *= kTile(inner);
-    return stride;
-  }
-};
-
-constexpr TileStrides kTileStrides;
-
-// What a kernel keeps in shared memory, which the host has sized.
-template <class Shared>
-__device__ __forceinline__ Shared& shared_memory() {
-  static_assert(sizeof(Shared) <= kSharedBytes);
-  extern __shared__ uint4 dynamic_shared[];
-  return *reinterpret_cast<Shared*>(dynamic_shared);
-}
 
 }  // namespace cupyprims::detail

@@ -25,10 +25,7 @@ _SIZE_LIMIT = 1 << 31
 def window_of(
     ndim: int, size: Any, footprint: Any, mode: Any, origin: Any, axes: Any, finds_extremes: bool
 ) -> Window:
-    if axes is None:
-        axes = range(ndim)
-    else:
-        axes = normalize_axis_tuple(as_axes(axes) or (), ndim, "axes")
+    axes = range(ndim) if axes is None else normalize_axis_tuple(as_axes(axes) or (), ndim, "axes")
     borders = [_border_of(x) for x in _for_each(mode, len(axes), "mode")]
     origins = [as_integer(x, "origin") for x in _for_each(origin, len(axes), "origin")]
     sizes, area, bits = _shape_of(size, footprint, len(axes))
@@ -49,8 +46,6 @@ def window_of(
             )
         if width > 1:
             spans[axis] = Span(width, before, border)
-    if area >= _SIZE_LIMIT and not (finds_extremes and bits is None):
-        raise ValueError(f"a window of {area} elements is too large; it must have under 2**31")
     return Window(tuple(spans), area, bits)
 
 

@@ -15,7 +15,7 @@ from cupyprims._core.layout import Shape
 from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
 from cupyprims._core.specs import RESERVED_SHARED_BYTES, DeviceFacts, ceil_div, kernel
 from cupyprims._filter.problem import MAXIMUM, MEDIAN, Axis, Problem, Request, Span, Window, merged
-from cupyprims._filter.regimes import chords, network, separable, sorted_region
+from cupyprims._filter.regimes import chords, network, separable, sorting
 from cupyprims._filter.regimes.regime import Regime, ints
 
 
@@ -101,10 +101,9 @@ def _grouped(axes: Sequence[int], pays_to_fuse: Callable[[set[int]], bool]) -> l
 def _regime_for(device: DeviceFacts, problem: Problem) -> Regime:
     if problem.request.is_separable or max(problem.sizes) == 1:
         return separable.regime(device, problem)
-    regime = network.regime(device, problem)
-    if not (regime or problem.request.is_extreme):
-        regime = sorted_region.regime(device, problem)
-    return regime or chords.regime(problem)
+    if regime := network.regime(device, problem):
+        return regime
+    return chords.regime(problem) if problem.request.is_extreme else sorting.regime(device, problem)
 
 
 def _launch(device: DeviceFacts, regime: Regime, source: Pointer, target: Pointer) -> Launch:

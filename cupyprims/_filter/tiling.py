@@ -65,7 +65,7 @@ class Tiling(NamedTuple):
 
 
 def row_axes_of(lengths: Shape) -> int:
-    """The columns are the fewest last axes that fill a warp, such as a row's pixels and channels."""
+    """The columns are the fewest last axes that fill a warp, such as pixels and channels."""
     filling = (axis for axis in reversed(range(len(lengths))) if math.prod(lengths[axis:]) >= LANES)
     return next(filling, len(lengths) - 1)
 

@@ -66,7 +66,7 @@ def network_registers(word_bytes: int, area: int) -> int:
 
 
 def arithmetic_share(word_bytes: int, area: int) -> float:
-    """Two thirds balance the pipes, and gain 10%. In 8 bytes a comparison costs more, so all pay."""
+    """Two thirds balance the pipes, and gain 10%. A comparison of 8 bytes costs more."""
     return 1.0 if word_bytes == 8 else 0.5 if area <= 27 else 0.67
 
 
@@ -88,7 +88,14 @@ def sort_registers(key_bytes: int, items: int) -> int:
     return max(items * (3 if key_bytes == 8 else 2) + 28, 48)
 
 
-# ---- chord_minima.cu and radix_select.cu
+# ---- sorted_slabs.cu
+
+SLAB_THREADS = 1024
+MOST_SLAB_ITEMS = 16
+# Where only a few outputs would share a region's sort, slabs are quicker.
+MOST_CYCLES_FOR_AN_ENTRY = 0.03
+
+# ---- chord_minima.cu
 
 CHORD_THREADS = 256
 CHORD_REGISTERS = 64

@@ -21,9 +21,8 @@ def server_for(function: Callable[..., Array]) -> Server:
 
     @functools.wraps(function)
     def server(*args: Any, **kwargs: Any) -> Array | Reason:
-        return _objection(**dict(zip(names, args, strict=False)), **kwargs) or function(
-            *args, **kwargs
-        )
+        reason = _objection(**dict(zip(names, args, strict=False)), **kwargs)
+        return reason or function(*args, **kwargs)
 
     return server
 

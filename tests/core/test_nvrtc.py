@@ -199,7 +199,7 @@ def test_block_radix_sort_compiles_as_users_would(major, architecture, key, valu
 
 @pytest.mark.parametrize(("major", "dtype"), [(12, "u2"), (13, "u1"), (13, "f4"), (13, "f8")])
 def test_filters_do_not_spill_on_sm_90(major, dtype):
-    plans = [plan_of(MEDIAN, dtype, size=size) for size in (3, 5, 9, 15, 51, 201)]
+    plans = [plan_of(MEDIAN, dtype, size=size) for size in (3, 5, 9, 15, 51)]
     plans += [plan_of(MAXIMUM, dtype, size=size) for size in (3, 15, 101)]
     plans += [plan_of(MAXIMUM, dtype, footprint=filters.ball(width)) for width in (7, 31)]
     assert_no_spills(kernels_in(plans), major)

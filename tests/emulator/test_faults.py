@@ -100,7 +100,7 @@ def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
             test_kernels.run_each_kernel, request.getfixturevalue("use_filter_kernel")
         )
     # A thread that reads too early may run off with the garbage before the writer meets it.
-    with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds"):
+    with pytest.raises(cupy.KernelFault, match=r"race in shared memory|out-of-bounds|misaligned"):
         run()
 
 

@@ -77,7 +77,7 @@ def test_bad_arguments_are_refused_before_any_launch(call, error, message):
 )
 @pytest.mark.usefixtures("forbid_launches")
 def test_a_cval_that_the_dtype_cannot_hold(dtype, cval):
-    with pytest.raises(ValueError, match="cval must be a number that .* holds"):
+    with pytest.raises(ValueError, match=r"cval must be a number that .* holds"):
         ndimage.maximum_filter(cupy.asarray([1, 0], dtype), 3, mode="constant", cval=cval)
 
 

@@ -16,11 +16,8 @@ WINDOWS = [
     ("sorted_region", "median", dict(size=(5, 6))),
     ("sorted_region", "median", dict(footprint=RING)),
     ("chord_minima", "maximum", dict(footprint=ball(71)[:12:3])),
-    (
-        "radix_select",
-        "median",
-        dict(footprint=ball(67)[:1] | ball(67)[-1:] | np.eye(2, 67, dtype=bool)),
-    ),
+    ("sorted_slabs", "median", dict(size=(5, 6))),
+    ("sorted_slabs", "median", dict(footprint=RING)),
 ]
 every_kernel = pytest.mark.parametrize(
     ("kernel", "name", "window"), WINDOWS, ids=[f"{x[0]} {next(iter(x[2]))}" for x in WINDOWS]
@@ -42,6 +39,7 @@ def run_each_kernel(use_filter_kernel):
         use_filter_kernel(kernel)
         checks.check(name, image("f4", (9, 40)), **window)
     checks.check("minimum", image("f4", (9, 40)), size=(600, 1))  # in pieces
+    checks.check("median", image("f4", (4, 32)), size=31)  # slabs count that in chunks
 
 
 @pytest.mark.sanitize
@@ -49,12 +47,12 @@ def run_each_kernel(use_filter_kernel):
 @samples.over(["f4", "i1", "f2", "u8"])
 def test_several_tiles(use_filter_kernel, reached, kernel, name, window, dtype):
     use_filter_kernel(kernel)
-    shape = (9, 40) if kernel == "radix_select" else (35, 276)
+    shape = (9, 40) if kernel == "sorted_slabs" else (35, 276)
     checks.check(name, image(dtype, shape), mode=("wrap", "constant"), cval=3, **window)
     assert reached() == [kernel]
 
 
-@pytest.mark.parametrize("kernel", ["network", "sorted_region", "radix_select"])
+@pytest.mark.parametrize("kernel", ["network", "sorted_region", "sorted_slabs"])
 @pytest.mark.parametrize(
     ("name", "first"), [("median", ()), ("rank", (17,)), ("rank", (-5,)), ("percentile", (85,))]
 )
@@ -68,13 +66,12 @@ def test_any_share_of_nans(use_filter_kernel, kernel, name, first):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("mode", ["reflect", "constant", "nearest", "mirror", "wrap"])
 @pytest.mark.parametrize(
-    ("name", "size"), [("median", 3), ("maximum", (2, 7)), ("minimum", (3, 1))]
+    ("name", "size"), [("median", (3, 3)), ("maximum", (2, 7)), ("minimum", (3, 1))]
 )
 def test_bytes_move_as_words_under_every_border(watch_plans, mode, name, size):
     plans = watch_plans("plan_filter")
-    for origin in (-1, 0) if size == (3, 1) else (-1, 0, (0, 1)):
-        origin = (origin, 0) if size == (3, 1) else origin
-        checks.check(name, image("i1", (6, 148)), size=size, mode=mode, cval=-7, origin=origin)
+    for shift in range(-(size[1] // 2), (size[1] + 1) // 2):
+        checks.check(name, image("i1", (6, 148)), size=size, mode=mode, cval=-7, origin=(0, shift))
     assert all("kColumnWidth = 4" in plan.kernels[0].parameters for plan in plans)
 
 
@@ -95,8 +92,10 @@ def test_bytes_move_as_words_under_every_border(watch_plans, mode, name, size):
         ("sorted_region", "median", (1500,), dict(size=501)),
         ("sorted_region", "median", (600, 3), dict(size=(201, 1))),
         ("sorted_region", "median", (35, 40, 3), dict(size=(13, 15, 1))),
-        ("sorted_region", "median", (20, 20), dict(footprint=np.eye(100, dtype=bool)[::-1])),
-        ("radix_select", "median", (3, 5), dict(size=191)),
+        ("sorted_region", "median", (20, 20), dict(footprint=np.eye(130, dtype=bool)[::-1])),
+        ("sorted_slabs", "median", (9, 40), dict(size=191)),
+        ("sorted_slabs", "median", (3, 4, 5), dict(footprint=ball(31, 3))),
+        ("sorted_slabs", "median", (200,), dict(size=40_001)),
         ("chord_minima", "minimum", (30, 130), dict(footprint=ball(101))),
         ("chord_minima", "maximum", (9, 10, 11), dict(footprint=ball(9, 3))),
         ("chord_minima", "maximum", (5000,), dict(footprint=np.arange(400) % 23 > 1)),
@@ -104,16 +103,15 @@ def test_bytes_move_as_words_under_every_border(watch_plans, mode, name, size):
         ("separable", "maximum", (10, 20, 40), dict(size=3)),
         ("separable", "minimum", (9000,), dict(size=1201)),
         ("separable", "minimum", (700, 33), dict(size=(1100, 1), origin=(-550, 0))),
-        ("separable separable", "maximum", (110, 150), dict(size=(101, 99))),
-        ("separable separable", "minimum", (10, 20, 40), dict(size=7)),
+        ("separable", "maximum", (20, 150), dict(size=(101, 99))),
+        ("separable", "minimum", (10, 20, 40), dict(size=7)),
     ],
     ids=lambda x: str(getattr(x.get("footprint"), "shape", x)) if type(x) is dict else str(x),
 )
 def test_each_kind_of_window_at_the_real_tuning(reached, kernel, name, shape, window):
     host = np.random.default_rng(0).standard_normal(shape, "f4")
     checks.check(name, checks.with_nans(host, 0.01), **window)
-    assert reached()[0] == kernel.split()[0]
-    assert len(reached()) >= len(kernel.split())
+    assert set(reached()) == {kernel}
 
 
 @pytest.mark.usefixtures("reversed_lanes")

@@ -44,10 +44,11 @@ def test_any_call_has_scipys_answer(call):
         host[host > 55], host[host < -55] = np.inf, -np.inf
     found = checks.run(name, cupy.asarray(host), *first, **options)
 
-    # SciPy's rank filters of one axis ignore a footprint's holes, and its reflection fails from four
-    # lengths away. It gets another axis, and an image that has been reflected once already.
+    # SciPy's rank filters of one axis ignore a footprint's holes, so it gets a second axis. Its
+    # reflection is wrong several lengths beyond an edge, so there it gets a padded image.
     footprint = options.get("footprint", np.ones(options.get("size", ()), bool))
-    widths = [(n, n) if options["mode"] == "reflect" else (0, 0) for n in footprint.shape]
+    is_far = (options["mode"] == "reflect") & (footprint.shape > 3 * np.array(shape))
+    widths = [(n, n) for n in footprint.shape * is_far]
     theirs = getattr(scipy.ndimage, f"{name}_filter")(
         np.pad(host, widths, "symmetric")[None],
         *first,
@@ -75,7 +76,7 @@ def test_any_bits_and_a_mode_for_each_axis(call, data):
 @pytest.mark.parametrize(
     "options",
     [
-        dict(size=3, axes=-1),
+        dict(size=3, axes=(-1,)),
         dict(size=(2, 5), axes=(0, 2), origin=(-1, 1)),
         dict(size=(2, 5), axes=(2, 0), origin=(0, -1)),
         dict(size=(2, 5, 1), axes=(2, 0, 1), origin=(-1, 1, 0)),

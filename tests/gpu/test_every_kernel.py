@@ -93,7 +93,7 @@ CASES = [
     ("packs elements gather", borders, ("u1", "f4")),
     ("network", windows("median", (300, 500), size=5), EVERY_WIDTH),
     ("sorted_region", windows("median", (200, 400), size=15), EVERY_WIDTH),
-    ("radix_select", windows("median", (20, 40), size=191), ("u1", "f4")),
+    ("sorted_slabs", windows("median", (20, 40), size=191), ("u1", "f4")),
     ("separable", windows("maximum", (300, 500), size=(3, 21)), EVERY_WIDTH),
     ("chord_minima", windows("minimum", (200, 400), footprint=filters.ball(19)), EVERY_WIDTH),
     ("chunks", counts_of_bits, ("u1", "i8")),

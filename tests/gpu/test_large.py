@@ -361,10 +361,11 @@ def test_filters_beyond_2_to_the_32(gigabytes, shape):
     gigabytes(16)
     array = built(math.prod(shape), np.uint8, lambda i: i * i // 7 % 251).reshape(shape)
     margins = (400,) if len(shape) == 1 else (20, 20)
+    notched = np.arange(math.prod(margins)).reshape(margins) > 0
     windows = [("median", dict(size=n)) for n in ((3, 301) if len(shape) == 1 else (3, 13))]
     windows += [
         ("maximum", dict(size=3)),
-        ("minimum", dict(footprint=filters.ball(margins[0] - 1, len(shape)))),
+        ("minimum", dict(footprint=notched)),
     ]
     for name, window in windows:
         found = filters.run(name, array, **window)

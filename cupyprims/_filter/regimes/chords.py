@@ -1,30 +1,25 @@
-"""The two kernels that fit any window, because they take it in pieces; see cuda/filter/chords.cuh."""
+"""The extremes of a large footprint."""
 
 import numpy
 
 from cupyprims._core import layout
 from cupyprims._core.layout import Shape
-from cupyprims._core.specs import LANES, ceil_div
+from cupyprims._core.specs import ceil_div
 from cupyprims._filter import tuning
 from cupyprims._filter.problem import Problem
 from cupyprims._filter.regimes.regime import Regime, table
 from cupyprims._filter.tiling import Tiling, grown, with_spread_runs
 
 _WIDEST_PIECE = 64  # a line of a piece is one u64
-_COUNTERS_OF_A_THREAD = 16  # in radix_select.cu
 
 
 def regime(problem: Problem) -> Regime:
-    problem, threads = problem.along_widest_axis(), tuning.CHORD_THREADS
-    if problem.request.is_extreme:
-        kernel, (word_bytes, keys_per_word), counters = "chord_minima", problem.words, 0
-        run, width = tuning.CHORD_RUN, tuning.CHORD_RUN * tuning.RUNS_IN_A_LINE
-    else:
-        kernel, word_bytes, keys_per_word = "radix_select", problem.request.dtype.itemsize, 1
-        run, width, counters = 1, LANES, _COUNTERS_OF_A_THREAD * threads
+    """This fits any footprint, because it takes that in pieces."""
+    problem, threads, run = problem.along_widest_axis(), tuning.CHORD_THREADS, tuning.CHORD_RUN
+    word_bytes, keys_per_word = problem.words
 
     def shared_bytes(tiling: Tiling) -> int:
-        return (tiling.slots + tiling.outputs) * word_bytes + 4 * counters + tiling.storage_bytes
+        return (tiling.slots + tiling.outputs) * word_bytes + tiling.storage_bytes
 
     def fits(tiling: Tiling) -> bool:
         return tiling.outputs <= min(threads * run, tuning.CHORD_TILE_BYTES // word_bytes)
@@ -32,18 +27,18 @@ def regime(problem: Problem) -> Regime:
     *outer, widest = problem.sizes
     piece, last = (*outer, ceil_div(widest, ceil_div(widest, _WIDEST_PIECE))), len(outer)
     while True:
-        line = Tiling((1,) * last + (width,), piece, last, keys_per_word)
+        line = Tiling((1,) * last + (run * tuning.RUNS_IN_A_LINE,), piece, last, keys_per_word)
         tiling = with_spread_runs(grown(line, problem, fits))
-        if shared_bytes(tiling) <= tuning.CHORD_SHARED:
+        if (shared := shared_bytes(tiling)) <= tuning.CHORD_SHARED:
             break
         axis = max(range(last), key=piece.__getitem__)
         piece = layout.with_extent(piece, axis, ceil_div(piece[axis], 2))
 
-    is_box = problem.request.window.footprint is None
-    lines = table("u64", [0] if is_box else _lines_of_pieces(problem, piece))
-    parameters: dict[str, int | str] = dict(kIsBox=is_box, kLines=lines, kRun=run)
-    registers = tuning.CHORD_REGISTERS
-    return Regime(kernel, problem, tiling, threads, registers, shared_bytes(tiling), parameters)
+    lines = table("u64", _lines_of_pieces(problem, piece))
+    parameters: dict[str, int | str] = dict(kLines=lines, kRun=run)
+    return Regime(
+        "chord_minima", problem, tiling, threads, tuning.CHORD_REGISTERS, shared, parameters
+    )
 
 
 def _lines_of_pieces(problem: Problem, piece: Shape) -> list[int]:

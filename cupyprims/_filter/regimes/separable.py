@@ -10,7 +10,7 @@ from cupyprims._filter.tiling import Tiling, grown, row_axes_of, with_aligned_ro
 
 
 def regime(device: DeviceFacts, problem: Problem) -> Regime:
-    """A window along one axis always fits, in pieces. For several axes, ask `pays_to_fuse` first."""
+    """A window along one axis always fits, in pieces. For several, ask `pays_to_fuse` first."""
     (word_bytes, keys_per_word), sizes = problem.words, problem.sizes
     row_axes = row_axes_of(problem.lengths)
     runs = tuple(_run_along(axis, size, row_axes) for axis, size in enumerate(sizes))

@@ -185,7 +185,7 @@ sqrt, take, take_along_axis, tensordot = map(
     _on_device, (numpy.sqrt, numpy.take, numpy.take_along_axis, numpy.tensordot)
 )
 isfinite, minimum = map(_on_device, (numpy.isfinite, numpy.minimum))
-dtype = numpy.dtype
+dtype, nan = numpy.dtype, numpy.nan
 random = SimpleNamespace(
     default_rng=lambda seed: SimpleNamespace(
         standard_normal=_on_device(numpy.random.default_rng(seed).standard_normal)
