@@ -203,10 +203,10 @@ def first_calls():
 def first_windows():
     """The largest network of each kind, and one window for each other kernel."""
     for name, window, dtype in (
-        *(("median", size, "f4") for size in ((1, 3, 3), (1, 9, 9), (1, 11, 11), 5, (1, 1, 183))),
+        *(("median", size, "f4") for size in ((1, 3, 3), (1, 9, 9), (1, 11, 11), 5, (1, 1, 141))),
         ("median", (1, 11, 11), "f2"),
         ("median", (1, 7, 7), "f8"),
-        ("median", (1, 8, 8), "f8"),
+        ("median", (1, 1, 61), "f8"),
         *(("median", (1, width, width), "f4") for width in (15, 101, 201)),
         ("maximum", 101, "f4"),
     ):

@@ -66,7 +66,7 @@ def contenders(name, kind, width):
 
 def compile_for(case):
     for function, image in contenders(*case):
-        function(image[(slice(4),) * (image.ndim - 1) + (slice(32),)].copy())
+        function(image[(slice(2),) * (image.ndim - 2) + (slice(32),) * 2].copy())
 
 
 def rate(function, image):

@@ -2,11 +2,9 @@
 //
 // Positions are numbered in C order. One belongs to an output's window if the footprint, laid out
 // at the region's pitches, has a bit at their distance. So 32 adjacent bits of the footprint answer
-// for 32 positions and one output, or for one position and a line of outputs from its last to
-// first.
+// for 32 positions and one output, or for one position and a line of outputs, last first.
 //
-// Parameters: those of job.cuh; kIsBox; and otherwise kFootprint, which starts with kFarthest
-// zeros.
+// Parameters: those of job.cuh; kIsBox; or else kFootprint, whose bits follow kFarthest zeros.
 #pragma once
 
 #include "filter/batches.cuh"

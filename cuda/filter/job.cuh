@@ -6,8 +6,9 @@
 //   kWindow   the window's bounding box
 //   kPiece    as much of it as a block takes at a time; usually all
 //   kTile     the outputs of one block
-//   kPitches  the strides in shared memory of the region: the inputs that the tile needs for a
-//   piece
+//   kPitches  the strides of the region in shared memory
+//
+// The region is the inputs that the tile needs for one piece.
 #pragma once
 
 #include "common/axes.cuh"

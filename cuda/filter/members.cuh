@@ -68,8 +68,7 @@ class BoxMembers {
   }
 
  private:
-  // Has `size` bits for each output along an axis, which are ones if its window holds the
-  // coordinate.
+  // Returns `size` bits for each output along an axis: ones if its window holds the coordinate.
   static __device__ __forceinline__ u32 holders(int axis, int coordinate, int size) {
     const int first = coordinate + 1 - kWindow(axis), end = lesser(coordinate + 1, kTile(axis));
     return low_bits(end * size) & ~low_bits(first * size);

@@ -18,9 +18,9 @@ struct Shared {
   Tile::Storage tile;
 };
 
-__device__ __forceinline__ void run_network(const Word* region, Word* tile, u32 one) {
+__device__ __forceinline__ void run_network(const Word* region, Word* outputs, u32 one) {
   const auto* const keys = reinterpret_cast<const Vector<kVector>*>(region);
-  auto* const results = reinterpret_cast<Vector<kVector>*>(tile);
+  auto* const results = reinterpret_cast<Vector<kVector>*>(outputs);
   NETWORK;
 }
 

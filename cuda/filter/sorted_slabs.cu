@@ -91,9 +91,9 @@ __device__ __forceinline__ Counts count_keys(Region region, Shared& shared, u32 
   for (u32 first = 0; first < kPositions; first += kChunkRounds * kThreads) {
 #pragma unroll 2
     for (u32 i = threadIdx.x; i < kChunkRounds * kThreads; i += kThreads) {
-      const bool counts =
+      const bool is_counted =
           first + i < kPositions && Key(region[first + i] - least) <= Key(greatest - least);
-      const u32 votes = __ballot_sync(kAllLanes, counts);
+      const u32 votes = __ballot_sync(kAllLanes, is_counted);
       if (lane_id() == 0) shared.votes[i / kLanes] = votes;
     }
     __syncthreads();

@@ -41,8 +41,10 @@ def separable_block(word_bytes: int, column_width: int) -> tuple[int, int]:
 
 NETWORK_THREADS = 128  # 256 cost up to 10%
 NETWORK_SHARED = 64 << 10
-# More nodes than these take over 2 s to compile.
-MOST_NODES = {4: 4000, 8: 1600}
+# With these many nodes, a first call takes a little over 2 s.
+MOST_NODES = {4: 3700, 8: 900}
+# With fewer outputs for a thread, or more loads for an output, a sorted region is quicker.
+FEWEST_THREAD_OUTPUTS = 4
 MOST_NETWORK_LOADS = 32
 
 
@@ -65,9 +67,12 @@ def network_registers(word_bytes: int, area: int) -> int:
     return min(max(64, (32 + 2 * area) * word_bytes // 4), 255)
 
 
-def arithmetic_share(word_bytes: int, area: int) -> float:
-    """Two thirds balance the pipes, and gain 10%. A comparison of 8 bytes costs more."""
-    return 1.0 if word_bytes == 8 else 0.5 if area <= 27 else 0.67
+def arithmetic_share(itemsize: int, dimensions: int) -> float:
+    """The share of maxima that `other_of` finds. Two thirds balance the pipes, and gain 10%.
+
+    Comparing 8 bytes costs more. A volume of narrow keys needs more multiplies for its addresses.
+    """
+    return 1.0 if itemsize == 8 else 0.5 if itemsize <= 2 and dimensions > 2 else 0.67
 
 
 # ---- sorted_region.cu
@@ -91,9 +96,10 @@ def sort_registers(key_bytes: int, items: int) -> int:
 # ---- sorted_slabs.cu
 
 SLAB_THREADS = 1024
-MOST_SLAB_ITEMS = 16
+# A square of 201 is 7% quicker with 8, and a cube of 31 is a third quicker with 16.
+MOST_SLAB_ITEMS = 12
 # Where only a few outputs would share a region's sort, slabs are quicker.
-MOST_CYCLES_FOR_AN_ENTRY = 0.03
+MOST_CYCLES_FOR_AN_ENTRY = 0.02
 
 # ---- chord_minima.cu
 

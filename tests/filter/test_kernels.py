@@ -80,7 +80,7 @@ def test_bytes_move_as_words_under_every_border(watch_plans, mode, name, size):
     [
         ("network", "median", (40, 50), dict(size=11)),
         ("network", "median", (9, 10, 35), dict(size=5)),
-        ("network", "median", (3000,), dict(size=183)),
+        ("network", "median", (3000,), dict(size=141)),
         ("network", "median", (4, 5, 3, 6), dict(size=3)),
         ("network", "median", (20, 45, 3), dict(size=(5, 5, 1))),
         ("network", "median", (1100, 8, 8), dict(size=(1, 3, 3))),

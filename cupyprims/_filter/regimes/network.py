@@ -8,7 +8,8 @@ from cupyprims._core import layout
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.layout import Shape
 from cupyprims._core.specs import PACK_BYTES, DeviceFacts
-from cupyprims._filter import networks, tuning
+from cupyprims._filter import tuning
+from cupyprims._filter.networks import Network, Pixels, listing, network_for
 from cupyprims._filter.problem import Problem
 from cupyprims._filter.regimes.regime import Regime, ints, table
 from cupyprims._filter.tiling import Tiling, grown, row_axes_of, with_aligned_rows
@@ -21,7 +22,9 @@ def regime(device: DeviceFacts, problem: Problem) -> Regime | None:
     if area > tuning.largest_network(word_bytes, is_simple=request.is_extreme or dimensions == 1):
         return None
     members = numpy.argwhere(problem.footprint())
-    thread_tile, network = _network_for(problem, frozenset(map(tuple, members.tolist())))
+    if not (found := _network_for(problem, frozenset(map(tuple, members.tolist())))):
+        return None
+    thread_tile, network = found
 
     def shared_bytes(tiling: Tiling) -> int:
         return (tiling.slots + tiling.outputs) * word_bytes + tiling.storage_bytes
@@ -39,7 +42,8 @@ def regime(device: DeviceFacts, problem: Problem) -> Regime | None:
     if is_sparse or shared_bytes(tiling) > device.shared_per_block:
         return None
 
-    strides, share = layout.c_strides(tiling.tile, 1), tuning.arithmetic_share(word_bytes, area)
+    strides = layout.c_strides(tiling.tile, 1)
+    share = tuning.arithmetic_share(request.dtype.itemsize, dimensions)
     parameters: dict[str, int | str] = dict(
         kThreadTile=ints(thread_tile),
         kVector=vector,
@@ -47,22 +51,23 @@ def regime(device: DeviceFacts, problem: Problem) -> Regime | None:
         kArea=area,
         kSkipsNans=FORMATS[request.dtype].is_float and not request.is_extreme,
         KEY_BITS=8 * word_bytes // keys_per_word,
-        NETWORK=networks.listing(network, tiling.pitches, strides, vector, share),
+        NETWORK=listing(network, tiling.pitches, strides, vector, share),
     )
     threads, registers = tuning.NETWORK_THREADS, tuning.network_registers(word_bytes, area)
     return Regime("network", problem, tiling, threads, registers, shared_bytes(tiling), parameters)
 
 
-def _network_for(problem: Problem, footprint: networks.Pixels) -> tuple[Shape, networks.Network]:
+def _network_for(problem: Problem, footprint: Pixels) -> tuple[Shape, Network] | None:
     """More outputs share more of the work, until the network takes too long to compile."""
     word_bytes, _ = problem.words
     outputs = tuning.thread_outputs(word_bytes, len(footprint))
-    while True:
+    while outputs >= tuning.FEWEST_THREAD_OUTPUTS:
         thread_tile = _thread_tile(problem.sizes, outputs)
-        network = networks.network_for(footprint, problem.request.kernel_rank, thread_tile)
-        if len(network.nodes) <= tuning.MOST_NODES[word_bytes] or outputs == 1:
+        network = network_for(footprint, problem.request.kernel_rank, thread_tile)
+        if len(network.nodes) <= tuning.MOST_NODES[word_bytes]:
             return thread_tile, network
         outputs //= 2
+    return None
 
 
 def _thread_tile(sizes: Shape, outputs: int) -> Shape:
