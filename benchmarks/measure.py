@@ -3,13 +3,13 @@
 import contextlib
 import functools
 import statistics
-import time
 
 import cupy
 import pytest
 
 from benchmarks import cub
 from benchmarks.cases import ACCEL, OURS, PEERS
+from benchmarks.clock import device_clock, seconds_per_call
 from cupyprims import accel
 
 try:
@@ -21,18 +21,6 @@ ROUNDS = 15
 ROUND_SECONDS = 0.01
 SWEEP_ROUNDS = 5
 SWEEP_ROUND_SECONDS = 0.002
-
-
-def device_clock():
-    cupy.cuda.runtime.deviceSynchronize()
-    return time.perf_counter()
-
-
-def seconds_per_call(call, repeats):
-    start = device_clock()
-    for _ in range(repeats):
-        call()
-    return (device_clock() - start) / repeats
 
 
 @functools.cache

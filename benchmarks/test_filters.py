@@ -51,6 +51,8 @@ CASES = [
     Case(filter_of("maximum", (1, 3)), "float32", MEDIUM, Faster("CuPy"), view=".T"),
     Case(filter_of("maximum", (1, 3, 3)), "float32", (2**18, 4, 4), Faster("CuPy")),
     Case(filter_of("rank", (1, 13, 13), 1), "float32", (2**16, 8, 8), Faster("CuPy")),
+    Case(filter_of("rank", (1, 15, 15), 1), "float32", (2**18, 4, 4), Faster("CuPy")),
+    Case(filter_of("maximum", (2, 1)), "float32", (2**22, 3), Faster("CuPy")),
 ]
 
 

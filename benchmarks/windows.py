@@ -1,9 +1,10 @@
 """Sweep the filters over kinds and widths of window, beside CuPy. It prints Gpixel/s as CSV."""
 
-import concurrent.futures
 import csv
 import functools
 import itertools
+import multiprocessing
+import os
 import sys
 
 import cupy
@@ -11,15 +12,16 @@ import cupyx.scipy.ndimage
 import numpy as np
 
 from benchmarks import distributions
-from benchmarks.measure import seconds_per_call
+from benchmarks.clock import seconds_per_call
 from cupyprims import ndimage
 
 WIDTHS = 2, 3, 4, 5, 7, 9, 11, 12, 15, 21, 31, 50, 71, 101
 IMAGE, VOLUME, COLOUR = (4096, 4096), (256, 256, 256), (2160, 3840, 3)
-# CuPy's median takes minutes on a whole image, so it gets a corner that still fills the GPU.
+# CuPy's median would take minutes on a whole image, so it gets a corner that still fills the GPU.
 CORNERS = {IMAGE: (512, 512), VOLUME: (64, 64, 64), COLOUR: (256, 384, 3)}
 LARGEST_ON_WHOLE_IMAGE = 100
-LARGEST_FOR_CUPY = 31**3  # each of its threads keeps a copy of the window
+# Each of its threads keeps a copy of the window, for which a process reserves a megabyte a pixel.
+LARGEST_FOR_CUPY, LARGEST_IN_A_POOL = 2500, 1000
 
 
 def disc(width):
@@ -49,45 +51,48 @@ def image_of(dtype, shape, nans):
     return image
 
 
-def contenders(name, kind, width):
-    """Each function with its image."""
-    dtype, shape, nans, window_of = KINDS[kind]
-    image, footprint = image_of(dtype, shape, nans), window_of(width)
+def functions_of(name, kind, width, largest_for_cupy):
+    """The window's area, and then our function and perhaps CuPy's."""
+    footprint = KINDS[kind][-1](width)
     window = dict(size=footprint.shape) if footprint.all() else dict(footprint=footprint)
-    ours, theirs = (
-        functools.partial(getattr(module, f"{name}_filter"), **window)
-        for module in (ndimage, cupyx.scipy.ndimage)
-    )
-    if name == "maximum" or footprint.sum() <= LARGEST_ON_WHOLE_IMAGE:
-        return [(ours, image), (theirs, image)]
-    corner = image[tuple(map(slice, CORNERS[shape]))].copy()
-    return [(ours, image)] + [(theirs, corner)] * (footprint.size <= LARGEST_FOR_CUPY)
+    has_peer = name == "maximum" or footprint.size <= largest_for_cupy
+    modules = (ndimage, cupyx.scipy.ndimage) if has_peer else (ndimage,)
+    functions = (functools.partial(getattr(x, f"{name}_filter"), **window) for x in modules)
+    return footprint.sum(), *functions
 
 
 def compile_for(case):
-    for function, image in contenders(*case):
-        function(image[(slice(2),) * (image.ndim - 2) + (slice(32),) * 2].copy())
+    dtype, shape, *_ = KINDS[case[1]]
+    small = (2,) * (len(shape) - 2) + tuple(min(length, 32) for length in shape[-2:])
+    for function in functions_of(*case, LARGEST_IN_A_POOL)[1:]:
+        function(cupy.asarray(np.zeros(small, dtype)))
 
 
 def rate(function, image):
     call = functools.partial(function, image)
+    call()
     seconds = seconds_per_call(call, 1)
-    if seconds < 0.1:
-        seconds = sorted(seconds_per_call(call, 1 + int(0.002 / seconds)) for _ in range(3))[1]
+    if seconds < 0.002:
+        seconds = np.median([seconds_per_call(call, 1 + int(0.002 / seconds)) for _ in range(5)])
     return f"{image.size / seconds / 1e9:.3g}"
 
 
-def measure(case):
-    (ours, _), *peers = pairs = contenders(*case)
-    for theirs, image in peers if "NaN" not in case[1] else ():
-        assert cupy.array_equal(ours(image), theirs(image)), case
-    return [*case, *itertools.starmap(rate, pairs)]
+def measure(name, kind, width):
+    dtype, shape, nans, _ = KINDS[kind]
+    image = part = image_of(dtype, shape, nans)
+    area, ours, *peers = functions_of(name, kind, width, LARGEST_FOR_CUPY)
+    if name == "median" and area > LARGEST_ON_WHOLE_IMAGE:
+        part = image[tuple(map(slice, CORNERS[shape]))].copy()
+    for theirs in () if nans else peers:
+        assert cupy.array_equal(ours(part), theirs(part)), (name, kind, width)
+    return name, kind, width, rate(ours, image), *(rate(theirs, part) for theirs in peers)
 
 
 if __name__ == "__main__":
     cases = list(itertools.product(("median", "maximum"), KINDS, WIDTHS))
-    with concurrent.futures.ThreadPoolExecutor() as pool:
-        list(pool.map(compile_for, cases))
+    # The workers leave some 500 kernels in CuPy's cache on disk.
+    with multiprocessing.get_context("spawn").Pool(min(os.cpu_count(), 16)) as pool:
+        pool.map(compile_for, cases, chunksize=1)
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["filter", "kind", "width", "ours", "CuPy"])
-    table.writerows(map(measure, cases))
+    table.writerows(itertools.starmap(measure, cases))

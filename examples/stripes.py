@@ -11,7 +11,7 @@ import cupy
 import numpy
 import scipy.ndimage
 from cupyx.profiler import benchmark
-from cupyx.scipy.ndimage import median_filter
+from cupyx.scipy import ndimage
 from numpy.typing import NDArray
 
 WINDOW = (1, 11)  # angles, detector pixels
@@ -19,7 +19,7 @@ WINDOW = (1, 11)  # angles, detector pixels
 
 def remove_stripes(sinogram: cupy.ndarray) -> cupy.ndarray:
     order = sinogram.argsort(axis=0)
-    smoothed = median_filter(cupy.take_along_axis(sinogram, order, axis=0), WINDOW)
+    smoothed = ndimage.median_filter(cupy.take_along_axis(sinogram, order, axis=0), WINDOW)
     return cupy.take_along_axis(smoothed, order.argsort(axis=0), axis=0)
 
 

@@ -10,14 +10,16 @@ namespace cupyprims::detail {
 // A batch is the steps whose loads are in flight together: up to `kMostLoads`.
 template <int kRows, int kColumns, int kMostLoads>
 class Walk {
-  // Each column costs a thread an address, so a narrower rectangle must save a fifth of the steps.
+  // A narrower rectangle may leave fewer threads idle, but a column's offset costs about four
+  // steps.
   static __device__ constexpr int best_width() {
     const int fewest = ceil_div(kColumns, kThreads);
-    int best = 0, least_steps = 0;
+    if (fewest > 4) return kThreads;
+    int best = 0, least_cost = 0;
     for (int across = fewest; across < fewest + 3; ++across) {
-      const int width = fewest > 4 ? kThreads : ceil_div(kColumns, across);
-      const int steps = across * ceil_div(kRows, kThreads / width);
-      if (!best || 5 * steps < 4 * least_steps) best = width, least_steps = steps;
+      const int width = ceil_div(kColumns, across);
+      const int cost = across * (ceil_div(kRows, kThreads / width) + 4);
+      if (!best || cost < least_cost) best = width, least_cost = cost;
     }
     return best;
   }

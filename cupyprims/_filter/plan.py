@@ -66,9 +66,7 @@ def plan_filter(
     filtered = [axis for axis in order if spans[axis].size > 1]
     groups = [set(filtered)]
     if request.is_separable:
-        groups = _grouped(
-            filtered, lambda x: separable.pays_to_fuse(device, problem_of(x, source, output))
-        )
+        groups = _grouped(device, filtered, lambda group: problem_of(group, source, output))
     if overlaps and len(groups) % 2:  # the first pass must not write the output, so the last copies
         groups.append(set())
 
@@ -87,11 +85,14 @@ def plan_filter(
     return Plan(tuple(launches), scratch)
 
 
-def _grouped(axes: Sequence[int], pays_to_fuse: Callable[[set[int]], bool]) -> list[set[int]]:
+def _grouped(
+    device: DeviceFacts, axes: Sequence[int], problem_of: Callable[[set[int]], Problem]
+) -> list[set[int]]:
     """From the innermost on, axes share a pass for as long as that pays."""
     groups = [set(axes[-1:])]
     for axis in reversed(axes[:-1]):
-        if pays_to_fuse(groups[-1] | {axis}):
+        options = groups[-1] | {axis}, groups[-1], {axis}
+        if separable.pays_to_fuse(device, *map(problem_of, options)):
             groups[-1].add(axis)
         else:
             groups.append({axis})

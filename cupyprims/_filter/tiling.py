@@ -56,32 +56,37 @@ class Tiling(NamedTuple):
         rows = self.rows, math.prod(self.tile[: self.row_axes])
         return 8 * sum(n + min(n, tuning.MOST_THREADS) for n in rows) + 64
 
-    @property
-    def loads(self) -> float:
+    def loads(self, for_a_row: int = tuning.LOADS_FOR_A_ROW) -> float:
         """What an output costs, in loads of one element."""
-        loads = self.rows * (self.columns + tuning.LOADS_FOR_A_ROW) + tuning.LOADS_FOR_A_BLOCK
+        loads = self.rows * (self.columns + for_a_row) + tuning.LOADS_FOR_A_BLOCK
         overhangs = (1 + extent / 2 / tuning.USUAL_LENGTH for extent in self.extents)
         return loads * (math.prod(overhangs) if self.row_axes else 1) / self.outputs
 
 
 def row_axes_of(lengths: Shape) -> int:
-    """The columns are the fewest last axes that fill a warp, such as pixels and channels."""
-    filling = (axis for axis in reversed(range(len(lengths))) if math.prod(lengths[axis:]) >= LANES)
-    return next(filling, len(lengths) - 1)
+    """The columns are the fewest last axes that fill a warp, such as pixels and channels.
+
+    The first axis is left to number the rows, because without rows no offset would serve twice.
+    """
+    last = len(lengths) - 1
+    filling = (axis for axis in range(last, 1, -1) if math.prod(lengths[axis:]) >= LANES)
+    return next(filling, min(last, 1))
 
 
 def grown(
     tiling: Tiling,
     problem: Problem,
     fits: Callable[[Tiling], bool],
-    cost: Callable[[Tiling], float] = lambda tiling: tiling.loads,
+    cost: Callable[[Tiling], float] = Tiling.loads,
 ) -> Tiling:
     """Doubles the tile along one axis at a time, while it fits and its outputs get cheaper.
 
     The image's lengths only stop the tile from growing far past a short axis. In a small image even
     that does not matter, so it gets the kernel of a large one and compiles nothing new.
     """
-    lengths, inner_axes = problem.lengths, range(tiling.row_axes + 1, len(tiling.tile))
+    lengths, first_column = problem.lengths, tiling.row_axes
+    has_short_rows = first_column > 0 and math.prod(lengths[first_column:]) < LANES
+    inner_axes = range(first_column + (not has_short_rows), len(lengths))  # a tile spans these
     is_small = math.prod(lengths) <= tuning.SMALL_IMAGE
 
     def larger(axes: Iterable[int]) -> list[Tiling]:
@@ -99,7 +104,7 @@ def grown(
 
     while options := larger(reversed(inner_axes)):  # so that a row is contiguous in memory
         tiling = options[0]
-    while (best := min([tiling, *larger(range(tiling.row_axes, -1, -1))], key=cost)) is not tiling:
+    while (best := min([tiling, *larger(range(first_column, -1, -1))], key=cost)) is not tiling:
         tiling = best
     return tiling
 

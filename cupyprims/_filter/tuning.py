@@ -5,7 +5,7 @@ MOST_THREADS = 1024
 # ---- Tiles
 
 # What a tile costs beyond its loads, in loads. A row starts and ends within a sector, and a block
-# first works out its offsets. From 4 to 64 for a row changes the times by 5% or less.
+# first works out its offsets.
 LOADS_FOR_A_ROW = 16
 LOADS_FOR_A_BLOCK = 1000
 # The last tile along an axis is half empty on average. Tiles are chosen for images of this length.
@@ -18,8 +18,8 @@ SMALL_IMAGE = 1 << 16
 # Twice or half the tile costs up to 15%. Two blocks must fit a multiprocessor.
 SEPARABLE_TILE_BYTES = 36 << 10
 SEPARABLE_SHARED = 112 << 10
-# A 51 x 51 box takes 305 microseconds in one pass and 390 in two. At 61 x 61 they tie.
-MOST_FUSED_LOADS = 3.0
+# Padding the rows gains up to 8%, unless it takes the room of a block.
+MOST_PADDED = 1.25
 # A run in a row is odd, so that adjacent threads use different banks.
 SHORTEST_RUN, LONGEST_RUN, RUN_IN_A_ROW = 4, 16, 17
 # Down a column, a window of 1,001 is three times as fast in two pieces as in one.
@@ -49,7 +49,7 @@ MOST_NETWORK_LOADS = 32
 
 
 def largest_network(word_bytes: int, is_simple: bool) -> int:
-    """The area at which registers end. Extremes, and windows along one axis, need fewer."""
+    """The area at which registers end. Ranks near an end need fewer, as do windows on one axis."""
     return (184 if is_simple else 128) * 4 // word_bytes
 
 
@@ -61,6 +61,11 @@ def thread_outputs(word_bytes: int, area: int) -> int:
 def network_tile_bytes(itemsize: int, dimensions: int) -> int:
     """Small tiles keep more blocks resident, which gains up to 14%. Volumes have too much halo."""
     return (16 if itemsize == 1 or dimensions > 2 else 8) << 10
+
+
+def loads_for_a_network_row(area: int) -> int:
+    """Up to 3 x 3 memory is the limit, and longer rows gain 8%. In larger windows they lose 6%."""
+    return 64 if area <= 9 else LOADS_FOR_A_ROW
 
 
 def network_registers(word_bytes: int, area: int) -> int:
@@ -98,8 +103,12 @@ def sort_registers(key_bytes: int, items: int) -> int:
 SLAB_THREADS = 1024
 # A square of 201 is 7% quicker with 8, and a cube of 31 is a third quicker with 16.
 MOST_SLAB_ITEMS = 12
-# Where only a few outputs would share a region's sort, slabs are quicker.
-MOST_CYCLES_FOR_AN_ENTRY = 0.02
+
+
+def slab_cycles(positions: int) -> float:
+    """For one output. That beats a sorted region which only a few outputs share."""
+    return 200 + 0.017 * positions
+
 
 # ---- chord_minima.cu
 

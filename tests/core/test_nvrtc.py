@@ -57,13 +57,13 @@ def sort_kernels(dtype, architecture, shape=(1 << 27,), axis=0, **request):
     return sort_plan.plan_sort(DEVICES[architecture], request, axis, shape).kernels
 
 
-def assert_no_spills(kernels, major):
+def assert_no_spills(kernels, major, most_bytes=0):
     kernels = set(kernels)
     assert kernels
     for kernel in kernels:
         log = compile_log(kernel, major, "sm_90")
         spilled = int(re.search(r"(\d+) bytes stack frame", log)[1])
-        assert spilled <= MOST_SPILLED_BYTES.get(kernel.entry_point, 0), kernel
+        assert spilled <= MOST_SPILLED_BYTES.get(kernel.entry_point, most_bytes), kernel
 
 
 @over(DTYPES)
@@ -198,11 +198,12 @@ def test_block_radix_sort_compiles_as_users_would(major, architecture, key, valu
 
 
 @pytest.mark.parametrize(("major", "dtype"), [(12, "u2"), (13, "u1"), (13, "f4"), (13, "f8")])
-def test_filters_do_not_spill_on_sm_90(major, dtype):
+def test_filters_keep_their_keys_in_registers(major, dtype):
+    """They may spill a few addresses, which is cheaper than having a block fewer."""
     plans = [plan_of(MEDIAN, dtype, size=size) for size in (3, 5, 9, 15, 51)]
     plans += [plan_of(MAXIMUM, dtype, size=size) for size in (3, 15, 101)]
     plans += [plan_of(MAXIMUM, dtype, footprint=filters.ball(width)) for width in (7, 31)]
-    assert_no_spills(kernels_in(plans), major)
+    assert_no_spills(kernels_in(plans), major, most_bytes=16)
 
 
 @pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_120")])

@@ -84,6 +84,8 @@ def test_bytes_move_as_words_under_every_border(watch_plans, mode, name, size):
         ("network", "median", (4, 5, 3, 6), dict(size=3)),
         ("network", "median", (20, 45, 3), dict(size=(5, 5, 1))),
         ("network", "median", (1100, 8, 8), dict(size=(1, 3, 3))),
+        ("separable", "maximum", (300, 4, 4), dict(size=(1, 3, 3))),
+        ("separable", "minimum", (2000, 3), dict(size=(9, 1))),
         ("network", "minimum", (40, 50), dict(footprint=ball(15))),
         ("sorted_region", "median", (40, 50), dict(size=12)),
         ("sorted_region", "median", (20, 35), dict(size=101)),

@@ -19,7 +19,8 @@ def regime(device: DeviceFacts, problem: Problem) -> Regime | None:
     """Returns None if the window has too many members, or a few in a large box."""
     (word_bytes, keys_per_word), request, sizes = problem.words, problem.request, problem.sizes
     area, dimensions = request.window.area, sum(size > 1 for size in sizes)
-    if area > tuning.largest_network(word_bytes, is_simple=request.is_extreme or dimensions == 1):
+    is_near_an_end = 10 * min(request.rank, area - 1 - request.rank) < area
+    if area > tuning.largest_network(word_bytes, is_simple=is_near_an_end or dimensions == 1):
         return None
     members = numpy.argwhere(problem.footprint())
     if not (found := _network_for(problem, frozenset(map(tuple, members.tolist())))):
@@ -36,7 +37,12 @@ def regime(device: DeviceFacts, problem: Problem) -> Regime | None:
 
     row_axes = row_axes_of(problem.lengths)
     vector = min(thread_tile[-1], PACK_BYTES // word_bytes) if row_axes == len(sizes) - 1 else 1
-    tiling = grown(Tiling(thread_tile, sizes, row_axes, keys_per_word), problem, fits)
+    tiling = grown(
+        Tiling(thread_tile, sizes, row_axes, keys_per_word),
+        problem,
+        fits,
+        lambda x: x.loads(tuning.loads_for_a_network_row(area)),
+    )
     tiling = with_aligned_rows(tiling, problem, vector)
     is_sparse = tiling.slots > tuning.MOST_NETWORK_LOADS * tiling.outputs
     if is_sparse or shared_bytes(tiling) > device.shared_per_block:

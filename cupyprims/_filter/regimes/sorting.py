@@ -50,7 +50,7 @@ def _cheapest(
         return sort / tiling.outputs + tuning.SEARCH_CYCLES[shares_masks] * tiling.slots
 
     tiling = grown(_one_line(problem), problem, fits, cost)
-    pays = fits(tiling) and cost(tiling) <= tuning.MOST_CYCLES_FOR_AN_ENTRY * tiling.slots
+    pays = fits(tiling) and cost(tiling) <= tuning.slab_cycles(tiling.slots)
     return cost(tiling) if pays else math.inf, tiling, shares_masks
 
 
