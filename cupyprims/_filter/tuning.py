@@ -83,9 +83,9 @@ def arithmetic_share(itemsize: int, dimensions: int) -> float:
 # ---- sorted_region.cu
 
 # Half as many entries for a thread cost 10 to 20%, and 32 cost 10% in the larger windows.
-USUAL_ITEMS = 20
+USUAL_ITEMS = {4: 20, 8: 16}
+MOST_ITEMS = {4: 32, 8: 16}  # in a block that has all the threads it can
 FEWEST_SORT_THREADS = 128
-MOST_ITEMS = {4: 32, 8: 16}
 
 # A multiprocessor's cycles, roughly: to sort an entry of each width, and for one output to search
 # one entry, in a footprint and in a box.

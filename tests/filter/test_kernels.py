@@ -116,6 +116,12 @@ def test_each_kind_of_window_at_the_real_tuning(reached, kernel, name, shape, wi
     assert set(reached()) == {kernel}
 
 
+@pytest.mark.sanitize
+def test_windows_in_slabs_and_in_pieces(use_filter_kernel):
+    checks.check("median", image("f4", (3, 5)), size=191)
+    run_each_kernel(use_filter_kernel)
+
+
 @pytest.mark.usefixtures("reversed_lanes")
 def test_a_sorted_region_does_not_rest_on_the_order_of_atomics():
     checks.check("median", image("i4", (20, 35)), size=13)

@@ -58,6 +58,13 @@ def test_images_of_all_usual_shapes_share_a_kernel(statistic, window):
     assert not any(plan.scratch.bytes for plan in plans)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+def test_a_sorted_region_is_shared_by_hundreds_of_outputs(dtype):
+    for size in range(14, 102):
+        (launch,) = plan_of(MEDIAN, dtype, size=size).launches
+        assert (launch.name, launch.blocks <= 4096**2 // 512) == ("sorted_region", True), size
+
+
 def test_new_shapes_origins_modes_and_fills_compile_nothing(traces):
     ndimage.median_filter(cupy.asarray(np.zeros((50, 50), "f4")), 3)
     ndimage.median_filter(cupy.asarray(np.zeros((50, 50), "f4")), 3, mode="constant")

@@ -21,7 +21,8 @@ def regime(device: DeviceFacts, problem: Problem) -> Regime:
     cost, tiling, shares_masks = min(_cheapest(device, problem, x) for x in {False, may_share})
     if cost == math.inf:
         return _in_slabs(device, problem)
-    (threads, items), key_bytes = _block_for(tiling), problem.request.dtype.itemsize
+    key_bytes = problem.request.dtype.itemsize
+    threads, items = _block_for(tiling, key_bytes)
     parameters = _window_of(problem, tiling) | dict(kItems=items, kSharesMasks=shares_masks)
     registers = tuning.sort_registers(key_bytes, items)
     shared = _shared_bytes(tiling, key_bytes, shares_masks)
@@ -41,7 +42,7 @@ def _cheapest(
 
     def fits(tiling: Tiling) -> bool:
         suits_masks = tiling.tile[-1] == LANES and tiling.outputs <= LANES * LANES
-        has_registers = _block_for(tiling)[1] <= tuning.MOST_ITEMS[max(key_bytes, 4)]
+        has_registers = _block_for(tiling, key_bytes)[1] <= tuning.MOST_ITEMS[max(key_bytes, 4)]
         has_room = _shared_bytes(tiling, key_bytes, shares_masks) <= device.shared_per_block
         return has_room and has_registers and (suits_masks or not shares_masks)
 
@@ -54,15 +55,15 @@ def _cheapest(
     return cost(tiling) if pays else math.inf, tiling, shares_masks
 
 
-def _block_for(tiling: Tiling) -> tuple[int, int]:
+def _block_for(tiling: Tiling, key_bytes: int) -> tuple[int, int]:
     """The threads, and the entries of each."""
-    threads = 1 << bits_to_cover(ceil_div(tiling.slots, tuning.USUAL_ITEMS))
+    threads = 1 << bits_to_cover(ceil_div(tiling.slots, tuning.USUAL_ITEMS[max(key_bytes, 4)]))
     threads = min(max(threads, tuning.FEWEST_SORT_THREADS), tuning.MOST_THREADS)
     return threads, ceil_div(tiling.slots, threads)
 
 
 def _shared_bytes(tiling: Tiling, key_bytes: int, shares_masks: bool) -> int:
-    threads, items = _block_for(tiling)
+    threads, items = _block_for(tiling, key_bytes)
     bits_for_an_entry = LANES + tiling.outputs // LANES if shares_masks else 2
     members = ceil_div(tiling.slots, _BATCH_ENTRIES) * _BATCH_ENTRIES * bits_for_an_entry // 8
     entries = threads * items * (key_bytes + 2) + tiling.outputs * key_bytes
