@@ -25,6 +25,7 @@ figures: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/borders.py docs/borders.png
 	$(PYTHON) -m tests.emulator examples/filters.py docs/filters.png
 	$(PYTHON) benchmarks/chart.py docs/performance.md docs/speed-ups.svg
+	$(PYTHON) -m benchmarks.window_chart docs/windows.csv docs/windows.svg
 
 PYTEST = $(PYTHON) -m pytest -n auto --maxprocesses 8 --dist loadgroup --timeout 600
 

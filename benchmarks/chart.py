@@ -7,10 +7,16 @@ import matplotlib
 from matplotlib.figure import Figure
 
 GROUPS = {
-    "whole examples": [
+    "whole programs": [
+        "subtract_sky uint16 3488x4000",
         "ranks.py float32 200000x128",
         "stripes.py float32 1801x2560",
         "peaks.py float32 872x1000",
+    ],
+    "windows": [
+        "median_filter size=15 float32 2048x2048",
+        "maximum_filter size=15 float32 8192x8192",
+        "median_filter size=3 float32 4096x4096",
     ],
     "along an axis": [
         "argmin axis=0 float32 2^25x8",
@@ -43,7 +49,7 @@ def speed_ups(markdown):
 
 def draw(ratios, path):
     groups = GROUPS | {"the worst benchmark": [min(ratios, key=ratios.get)]}
-    figure = Figure((8.5, 4.8), layout="constrained")
+    figure = Figure((9, 5.8), layout="constrained")
     axes = figure.subplots()
     for group, cases in groups.items():
         values = [ratios[case] for case in cases]
@@ -53,13 +59,17 @@ def draw(ratios, path):
             label = f" {value:.{2 if value < 2 else 1 if value < 20 else 0}f} x"
             axes.text(max(value, 1), bar.get_center()[1], label, va="center")
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xscale="log", xlim=(0.5, 3 * max(ratios[c] for g in GROUPS.values() for c in g)))
+    axes.set(xscale="log", xlim=(0.25, 3 * max(ratios[c] for g in GROUPS.values() for c in g)))
     axes.set_xlabel("times as fast under cupyprims.accel as on CuPy alone")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
-    # Text stays text, and the same results give the same file.
+    save(figure, path)
+
+
+def save(figure, path):
+    """Text stays text, and the same results give the same file."""
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "cupyprims"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 

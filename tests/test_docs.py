@@ -45,15 +45,22 @@ def test_page(page):
     run_examples((ROOT / page).read_text(encoding="utf-8"), page)
 
 
+def texts_in(chart):
+    return re.findall(r">([^<>]+)</text>", chart.read_text(encoding="utf-8"))
+
+
 def test_the_chart_shows_the_tables_figures(tmp_path):
     docs = ROOT / "docs"
     child.output(ROOT / "benchmarks" / "chart.py", docs / "performance.md", tmp_path / "new.svg")
-    new, kept = (
-        re.findall(r">([^<>]+)</text>", path.read_text(encoding="utf-8"))
-        for path in (tmp_path / "new.svg", docs / "speed-ups.svg")
-    )
-    assert "peaks.py float32 872x1000" in new
-    assert new == kept
+    assert "peaks.py float32 872x1000" in (new := texts_in(tmp_path / "new.svg"))
+    assert new == texts_in(docs / "speed-ups.svg")
+
+
+def test_the_chart_of_widths_shows_every_kind_of_window(tmp_path):
+    docs = ROOT / "docs"
+    child.output("-m", "benchmarks.window_chart", docs / "windows.csv", tmp_path / "new.svg")
+    assert "RGB uint8" in (new := texts_in(tmp_path / "new.svg"))
+    assert new == texts_in(docs / "windows.svg")
 
 
 @pytest.mark.parametrize("name", ["borders", "filters"])

@@ -15,7 +15,7 @@ SMALL_IMAGE = 1 << 16
 
 # ---- separable.cu
 
-# Twice or half the tile costs up to 15%. Two blocks must fit a multiprocessor.
+# Half the tile costs up to a third, and twice the tile 8%. Two blocks must fit a multiprocessor.
 SEPARABLE_TILE_BYTES = 36 << 10
 SEPARABLE_SHARED = 112 << 10
 # Padding the rows gains up to 8%, unless it takes the room of a block.
@@ -29,7 +29,7 @@ PIECE_LENGTHS = (32, 128, 256, 384, 512)
 def separable_block(word_bytes: int, column_width: int) -> tuple[int, int]:
     """The threads, and their registers.
 
-    Many threads hide the loads best: 15 x 15 takes 189 microseconds, and 227 with half as many.
+    Many threads hide the loads best: 15 x 15 takes 199 microseconds, and 227 with half as many.
     Four bytes at a time, a thread's offsets cost more than that gains.
     """
     if column_width > 1:
@@ -39,7 +39,7 @@ def separable_block(word_bytes: int, column_width: int) -> tuple[int, int]:
 
 # ---- network.cu
 
-NETWORK_THREADS = 128  # 256 cost up to 10%
+NETWORK_THREADS = 128  # 256 are no faster, with tiles of this size
 NETWORK_SHARED = 64 << 10
 # With these many nodes, a first call takes a little over 2 s.
 MOST_NODES = {4: 3700, 8: 900}
@@ -54,7 +54,7 @@ def largest_network(word_bytes: int, is_simple: bool) -> int:
 
 
 def thread_outputs(word_bytes: int, area: int) -> int:
-    """A 7 x 7 median takes 131 microseconds with 8, and 140 with 16. From there on 16 win."""
+    """A 7 x 7 median takes 131 microseconds with 8, and 140 with 16. Later 16 tie or win."""
     return (8 if area <= 49 else 16) * 4 // word_bytes
 
 
@@ -82,7 +82,7 @@ def arithmetic_share(itemsize: int, dimensions: int) -> float:
 
 # ---- sorted_region.cu
 
-# Half as many entries for a thread cost 10 to 20%, and 32 cost 10% in the larger windows.
+# Eight entries for a thread cost 10 to 20%, and 32 up to 15% in the larger windows.
 USUAL_ITEMS = {4: 20, 8: 16}
 MOST_ITEMS = {4: 32, 8: 16}  # in a block that has all the threads it can
 FEWEST_SORT_THREADS = 128
@@ -101,7 +101,7 @@ def sort_registers(key_bytes: int, items: int) -> int:
 # ---- sorted_slabs.cu
 
 SLAB_THREADS = 1024
-# A square of 201 is 7% quicker with 8, and a cube of 31 is a third quicker with 16.
+# On an H200, a square of 201 is 7% quicker with 8, and a cube of 31 a third quicker with 16.
 MOST_SLAB_ITEMS = 12
 
 
