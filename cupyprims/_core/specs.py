@@ -56,7 +56,7 @@ def parameters(**named: int | str) -> str:
     lines = []
     for name, value in zip(named, map(fixed, named.values()), strict=True):
         literal = str(value).lower() if isinstance(value, bool) else value
-        if name.isupper():
+        if name.isupper() and len(name) > 1:  # X is a type
             lines.append(f"#define {name} {literal}\n")
         else:
             lines.append(f"{'constexpr auto' if name[0] == 'k' else 'using'} {name} = {literal};\n")
