@@ -136,7 +136,7 @@ def listing(network: Network, pitches: Shape, strides: Shape, vector: int, share
         write = f" WRITE({slot},{','.join(f'v{number}' for number in numbers)})"
         writes[max(numbers)] = writes.get(max(numbers), "") + write
 
-    steps, owed = [], 0.0
+    steps, owed = [], 0.0  # the minimum of an exchange is the node just before its maximum
     for number, (operation, operands) in network.nodes.items():
         if operation == "read":
             operands = (sum(map(operator.mul, operands, pitches)),)

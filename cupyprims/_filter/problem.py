@@ -1,5 +1,6 @@
 """A filter as plain values: what it finds, in which window, along which axes of memory."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -71,7 +72,7 @@ class Request(NamedTuple):
 
 
 class Axis(NamedTuple):
-    number: int  # in the array
+    number: int  # in the array; it orders the footprint, so it matters only if the axis is filtered
     length: int
     strides: tuple[int, ...]  # of the input and of the output
     span: Span
@@ -136,12 +137,10 @@ class Problem(NamedTuple):
 def merged(axes: Iterable[Axis]) -> tuple[Axis, ...]:
     """Joins the neighbours that are not filtered, where memory allows. One axis always remains."""
     kept: list[Axis] = []
-    for axis in axes:
-        if axis.span.size == 1:
-            joins = kept[-1:] if kept and kept[-1].span.size == 1 else []
-            joined = layout.merged(layout.Axis(x.length, x.strides) for x in (*joins, axis))
-            if len(joined) <= len(joins):
-                kept[len(kept) - len(joins) :] = [Axis(axis.number, *x, Span()) for x in joined]
-                continue
-        kept.append(axis)
+    for is_filtered, neighbours in itertools.groupby(axes, lambda axis: axis.span.size > 1):
+        if is_filtered:
+            kept += neighbours
+        else:
+            joined = layout.merged(layout.Axis(axis.length, axis.strides) for axis in neighbours)
+            kept += (Axis(0, length, strides, Span()) for length, strides in joined)
     return tuple(kept) or (Axis(0, 1, (0, 0), Span()),)

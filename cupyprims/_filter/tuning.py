@@ -4,13 +4,13 @@ MOST_THREADS = 1024
 
 # ---- Tiles
 
-# What a tile costs beyond its loads, in loads. A row starts and ends within a sector, and a block
-# first works out its offsets.
+# What else a tile costs, counted as so many loads. A row starts and ends within a sector, and a
+# block first works out its offsets.
 LOADS_FOR_A_ROW = 16
 LOADS_FOR_A_BLOCK = 1000
 # The last tile along an axis is half empty on average. Tiles are chosen for images of this length.
 USUAL_LENGTH = 2048
-# Up to this many elements, a launch takes about as long as even a wasteful tiling.
+# Up to about this many elements, the launch should take longer than even a wasteful tiling.
 SMALL_IMAGE = 1 << 16
 
 # ---- separable.cu
@@ -43,7 +43,8 @@ NETWORK_THREADS = 128  # 256 are no faster, with tiles of this size
 NETWORK_SHARED = 64 << 10
 # With these many nodes, a first call takes a little over 2 s.
 MOST_NODES = {4: 3700, 8: 900}
-# With fewer outputs for a thread, or more loads for an output, a sorted region is quicker.
+# With fewer outputs for a thread, or more loads for an output, a sorted region should be
+# quicker. These two are estimates.
 FEWEST_THREAD_OUTPUTS = 4
 MOST_NETWORK_LOADS = 32
 
@@ -54,7 +55,10 @@ def largest_network(word_bytes: int, is_simple: bool) -> int:
 
 
 def thread_outputs(word_bytes: int, area: int) -> int:
-    """A 7 x 7 median takes 131 microseconds with 8, and 140 with 16. Later 16 tie or win."""
+    """A 7 x 7 median takes 131 microseconds with 8 outputs, and 140 with 16.
+
+    In larger windows, 16 are as fast or faster.
+    """
     return (8 if area <= 49 else 16) * 4 // word_bytes
 
 
@@ -88,7 +92,7 @@ MOST_ITEMS = {4: 32, 8: 16}  # in a block that has all the threads it can
 FEWEST_SORT_THREADS = 128
 
 # A multiprocessor's cycles, roughly: to sort an entry of each width, and for one output to search
-# one entry, in a footprint and in a box.
+# one entry, without and with the masks that a box's outputs share.
 SORT_CYCLES = {1: 1.4, 2: 2.0, 4: 3.2, 8: 7.2}
 SEARCH_CYCLES = {False: 0.0065, True: 0.0012}
 ENTRIES_FOR_A_BLOCK = 300
@@ -106,7 +110,7 @@ MOST_SLAB_ITEMS = 12
 
 
 def slab_cycles(positions: int) -> float:
-    """For one output. That beats a sorted region which only a few outputs share."""
+    """What one output costs in slabs, fitted to timings on an H200."""
     return 200 + 0.017 * positions
 
 

@@ -150,7 +150,8 @@ def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., An
                     tally.hand_back(result)
         return original(*args, **kwargs)
 
-    # Pickle finds a function by these. The original stays where it was defined, so both are found.
+    # Pickle finds a function by these. It finds the original too, unless that is replaced in the
+    # module that defines it, as the two in `ndimage._filters` are.
     replacement.__module__ = "cupy" if is_method else owner.__name__
     replacement.__qualname__ = f"ndarray.{name}" if is_method else name
     return replacement
