@@ -1,4 +1,4 @@
-"""Kinds of data that sorts meet, made by CuPy for the benchmark and by NumPy for the tests."""
+"""Kinds of data and of footprint, made by CuPy for the benchmark and by NumPy for the tests."""
 
 import numpy as np
 
@@ -189,6 +189,12 @@ HARD_FOR_SORTS = {
     "int32": ("below1e6", *_ANY),
     "int64": ("below1e6", "timestamps", *_ANY),
 }
+
+
+def ball(width, ndim=2):
+    """The footprint of a disc, or of a ball with more axes."""
+    offsets = np.indices((width,) * ndim) - (width - 1) / 2
+    return (offsets**2).sum(axis=0) <= (width / 2) ** 2
 
 
 def draw(xp, dtype, size, name):

@@ -12,8 +12,8 @@ from cupyx.scipy import ndimage, signal
 
 import cupyprims
 from benchmarks.cases import Case, CheapPatch, Operation, SpedUp
+from benchmarks.distributions import ball
 from benchmarks.measure import contest, measure
-from benchmarks.windows import disc
 from examples import peaks, ranks, stripes
 
 routed = functools.partial(Operation, routed=True)
@@ -89,7 +89,7 @@ def subtract_sky(frame):
 
 def find_spots(frame):
     """As in fluorescence microscopy: denoises, keeps what is smaller than a disc, marks maxima."""
-    spots = ndimage.white_tophat(ndimage.median_filter(frame, 5), footprint=disc(25))
+    spots = ndimage.white_tophat(ndimage.median_filter(frame, 5), footprint=ball(25))
     return (spots == ndimage.maximum_filter(spots, 7)) & (spots > 3000)
 
 

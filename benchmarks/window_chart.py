@@ -11,21 +11,23 @@ from benchmarks.chart import save
 TICKS = 2, 3, 5, 9, 15, 31, 50, 101
 
 
+def curve(rows, kind, contender):
+    """The widths at which it ran, and its rates."""
+    points = [row for row in rows if row["kind"] == kind and row[contender]]
+    return [int(row["width"]) for row in points], [float(row[contender]) for row in points]
+
+
 def draw(rows, path):
     figure = Figure((10, 4.6), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, name in zip(panels, ("median", "maximum"), strict=True):
-
-        def plot(kind, contender, axes=axes, name=name, **style):
-            points = [x for x in rows if (x["filter"], x["kind"]) == (name, kind) and x[contender]]
+        mine = [row for row in rows if row["filter"] == name]
+        for kind in dict.fromkeys(row["kind"] for row in mine):
+            axes.plot(*curve(mine, kind, "ours"), label=kind, marker=".", linewidth=1.2)
+        for kind, dashes in (("square", "--"), ("cube", ":")):
             axes.plot(
-                [int(x["width"]) for x in points], [float(x[contender]) for x in points], **style
+                *curve(mine, kind, "CuPy"), label=f"CuPy, {kind}", color="black", linestyle=dashes
             )
-
-        for kind in dict.fromkeys(row["kind"] for row in rows):
-            plot(kind, "ours", label=kind, marker=".", linewidth=1.2)
-        plot("square", "CuPy", label="CuPy, square", color="black", linestyle="--")
-        plot("cube", "CuPy", label="CuPy, cube", color="black", linestyle=":")
         axes.set(title=f"{name}_filter", xscale="log", yscale="log", xlabel="width of the window")
         axes.set_xticks(TICKS, map(str, TICKS))
         axes.yaxis.set_major_formatter("{x:g}")

@@ -20,13 +20,9 @@ IMAGE, VOLUME, COLOUR = (4096, 4096), (256, 256, 256), (2160, 3840, 3)
 # CuPy's median would take minutes on a whole image, so it gets a corner that still fills the GPU.
 CORNERS = {IMAGE: (512, 512), VOLUME: (64, 64, 64), COLOUR: (256, 384, 3)}
 LARGEST_ON_WHOLE_IMAGE = 100
-# Each of its threads keeps a copy of the window, for which a process reserves a megabyte a pixel.
+# Each thread of CuPy's median keeps a copy of the window, so a process reserves about a megabyte
+# for each of the window's elements. Many processes at once can afford only the smaller limit.
 LARGEST_FOR_CUPY, LARGEST_IN_A_POOL = 2500, 1000
-
-
-def disc(width):
-    y, x = np.indices((width, width)) - (width - 1) / 2
-    return x**2 + y**2 <= (width / 2) ** 2
 
 
 #: The dtype, the shape, the share of NaNs, and the window of a width.
@@ -36,7 +32,7 @@ KINDS = {
     "float64": ("f8", IMAGE, 0, lambda n: np.ones((n, n))),
     "RGB uint8": ("u1", COLOUR, 0, lambda n: np.ones((n, n, 1))),
     "oblong 3:1": ("f4", IMAGE, 0, lambda n: np.ones((n, -(-n // 3)))),
-    "disc": ("f4", IMAGE, 0, disc),
+    "disc": ("f4", IMAGE, 0, distributions.ball),
     "along rows": ("f4", IMAGE, 0, lambda n: np.ones((1, n))),
     "along columns": ("f4", IMAGE, 0, lambda n: np.ones((n, 1))),
     "cube": ("f4", VOLUME, 0, lambda n: np.ones((n, n, n))),

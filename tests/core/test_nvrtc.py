@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import cupyprims
+from benchmarks.distributions import ball
 from cupyprims import _setup
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.layout import Placement
@@ -22,7 +23,6 @@ from tests import nvrtc
 from tests.border import test_header as test_border_wrap
 from tests.border.test_plan import launch_of, padded
 from tests.elementwise import test_header as test_float4
-from tests.filter import checks as filters
 from tests.filter.test_plan import plan_of
 from tests.samples import DEVICES, DTYPES, every_border, over
 from tests.sort import test_block_radix_sort
@@ -202,14 +202,14 @@ def test_filters_keep_their_keys_in_registers(major, dtype):
     """They may spill a few addresses, which is cheaper than having a block fewer."""
     plans = [plan_of(MEDIAN, dtype, size=size) for size in (3, 5, 9, 15, 51)]
     plans += [plan_of(MAXIMUM, dtype, size=size) for size in (3, 15, 101)]
-    plans += [plan_of(MAXIMUM, dtype, footprint=filters.ball(width)) for width in (7, 31)]
+    plans += [plan_of(MAXIMUM, dtype, footprint=ball(width)) for width in (7, 31)]
     assert_no_spills(kernels_in(plans), major, most_bytes=16)
 
 
 @pytest.mark.parametrize(("major", "architecture"), [(12, "sm_75"), (13, "sm_120")])
 @over(["?", "f2", "i8"])
 def test_filters_compile_for_other_gpus(major, architecture, dtype):
-    windows = [dict(size=3), dict(size=15), dict(size=201), dict(footprint=filters.ball(21))]
+    windows = [dict(size=3), dict(size=15), dict(size=201), dict(footprint=ball(21))]
     for statistic, window in itertools.product((MEDIAN, MAXIMUM), windows):
         for kernel in plan_of(statistic, dtype, card=architecture, **window).kernels:
             assert f"for '{architecture}'" in compile_log(kernel, major, architecture)

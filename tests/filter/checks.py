@@ -16,11 +16,6 @@ RANKS = {
 }
 
 
-def ball(width, ndim=2):
-    offsets = np.indices((width,) * ndim) - (width - 1) / 2
-    return (offsets**2).sum(axis=0) <= (width / 2) ** 2
-
-
 def with_nans(host, share, seed=0):
     host = host.copy()
     host[np.random.default_rng(seed).random(host.shape) < share] = np.nan

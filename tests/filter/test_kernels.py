@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from benchmarks.distributions import ball
 from tests import samples
 from tests.filter import checks
-from tests.filter.checks import ball
 
 RING = ball(7) & ~np.pad(ball(3), 2)
 #: A function and a window for each kernel, in an order that `use_filter_kernel` allows.

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.distributions import ball
 from cupyprims import ndimage
 from cupyprims._core import runtime
 from cupyprims._filter.arguments import window_of
 from cupyprims._filter.plan import plan_filter
 from cupyprims._filter.problem import MAXIMUM, MEDIAN, Request
-from tests.filter.checks import ball
 from tests.samples import DEVICES
 
 

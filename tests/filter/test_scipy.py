@@ -72,6 +72,15 @@ def test_any_bits_and_a_mode_for_each_axis(call, data):
     )
 
 
+@given(calls(["u1", "f4", "i8"]))
+def test_any_call_may_write_over_its_input(call):
+    name, dtype, shape, first, options = call
+    host = samples.hard(dtype, int(np.prod(shape))).reshape(shape)
+    image = cupy.asarray(host)
+    checks.run(name, image, *first, output=image, **options)
+    oracle.assert_equal(image, checks.expected(name, host, *first, **options))
+
+
 @pytest.mark.parametrize("name", ["median", "minimum"])
 @pytest.mark.parametrize(
     "options",

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cupyprims
-from benchmarks.distributions import draw
+from benchmarks.distributions import ball, draw
 from cupyprims._core import runtime, specs
 from tests import oracle, samples
 from tests.filter import checks as filters
@@ -95,7 +95,7 @@ CASES = [
     ("sorted_region", windows("median", (200, 400), size=15), EVERY_WIDTH),
     ("sorted_slabs", windows("median", (20, 40), size=191), ("u1", "f4")),
     ("separable", windows("maximum", (300, 500), size=(3, 21)), EVERY_WIDTH),
-    ("chord_minima", windows("minimum", (200, 400), footprint=filters.ball(19)), EVERY_WIDTH),
+    ("chord_minima", windows("minimum", (200, 400), footprint=ball(19)), EVERY_WIDTH),
     ("chunks", counts_of_bits, ("u1", "i8")),
 ]
 
