@@ -11,7 +11,7 @@ except ModuleNotFoundError as _error:
         name="cupy",
     ) from None
 
-from cupyprims import _setup, float4, intrinsics, ndimage
+from cupyprims import _setup, float4, intrinsics, ndimage, segmented
 from cupyprims._border.api import pad
 from cupyprims._border.borders import Border
 from cupyprims._border.wrap import BorderWrap
@@ -87,6 +87,7 @@ __all__ = [
     "precompile",
     "ptp",
     "quantile",
+    "segmented",
     "show_config",
     "sort",
     "sort_by_key",

@@ -18,7 +18,9 @@ from cupyprims._core.dtypes import FORMATS, DType, format_of
 from cupyprims._core.specs import DeviceFacts, KernelSpec
 from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._filter import plan as filter_plan
+from cupyprims._label import plan as label_plan
 from cupyprims._reduce import plan as reduce_plan
+from cupyprims._segmented import plan as segmented_plan
 from cupyprims._select import plan as select_plan
 from cupyprims._sort import plan as sort_plan
 from cupyprims._unique import plan as unique_plan
@@ -31,6 +33,8 @@ _FAMILIES = (
     unique_plan,
     border_plan,
     filter_plan,
+    segmented_plan,
+    label_plan,
     elementwise_plan,
 )
 

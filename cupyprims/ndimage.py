@@ -1,4 +1,4 @@
-"""Order statistics over the windows of an image, with `scipy.ndimage`'s names and answers."""
+"""Order statistics over windows and labelled regions, with `scipy.ndimage`'s names and answers."""
 
 from cupyprims._filter.api import (
     maximum_filter,
@@ -9,13 +9,27 @@ from cupyprims._filter.api import (
     percentile_filter,
     rank_filter,
 )
+from cupyprims._label.api import (
+    extrema,
+    maximum,
+    maximum_position,
+    median,
+    minimum,
+    minimum_position,
+)
 
 __all__ = [
+    "extrema",
+    "maximum",
     "maximum_filter",
     "maximum_filter1d",
+    "maximum_position",
+    "median",
     "median_filter",
+    "minimum",
     "minimum_filter",
     "minimum_filter1d",
+    "minimum_position",
     "percentile_filter",
     "rank_filter",
 ]

@@ -71,12 +71,12 @@ __device__ __forceinline__ T lesser_or_greater(bool wants_lesser, T mine, T thei
   }
 }
 
-// A bitonic sort of the items of each `kTeam` adjacent lanes. The first lane gets the least.
-template <int kTeam, int kItems, class T>
-__device__ __forceinline__ void sort_across_lanes(T (&items)[kItems]) {
+// A bitonic sort of the items of each `team` adjacent lanes. The first lane gets the least.
+template <int kItems, class T>
+__device__ __forceinline__ void sort_across_lanes(T (&items)[kItems], u32 team) {
   sort_in_thread<kItems>(items);
 #pragma unroll 1
-  for (u32 half = 1; half < kTeam; half *= 2) {
+  for (u32 half = 1; half < team; half *= 2) {
     // Two sorted halves meet as mirror images, which spares the usual reversal of one.
     const bool in_first_half = !(lane_id() & half);
 #pragma unroll

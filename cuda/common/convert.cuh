@@ -63,4 +63,9 @@ __device__ __forceinline__ Bits nearest(Float<Bits, kMantissaBits>, double numbe
   }
 }
 
+template <class To>
+__device__ __forceinline__ double rounded(To to, double number) {
+  return number_of(to, nearest(to, number));
+}
+
 }  // namespace cupyprims::detail

@@ -4,15 +4,16 @@
 // entries of a row are equal: ties need no cases of their own, however many there are.
 //
 // Parameters: Dtype and ResultDtype; kGoal; Count and kRank (see Rows); Position (holds the length
-// of a row); kMostPicks.
+// of a row); kMostPicks; kTakesSegments.
 #pragma once
 
 #include "block/tile.cuh"
 #include "common/order.cuh"
+#include "rows/survey.cuh"
 
 namespace cupyprims::detail {
 
-enum class Goal { kTop, kPartition, kArgpartition, kQuantiles, kMedian, kNanMedian };
+enum class Goal { kTop, kPartition, kArgpartition, kQuantiles, kNanQuantiles, kMedian, kNanMedian };
 
 }  // namespace cupyprims::detail
 
@@ -27,6 +28,8 @@ using Entry = Choose<sizeof(Key) + sizeof(Position) <= 8, u64, u128>;
 
 constexpr bool kIsPartition = kGoal == Goal::kPartition || kGoal == Goal::kArgpartition;
 constexpr bool kIsStatistic = kGoal != Goal::kTop && !kIsPartition;
+constexpr bool kIsQuantile = kGoal == Goal::kQuantiles || kGoal == Goal::kNanQuantiles;
+constexpr bool kSkipsNans = kGoal == Goal::kNanQuantiles || kGoal == Goal::kNanMedian;
 // Indices show which of several equal keys went where, so those goals break ties by position.
 constexpr bool kHasIndices = kGoal == Goal::kTop || kGoal == Goal::kArgpartition;
 
@@ -54,27 +57,41 @@ struct Pick {
   __device__ __forceinline__ bool needs_next() const { return weight != 0; }
 };
 
+// A quantile whose pick the host cannot work out, because it does not know the length.
+struct Fraction {
+  double q;
+  u64 method;  // see picks.cuh
+};
+
+using Wanted = Choose<kTakesSegments && kIsQuantile, Fraction, Pick>;
+
 enum Array { kKeys, kValues, kIndices, kArrays };
 
 struct Arrays {
   u8* arrays[kArrays];  // null where there is none
 };
 
-// `rows` has the input's length. A row of the results may be shorter.
+// `rows` has the input's length. A row of the results may be shorter. With segments, all the rows
+// of the input are the whole array.
 struct Job {
   Rows<Count, kRank, kArrays> rows;
   Order<Dtype> order;
   u64 sorts_top;  // whether the top k are put in order
   Divisor<u32> pick_count;
-  Pick picks[kMostPicks];
+  Listed listed;
+  u64 fill;  // the bits of a result that a segment is too short for
+  Wanted picks[kMostPicks];
 };
 
 // One row of the input, and of the results.
 class Row {
  public:
   __device__ __forceinline__ Row(const Arrays& memory, const Job& job, Count number)
-      : keys(start<const Key>(memory, job, number, kKeys)),
-        length(Position(job.rows.length)),
+      : Row(memory, job, number, {0, job.rows.length}) {}
+
+  __device__ __forceinline__ Row(const Arrays& memory, const Job& job, Count number, Span span)
+      : keys(start<const Key>(memory, job, number, kKeys) + span.start),
+        length(Position(span.length)),
         values_(start<u8>(memory, job, number, kValues)),
         indices_(start<u8>(memory, job, number, kIndices)),
         job_(job) {}
@@ -108,6 +125,11 @@ class Row {
     if constexpr (kGoal == Goal::kTop) value(slot) = canonical(Dtype(), keys[Position(entry)]);
     if constexpr (kGoal == Goal::kPartition) value(slot) = bits_of(key_in(entry));
     if constexpr (kHasIndices) index(slot) = Position(entry);
+  }
+
+  __device__ __forceinline__ void write_missing(Position slot) const {
+    value(slot) = Key(job_.fill);
+    index(slot) = kAllOnes<u64>;
   }
 
  private:

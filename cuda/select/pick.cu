@@ -1,4 +1,5 @@
-// Reads statistics off rows that the sort has put in order: a thread for each pick in each row.
+// Reads statistics off rows or segments that the sort has put in order: a thread for each pick in
+// each row.
 //
 // Parameters: those of job.cuh; kThreads.
 #include "select/statistics.cuh"
@@ -10,8 +11,15 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const auto [tile, pick] = job.pick_count.divide(blockIdx.x);
   const Count number = Count(tile) * kThreads + threadIdx.x;
   if (number >= job.rows.count) return;
-  const Row row(memory, job, number);
-  row.value<Result>(pick) = statistic_of_sorted(job.picks[pick], row.length, [&](Position rank) {
+  Span span{0, job.rows.length};
+  if constexpr (kTakesSegments) {
+    if (job.listed.survey->is_bad) return;
+    span = job.listed.survey->tables.offsets.span_of(number);
+  }
+  const Row row(memory, job, number, span);
+  Result& result = row.value<Result>(pick);
+  if (kTakesSegments && row.length == 0) return void(result = Result(job.fill));
+  result = statistic_of_sorted(job.picks[pick], row.length, [&](Position rank) {
     const u8* first = reinterpret_cast<const u8*>(row.keys);
     return load_element<Key, true>(first + rank * job.rows.steps[kKeys]);
   });

@@ -1,4 +1,4 @@
-// Selects in rows that fit in shared memory, a block for each. Every row is read once.
+// Selects in rows or segments that fit in shared memory, a block for each. Every row is read once.
 //
 // Parameters: those of job.cuh and search.cuh; kItems (loads in flight for each thread),
 // kBlocksPerSm and kMostSorted.
@@ -10,7 +10,7 @@ namespace cupyprims::detail {
 
 __device__ __forceinline__ void write_statistics(const Row& row, const StagedRow& staged,
                                                  const Job& job) {
-  const u32 nans = kGoal == Goal::kNanMedian ? staged.count_nans() : staged.has_nans();
+  const u32 nans = kSkipsNans ? staged.count_nans() : staged.has_nans();
   for (u32 i = 0; i < (kMostPicks > 1 ? job.pick_count.value : 1); ++i) {
     const auto [pick, is_nan] = Target::of(job.picks[i], row.length, nans);
     const auto [at_rank, next] = is_nan ? Neighbours{} : staged.neighbours_at(pick.rank);
@@ -59,23 +59,37 @@ __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow
   write_in_order(row, top, count, k);
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    select_block(const Arrays memory, const __grid_constant__ Job job) {
+__device__ __forceinline__ void select_in(const Row& row, const Job& job) {
   extern __shared__ uint4 dynamic_shared[];
   __shared__ Searcher searcher;
   __shared__ Cursors cursors;
   if (threadIdx.x == 0) cursors = {};
 
-  const Row row(memory, job, blockIdx.x);
   if (threadIdx.x == 0) prefetch_to_l2(row.keys, row.length);
   const StagedRow staged(row, row.length, searcher, dynamic_shared,
                          [&](u64 position) { return __ldg(row.keys + position); });
+  const u32 rank = pick_among(job.picks[0], row.length).rank;
   if constexpr (kIsStatistic) {
     write_statistics(row, staged, job);
+  } else if constexpr (kTakesSegments) {
+    write_sorted_top(row, staged, lesser<u32>(rank + 1, row.length), cursors);
+    for (u32 i = row.length + threadIdx.x; i <= rank; i += kThreads) row.write_missing(i);
   } else if (kGoal == Goal::kTop && job.sorts_top) {
-    write_sorted_top(row, staged, job.picks[0].rank + 1, cursors);
+    write_sorted_top(row, staged, rank + 1, cursors);
   } else {
-    write_split(row, staged, job.picks[0].rank, cursors);
+    write_split(row, staged, rank, cursors);
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    select_block(const Arrays memory, const __grid_constant__ Job job) {
+  if constexpr (kTakesSegments) {
+    job.listed.for_each_segment([&](u64 segment, Span span) {
+      select_in(Row(memory, job, segment, span), job);
+      __syncthreads();
+    });
+  } else {
+    select_in(Row(memory, job, blockIdx.x), job);
   }
 }
 

@@ -32,7 +32,7 @@ class Lane {
   }
 
   __device__ __forceinline__ void write_statistics(const Job& job) {
-    sort_across_lanes<kTeam>(keys_);
+    sort_across_lanes(keys_, kTeam);
     Key* const own = &bits_at(member() * kItems);
 #pragma unroll
     for (int i = 0; i < kItems; ++i) own[i] = Key(keys_[i]);
@@ -122,7 +122,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     if constexpr (kIsStatistic) {
       lane.write_statistics(job);
     } else {
-      lane.write_top(job.picks[0].rank + 1);
+      lane.write_top(pick_among(job.picks[0], row.length).rank + 1);
     }
   }
 }

@@ -53,15 +53,20 @@ __device__ __forceinline__ void sort_top(const Row& row, u32 k) {
 class TaskBlock {
  public:
   __device__ __forceinline__ TaskBlock(const Task& task, const Job& job, const Sizes& sizes,
-                                       Pick pick, u32 number, Searcher& searcher)
-      : task_(task), job_(job), sizes_(sizes), pick_(pick), number_(number), searcher_(searcher) {}
+                                       Pick pick, u32 number, u64 blocks, Searcher& searcher)
+      : task_(task),
+        job_(job),
+        sizes_(sizes),
+        pick_(pick),
+        number_(number),
+        blocks_(blocks),
+        searcher_(searcher) {}
 
   // `done` counts the entries that are not in the source, and are in the results already.
   template <class T, class EntryOf>
   __device__ __forceinline__ void settle(const T* elements, Position count, Bracket bracket,
                                          Cursors done, EntryOf entry_at) {
-    parts_ = u32(
-        lesser<u64>(sizes_.blocks_per_task.value, count / Position(sizes_.least_part_size) + 1));
+    parts_ = u32(lesser<u64>(blocks_, count / Position(sizes_.least_part_size) + 1));
     if (number_ >= parts_) return;
     searcher_.reset();
     __syncthreads();
@@ -125,7 +130,8 @@ class TaskBlock {
     source.for_each_tile(number_, parts_, [&](u64 start) {
       split_at(task_.row, source, start, search, Position(pick_.rank), progress.settled, done);
     });
-    if (kGoal == Goal::kTop && job_.sorts_top && is_last()) sort_top(task_.row, pick_.rank + 1);
+    if (kGoal == Goal::kTop && (kTakesSegments || job_.sorts_top) && is_last())
+      sort_top(task_.row, pick_.rank + 1);
   }
 
   // Returns whether the task's other blocks are done. Their writes can then be seen.
@@ -138,35 +144,52 @@ class TaskBlock {
   const Sizes& sizes_;
   const Pick pick_;
   const u32 number_;
+  const u64 blocks_;
   Searcher& searcher_;
   u32 parts_;
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    settle(const Memory memory, const __grid_constant__ Job job,
-           const __grid_constant__ Sizes sizes) {
+// The block is one of `blocks` that the task may use.
+__device__ __forceinline__ void settle_task(const Task& task, const Job& job, const Sizes& sizes,
+                                            u32 block_number, u64 blocks) {
   __shared__ Searcher searcher;
-  const auto [task_number, block_number] = sizes.blocks_per_task.divide(blockIdx.x);
-  const auto [row_number, pick_number] = without_pick(job, task_number);
-  const Task task = Task::of(memory, job, sizes, row_number, pick_number);
   const Row& row = task.row;
-
   const Cursors sieved = task.progress.sieved;
-  const auto [pick, is_nan] = Target::of(job.picks[pick_number], row.length, sieved.of[kAbove]);
+  const auto [pick, is_nan] = Target::of(job.picks[task.pick], row.length, sieved.of[kAbove]);
   if (is_nan) {
-    if (block_number == 0 && threadIdx.x == 0) row.value<Result>(pick_number) = quiet_nan();
+    if (block_number == 0 && threadIdx.x == 0) row.value<Result>(task.pick) = quiet_nan();
     return;
   }
 
-  TaskBlock block(task, job, sizes, pick, block_number, searcher);
+  TaskBlock block(task, job, sizes, pick, block_number, blocks, searcher);
   const Position below = sieved.of[kBelow], inside = sieved.of[kInside];
   if (below <= pick.rank && pick.rank + pick.needs_next() < below + inside &&
-      inside <= sizes.capacity) {
+      inside <= task.capacity) {
     block.settle(task.candidates, inside, task.progress.bracket, sieved,
                  [](Candidate candidate, u64) { return entry_of(candidate); });
   } else {
     block.settle(row.keys, row.length, {0, entry_of(kAllOnes<Key>, row.length)}, {},
                  [&](Key bits, u64 position) { return row.entry_at(bits, position); });
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    settle(const Memory memory, const __grid_constant__ Job job,
+           const __grid_constant__ Sizes sizes) {
+  if constexpr (kTakesSegments) {
+    const Survey& survey = *job.listed.survey;
+    for_each_with_pick(job, survey.parts(), [&](u32 number, u32 pick) {
+      const Part part = survey.tables.parts[number];
+      const u64 blocks = lesser<u64>(survey.parts_in(part.span), sizes.blocks_per_task.value);
+      if (part.number >= blocks) return;
+      settle_task(Task::of(memory, job, sizes, part, pick), job, sizes, part.number, blocks);
+      __syncthreads();
+    });
+  } else {
+    const auto [task_number, block] = sizes.blocks_per_task.divide(blockIdx.x);
+    const auto [row, pick] = without_pick(job, task_number);
+    settle_task(Task::of(memory, job, sizes, row, pick), job, sizes, block,
+                sizes.blocks_per_task.value);
   }
 }
 

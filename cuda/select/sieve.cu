@@ -4,25 +4,40 @@
 // a partition takes one read and one write.
 //
 // Parameters: those of job.cuh; kThreads, kItems and kBlocksPerSm.
+#include "select/picks.cuh"
 #include "select/task.cuh"
 
 namespace cupyprims::detail {
 
-extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    sieve(const Memory memory, const __grid_constant__ Job job, const Sizes sizes) {
-  // The blocks that sieve one tile for different picks are neighbours, so all but the first find it
-  // in the L2 cache.
-  const auto [row_tile, pick] = without_pick(job, blockIdx.x);
-  const auto [row_number, tile] = sizes.tiles.divide(row_tile);
-  const Task task = Task::of(memory, job, sizes, row_number, pick);
+__device__ __forceinline__ void sieve_tile(const Task& task, const Job& job, u32 tile) {
   const Row& row = task.row;
-
   const auto entries = source_of<kThreads, kItems>(
       row.keys, row.length, [&](Key bits, u64 position) { return row.entry_at(bits, position); });
-  split(row, entries, tile * entries.kTile, task.progress.bracket, job.picks[pick].rank,
-        task.progress.sieved, {}, [&](Position slot, Entry entry) {
-          if (slot < Position(sizes.capacity)) task.candidates[slot] = candidate_of(entry);
+  if (kTakesSegments && tile * entries.kTile >= row.length) return;
+  const Position rank = pick_among(job.picks[task.pick], row.length).rank;
+  split(row, entries, tile * entries.kTile, task.progress.bracket, rank, task.progress.sieved, {},
+        [&](Position slot, Entry entry) {
+          if (slot < Position(task.capacity)) task.candidates[slot] = candidate_of(entry);
         });
+}
+
+// The blocks that sieve one tile for different picks are neighbours, so all but the first find it
+// in the L2 cache.
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    sieve(const Memory memory, const __grid_constant__ Job job, const Sizes sizes) {
+  if constexpr (kTakesSegments) {
+    const Survey& survey = *job.listed.survey;
+    const u32 tiles = u32(sizes.tiles.value);
+    for_each_with_pick(job, survey.parts() * tiles, [&](u32 part_tile, u32 pick) {
+      const auto [number, tile] = sizes.tiles.divide(part_tile);
+      const Part part = survey.tables.parts[number];
+      sieve_tile(Task::of(memory, job, sizes, part, pick), job, part.number * tiles + tile);
+    });
+  } else {
+    const auto [row_tile, pick] = without_pick(job, blockIdx.x);
+    const auto [row, tile] = sizes.tiles.divide(row_tile);
+    sieve_tile(Task::of(memory, job, sizes, row, pick), job, tile);
+  }
 }
 
 }  // namespace cupyprims::detail

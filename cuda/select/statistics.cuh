@@ -7,16 +7,11 @@
 
 #include "common/arithmetic.cuh"
 #include "common/convert.cuh"
-#include "select/job.cuh"
+#include "select/picks.cuh"
 
 namespace cupyprims::detail {
 
 using Result = KeyMap<ResultDtype, Nans::kLast>::Key;
-
-template <class To>
-__device__ __forceinline__ double rounded(To to, double number) {
-  return number_of(to, nearest(to, number));
-}
 
 template <class Same, class Bits>
 __device__ __forceinline__ Bits converted(Same, Same, Bits bits) {
@@ -105,7 +100,7 @@ template <class To = ResultDtype>
 __device__ __forceinline__ Result statistic(Pick pick, Key at_rank, Key next) {
   if constexpr (KeyMap<To, Nans::kLast>::kIsFloat) {
     if (pick.needs_next()) {
-      if constexpr (kGoal == Goal::kQuantiles) {
+      if constexpr (kIsQuantile) {
         return nearest(To(), interpolated(Dtype(), To(), at_rank, next, pick));
       } else {
         return mean(Dtype(), To(), at_rank, next);
@@ -115,19 +110,6 @@ __device__ __forceinline__ Result statistic(Pick pick, Key at_rank, Key next) {
   return converted(Dtype(), To(), at_rank);
 }
 
-// What to select, once the row's NaNs are counted. A nanmedian moves its pick. Any other statistic
-// is NaN if the row has one.
-struct Target {
-  Pick pick;
-  bool is_nan;  // whether the result is NaN, whatever the numbers are
-
-  static __device__ __forceinline__ Target of(Pick pick, Position length, Position nans) {
-    if constexpr (kGoal != Goal::kNanMedian) return {pick, kIsStatistic && nans > 0};
-    const Position numbers = length - nans;
-    return {{(numbers - 1) / 2, numbers % 2 ? 0 : 0.5, 0.5}, numbers == 0};
-  }
-};
-
 template <class To = ResultDtype>
 __device__ __forceinline__ Result quiet_nan() {
   return To::kIsFloat ? Result(~To::kSignBit - To::kNansPerSign / 2) : 0;
@@ -135,16 +117,17 @@ __device__ __forceinline__ Result quiet_nan() {
 
 // The statistic of a row that is in order. `bits_at(rank)` reads it.
 template <class BitsAt>
-__device__ __forceinline__ Result statistic_of_sorted(Pick pick, Position length, BitsAt bits_at) {
+__device__ __forceinline__ Result statistic_of_sorted(Wanted wanted, Position length,
+                                                      BitsAt bits_at) {
   const auto is_nan = [&](Position rank) { return Map::is_nan(Map::encode(bits_at(rank), 0)); };
   Position numbers = length - is_nan(length - 1);
-  if (kGoal == Goal::kNanMedian && numbers < length) {
+  if (kSkipsNans && numbers < length) {
     for (Position least = 0; least < numbers;) {
       const Position middle = least + (numbers - least) / 2;
       is_nan(middle) ? numbers = middle : least = middle + 1;
     }
   }
-  const auto [target, is_void] = Target::of(pick, length, length - numbers);
+  const auto [target, is_void] = Target::of(wanted, length, length - numbers);
   if (is_void) return converted(Dtype(), ResultDtype(), bits_at(length - 1));
   return statistic(target, bits_at(target.rank), bits_at(target.rank + target.needs_next()));
 }

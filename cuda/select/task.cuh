@@ -40,6 +40,7 @@ struct Memory : Arrays {
   Candidate* candidates;
 };
 
+// With segments, the first two are the most that a task has, and `tiles` are those of a part.
 struct Sizes {
   u64 sample_bits;
   u64 capacity;                  // for candidates, in each task
@@ -47,6 +48,10 @@ struct Sizes {
   Divisor<u32> tiles;            // of the sieve, in a row
   Divisor<u32> blocks_per_task;  // the most that settle.cu uses
   u64 least_part_size;           // it uses a block for each so many elements
+
+  // Only for segments.
+  u64 least_sample_bits, sample_spacing;
+  u64 capacity_shift;  // a task has room for its length, shifted by this
 };
 
 struct Task {
@@ -55,19 +60,45 @@ struct Task {
   Progress& progress;
   uint4* const rounds;
   Candidate* const candidates;
+  const u64 capacity;
 
   static __device__ __forceinline__ Task of(const Memory& memory, const Job& job,
                                             const Sizes& sizes, u32 row, u32 pick) {
     const u64 number = row * job.pick_count.value + pick;
-    return {Row(memory, job, row), pick, memory.progress[number],
+    return {Row(memory, job, row),
+            pick,
+            memory.progress[number],
             memory.rounds + number * sizes.round_packs,
-            memory.candidates + number * sizes.capacity};
+            memory.candidates + number * sizes.capacity,
+            sizes.capacity};
+  }
+
+  static __device__ __forceinline__ Task of(const Memory& memory, const Job& job,
+                                            const Sizes& sizes, const Part& part, u32 pick) {
+    const u64 number = part.row * job.pick_count.value + pick;
+    const u64 first_candidate = pick * sizes.capacity + (part.span.start >> sizes.capacity_shift);
+    return {Row(memory, job, part.segment, part.span),
+            pick,
+            memory.progress[number],
+            memory.rounds + number * sizes.round_packs,
+            memory.candidates + first_candidate,
+            part.span.length >> sizes.capacity_shift};
   }
 };
 
 // Splits a task's or a block's number into the rest and the pick, which varies fastest.
 __device__ __forceinline__ Divisor<u32>::Division without_pick(const Job& job, u32 number) {
   return kMostPicks > 1 ? job.pick_count.divide(number) : Divisor<u32>::Division{number, 0};
+}
+
+// For segments: calls `visit(number, pick)` for the block's share of `count` things and their
+// picks.
+template <class Visit>
+__device__ __forceinline__ void for_each_with_pick(const Job& job, u32 count, Visit visit) {
+  for (u32 i = blockIdx.x; i < count * u32(job.pick_count.value); i += gridDim.x) {
+    const auto [number, pick] = without_pick(job, i);
+    visit(number, pick);
+  }
 }
 
 }  // namespace cupyprims::detail

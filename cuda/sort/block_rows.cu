@@ -1,10 +1,10 @@
-// Sorts rows that fit in a block, by the radix sort of the "block_radix_sort" header.
+// Sorts rows or segments that fit in a block, by the radix sort of the "block_radix_sort" header.
 //
 // On an outer axis a block takes several adjacent rows, a group of warps for each, so that it reads
 // and writes whole sectors.
 //
 // Parameters: those of on_chip.cuh; kGroups, kGroupThreads, kItems (for each thread),
-// kLeastLength (no row is shorter), kBlocksPerSm and kSharedBytes.
+// kLeastLength (no row is shorter), kTakesSegments, kBlocksPerSm and kSharedBytes.
 #include "block/tile_sort.cuh"
 #include "sort/on_chip.cuh"
 
@@ -38,11 +38,11 @@ struct Shared {
 
 static_assert(sizeof(Shared) <= kSharedBytes);
 
-extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
-    block_rows(const Memory memory, const Job job) {
+__device__ __forceinline__ void sort_tile(const Memory& memory, const Job& job,
+                                          const StagedRows<Shape>::OwnTile& tile) {
   extern __shared__ uint4 dynamic_shared[];
   auto& [ranks, staging] = *reinterpret_cast<Shared*>(dynamic_shared);
-  const StagedRows<Shape> rows(memory, job, staging);
+  const StagedRows<Shape> rows(memory, job, staging, tile);
 
   rows.read();
   __syncthreads();
@@ -51,10 +51,24 @@ extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
   const u32 first_slot = Shape::slot({group, 0});
   const Storage storage{ranks[group], staging.keys + first_slot, staging.origins + first_slot};
   Sorter(storage, {threadIdx.x % kGroupThreads}, rows.length())
-      .sort([&](int, u32, u32 index) { return rows.comparable(storage.keys[index]); },
-            job.begin_bit, job.end_bit);
+      .sort([&](int, u32, u32 index) { return job.comparable(storage.keys[index]); }, job.begin_bit,
+            job.end_bit);
 
   rows.write<Staged::kComparable>();
+}
+
+extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
+    block_rows(const Memory memory, const Job job) {
+  if constexpr (kTakesSegments) {
+    job.listed.for_each_segment([&](u64, Span span) {
+      auto up_to_end = job.rows;
+      up_to_end.count = 1, up_to_end.length = span.start + span.length;
+      sort_tile(memory, job, {up_to_end, 0, span.start});
+      __syncthreads();
+    });
+  } else {
+    sort_tile(memory, job, {job.rows, Count(blockIdx.x) * Shape::kRows});
+  }
 }
 
 }  // namespace cupyprims::detail

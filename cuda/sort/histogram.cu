@@ -5,8 +5,8 @@
 // into start offsets and marks the digits that vary: the others need no pass. Deciding here keeps
 // the host from waiting.
 //
-// Parameters: Dtype, Offset, kMergesTies, kThreads, kPacks (for each thread and tile), kCopies and
-// kBlocksPerSm.
+// Parameters: Dtype, Offset, kMergesTies, kTakesSegments, kThreads, kPacks (for each thread and
+// tile), kCopies and kBlocksPerSm.
 #include "block/stream.cuh"
 #include "common/collectives.cuh"
 #include "common/complex_keys.cuh"
@@ -74,28 +74,55 @@ __device__ __forceinline__ bool scan_counts(Offset (&bins)[kDigits], Offset row_
   return !__any_sync(kAllLanes, constant);
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
-    histogram(const Memory memory, const Job job) {
+// `stream(visit)` gives the block's share of a row, which `blocks` blocks count together.
+template <class Stream>
+__device__ __forceinline__ void count_share(const Memory& memory, const Job& job, u32 row,
+                                            Span span, u32 blocks, Stream stream) {
   extern __shared__ uint4 dynamic_shared[];
-  if (memory.control->strategy != Strategy::kDigits) return;
   Counters& counters = *reinterpret_cast<Counters*>(dynamic_shared);
-  const auto [row, part] = job.histogram_blocks_in_row.divide(blockIdx.x);
-  const u64 row_start = row * job.length;
   Histogram& histogram = static_cast<Histogram*>(memory.histograms)[row];
 
   counters.clear();
   __syncthreads();
-  for_each_key<kThreads, kPacks>(static_cast<const Key*>(memory.input.keys) + row_start, job.length,
-                                 part, job.histogram_blocks_in_row.value,
-                                 [&](Key bits) { counters.count(bits, job); });
+  stream([&](Key bits) { counters.count(bits, job); });
   __syncthreads();
   counters.add_to(histogram);
 
-  if (!arrives_last(&histogram.arrivals, job.histogram_blocks_in_row.value)) return;
+  if (!arrives_last(&histogram.arrivals, blocks)) return;
   for (u32 pass = warp_id(); pass < kPasses; pass += kThreads / kLanes) {
-    const bool varies = scan_counts(histogram.digit_starts[pass], row_start, job.length);
+    const bool varies = scan_counts(histogram.digit_starts[pass], span.start, span.length);
     if (varies && lane_id() == 0) atomicOr(&memory.control->varying_digits, 1u << pass);
   }
+}
+
+// Each block takes an equal run of the table of parts, a segment at a time.
+__device__ __forceinline__ void count_segments(const Memory& memory, const Job& job) {
+  const Survey& survey = *memory.survey;
+  const u32 run = (survey.parts() + gridDim.x - 1) / gridDim.x;
+  const u32 end_of_run = lesser((blockIdx.x + 1) * run, survey.parts());
+  for (u32 number = blockIdx.x * run; number < end_of_run;) {
+    const Part part = survey.tables.parts[number];
+    const u32 first = number - part.number, end = first + survey.parts_in(part.span);
+    const u64 from = part.number * survey.tables.part_size;
+    const u64 to = lesser((end_of_run - first) * survey.tables.part_size, part.span.length);
+    const Key* keys = static_cast<const Key*>(memory.input.keys) + part.span.start + from;
+    count_share(memory, job, part.row, part.span, (end - 1) / run - first / run + 1,
+                [&](auto visit) { for_each_key<kThreads, kPacks>(keys, to - from, 0, 1, visit); });
+    number = end;
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    histogram(const Memory memory, const Job job) {
+  if constexpr (kTakesSegments) return count_segments(memory, job);
+  if (memory.control->strategy != Strategy::kDigits) return;
+  const auto block = job.histogram_blocks_in_row.divide(blockIdx.x);
+  const u32 row = block.quotient, blocks = job.histogram_blocks_in_row.value;
+  const Span span{row * job.length, job.length};
+  const Key* keys = static_cast<const Key*>(memory.input.keys) + span.start;
+  count_share(memory, job, row, span, blocks, [&](auto visit) {
+    for_each_key<kThreads, kPacks>(keys, span.length, block.remainder, blocks, visit);
+  });
 }
 
 }  // namespace cupyprims::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/axes.cuh"
+#include "rows/survey.cuh"
 
 namespace cupyprims::detail {
 
@@ -51,6 +52,10 @@ struct Memory {
   Control* control;
   void* histograms;
   void* tile_status;
+
+  // If the rows are long segments, each of their parts is a tile, and `Job` has only bounds for the
+  // length and the tiles. Otherwise this is null.
+  const Survey* survey;
 };
 
 struct Job {

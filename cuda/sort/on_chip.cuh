@@ -10,6 +10,7 @@
 
 #include "block/tile.cuh"
 #include "common/order.cuh"
+#include "rows/survey.cuh"
 
 #include "parameters"
 
@@ -28,7 +29,18 @@ struct Job {
   Order<Dtype> order;
   i64 range_mask;  // the key bits that count
   u64 begin_bit, end_bit;
-  u64 pieces;  // in a value
+  u64 pieces;     // in a value
+  Listed listed;  // with segments, `rows` is the whole array as one row
+
+  __device__ __forceinline__ Key comparable(Key bits) const {
+    const Key key = order.encode(bits);
+    if constexpr (!kTracksOrigins) return key;
+    constexpr bool kMayHaveRange = !KeyMap<Dtype, Nans::kLast>::kIsFloat;  // only integers take one
+    return order.merge_ties(key) & (kMayHaveRange ? Key(range_mask) : kAllOnes<Key>);
+  }
+
+  // Undoes `comparable`, for a bare key.
+  __device__ __forceinline__ Key bits_of(Key key) const { return order.decode(key); }
 };
 
 template <class Shape>
@@ -48,37 +60,26 @@ enum class Staged { kBits, kComparable };
 template <class Shape>
 class StagedRows {
  public:
+  using OwnTile = Tile<Shape, Count, kRank, kArrays>;
+
   __device__ __forceinline__ StagedRows(const Memory& memory, const Job& job,
-                                        Staging<Shape>& staging)
-      : memory_(memory),
-        job_(job),
-        staging_(staging),
-        tile_(job.rows, Count(blockIdx.x) * Shape::kRows) {}
+                                        Staging<Shape>& staging, const OwnTile& tile)
+      : memory_(memory), job_(job), staging_(staging), tile_(tile) {}
 
   __device__ __forceinline__ u32 length() const { return tile_.length(); }
 
   // Stages the input's bits. Filler has the greatest key, and loses ties because it comes last.
   __device__ __forceinline__ void read() const {
-    const Key filler = bits_of(kAllOnes<Key>);
+    const Key filler = job_.bits_of(kAllOnes<Key>);
     tile_.template load<kKeyWalk>(memory_.arrays[kKeys], kKeys, staging_.keys, filler);
   }
-
-  __device__ __forceinline__ Key comparable(Key bits) const {
-    const Key key = job_.order.encode(bits);
-    if constexpr (!kTracksOrigins) return key;
-    constexpr bool kMayHaveRange = !KeyMap<Dtype, Nans::kLast>::kIsFloat;  // only integers take one
-    return job_.order.merge_ties(key) & (kMayHaveRange ? Key(job_.range_mask) : kAllOnes<Key>);
-  }
-
-  // Undoes `comparable`, for a bare key.
-  __device__ __forceinline__ Key bits_of(Key key) const { return job_.order.decode(key); }
 
   template <Staged kStaged>
   __device__ __forceinline__ void write() const {
     if constexpr (!kTracksOrigins) {
       store(kSortedKeys, [&](Cell cell) {
         const Key staged = staging_.keys[Shape::slot(cell)];
-        return kStaged == Staged::kBits ? staged : bits_of(staged);
+        return kStaged == Staged::kBits ? staged : job_.bits_of(staged);
       });
     } else {
       if (memory_.arrays[kSortedKeys]) {
@@ -120,7 +121,7 @@ class StagedRows {
   const Memory& memory_;
   const Job& job_;
   Staging<Shape>& staging_;
-  const Tile<Shape, Count, kRank, kArrays> tile_;
+  const OwnTile tile_;
 };
 
 }  // namespace cupyprims::detail

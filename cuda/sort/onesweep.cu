@@ -8,8 +8,8 @@
 // Parameters: Dtype, kPayloadKind, Payload, Result, kWritesKeys (see RecordIo); kMergesTies;
 // kTracksOrigins (records do not show their input order, so it is staged beside them); Offset
 // (holds four times the size of all rows); kThreads, kItems (for each thread), kBlocksPerSm,
-// kSharedBytes, kPasses; and the tuned kLooksAhead, kWindow, kCommonShare, kRankBatch and
-// kScatterBatch.
+// kSharedBytes, kPasses, kTakesSegments; and the tuned kLooksAhead, kWindow, kCommonShare,
+// kRankBatch and kScatterBatch.
 #include "common/complex_keys.cuh"
 #include "sort/job.cuh"
 #include "sort/lookback.cuh"
@@ -133,6 +133,13 @@ struct Sweep {
   }
 
   __device__ __forceinline__ Tile tile_at(u32 number) const {
+    if constexpr (kTakesSegments) {
+      if (number >= memory.survey->parts()) return {};
+      const Part part = memory.survey->tables.parts[number];
+      const u64 position = u64(part.number) * kTileSize;
+      const u32 size = u32(lesser<u64>(part.span.length - position, kTileSize));
+      return {number, size, part.row, {part.span.start + position, position}};
+    }
     const auto [rows_before, tiles_before] = job.tiles_in_row.divide(number);
     const u32 row = u32(pass.first_row) + rows_before * u32(pass.row_step);
     const u64 position = u64(tiles_before) * kTileSize;
@@ -198,7 +205,9 @@ struct Sweep {
   template <bool kFirst>
   __device__ __forceinline__ Record fetch_or_fill(const Tile& tile, Location location,
                                                   int item) const {
-    if (Tile::origin(item) >= tile.size) return io.filler<kFirst>();
+    if (Tile::origin(item) >= tile.size) {
+      return io.filler<kFirst>(kTakesSegments ? tile.start.position + tile.size : job.length);
+    }
     return io.fetch<kFirst>(location, item * kLanes);
   }
 
@@ -316,7 +325,9 @@ struct Sweep {
   __device__ __forceinline__ bool scatter_slot(const Tile& tile, u32 slot) const {
     const Record record = staged().load(slot);
     const Offset index = shared.run_offsets[digit<kPlain>(record.key)] + slot;
-    io.store<kLast>(index, record, tile.row * job.length);
+    io.store<kLast>(
+        index, record,
+        kTakesSegments ? tile.start.index - tile.start.position : tile.row * job.length);
     return follows_in_order<kPlain>(slot, record);
   }
 
@@ -374,7 +385,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     onesweep(const Memory memory, const Job job, const __grid_constant__ Passes all) {
   extern __shared__ uint4 dynamic_shared[];
   Shared& shared = *reinterpret_cast<Shared*>(dynamic_shared);
-  if (memory.control->strategy != Strategy::kDigits) return;
+  const u32 tiles = kTakesSegments ? memory.survey->parts() : u32(job.tiles);
+  if (kTakesSegments ? tiles == 0 : memory.control->strategy != Strategy::kDigits) return;
 
   u32 remaining = choose_passes(memory.control->varying_digits, job.overlaps);
 #pragma unroll 1
@@ -390,7 +402,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
         .run();
     if (!remaining) return;
     u32& finished = memory.control->finished_tiles[pass.number];
-    wait_for_all_tiles(finished, threadIdx.x ? 0 : shared.finished_tiles, u32(job.tiles));
+    wait_for_all_tiles(finished, threadIdx.x ? 0 : shared.finished_tiles, tiles);
   }
 }
 

@@ -71,9 +71,9 @@ class RecordIo {
   // Pads a row's last tile, as if fetched: the greatest key and the last index. That index is
   // valid, because a wrongly ranked tile is written out once before it is repaired.
   template <bool kFirst>
-  __device__ __forceinline__ Record filler() const {
+  __device__ __forceinline__ Record filler(u64 length) const {
     Record record{kFirst ? Map::decode(kAllOnes<Key>, Key(job_.flip)) : kAllOnes<Key>};
-    if constexpr (kPayloadKind != PayloadKind::kNothing) record.payload = Payload(job_.length - 1);
+    if constexpr (kPayloadKind != PayloadKind::kNothing) record.payload = Payload(length - 1);
     return record;
   }
 

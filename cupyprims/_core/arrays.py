@@ -131,6 +131,15 @@ def aligned(a: Array) -> Array:
     return a if is_aligned(a) else copy_of(a)
 
 
+def is_contiguous(a: Array) -> bool:
+    """Whether it is C-contiguous, and aligned too."""
+    return a._c_contiguous and is_aligned(a)
+
+
+def contiguous(a: Array) -> Array:
+    return a if is_contiguous(a) else copy_of(a)
+
+
 def flattened(a: Array) -> Array:
     """The elements in C order: a view if they are evenly spaced, and otherwise a copy."""
     if not a._c_contiguous:

@@ -49,6 +49,13 @@ class Format(NamedTuple):
             return self.cuda, -descending
         return self._replace(signed=False).cuda, -descending ^ -1 << 8 * self.size - 1
 
+    def for_ranking(self, descending: bool) -> tuple[str, int]:
+        """`signless` for cuda/block/ranking.cuh, where a narrow flip is repeated to fill a word."""
+        name, flip = self.signless(descending)
+        if self.size < 4:
+            flip = flip % 256**self.size * (0x10001 if self.size == 2 else 0x1010101)
+        return name, flip
+
     def order(self, descending: bool, has_time: bool = False) -> tuple[str, Struct]:
         """The ``Dtype`` and the ``Order`` for a kernel that uses cuda/common/order.cuh.
 
@@ -101,6 +108,12 @@ def format_of(dtype: DType, name: str) -> Format:
         f"{name} has the unsupported dtype {shortened(str(dtype))}; "
         "convert it to a bool, integer, float or complex dtype"
     )
+
+
+def real_format_of(dtype: DType, name: str) -> Format:
+    if (element := format_of(dtype, name)).is_complex:
+        raise TypeError(f"{name} must be real, not {dtype}; pass its real part or its magnitude")
+    return element
 
 
 def check_byte_order(dtype: DType, name: str) -> None:

@@ -150,13 +150,15 @@ def _plan_and_pack(
         shared_bytes = spell(kernel.shared_bytes if shared is None else shared)
         listed = f"{spell(blocks * threads)}, frame[{2 * i + 2}], {shared_bytes}, {spell(threads)}"
         lines.append(f"frame[{2 * i + 1}]({listed})")
+        lines += ["pause and pause()"] * (plan.pauses and i == 0)
     lines.append("give_back(frame)")
 
     givens = range(max((x.number + 1 for x in fields if type(x) is Given), default=0))
     names = "frames", *(f"bound{i}" for i in range(len(bound))), *(f"given{i}" for i in givens)
     constants: dict[str, Any] = dict(borrow=frames.idle.pop, give_back=frames.idle.append)
     constants |= dict(pack_into=struct.Struct(codes).pack_into, scratch_for=_scratch_for)
-    launch = tracing.define(", ".join((*names, "*unused, scratch=None")), lines, constants)
+    keywords = "scratch=None", *["pause=None"] * plan.pauses
+    launch = tracing.define(", ".join((*names, "*unused", *keywords)), lines, constants)
     return plan.notes, tracing.call(functools.partial, launch, frames, *bound)
 
 

@@ -97,6 +97,7 @@ class Plan(NamedTuple):
     launches: tuple[Launch, ...] = ()
     scratch: Scratch = Scratch()
     notes: Any = None  # what the caller needs besides, such as the shape of the results
+    pauses: bool = False  # whether the launcher calls its keyword `pause` after the first launch
 
     @property
     def kernels(self) -> list[KernelSpec]:

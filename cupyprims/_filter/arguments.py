@@ -1,9 +1,6 @@
 """A window, a statistic and a fill, from the forms that `scipy.ndimage` takes."""
 
-import contextlib
-import functools
 import math
-import numbers
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -14,8 +11,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from cupyprims._border.borders import SCIPY_MODES, Border
 from cupyprims._core import arrays
 from cupyprims._core.axes import as_axes, as_integer
-from cupyprims._core.dtypes import FORMATS, DType, whole_numbers_in
+from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.messages import brief
+from cupyprims._core.scalars import as_number
 from cupyprims._filter.problem import Span, Statistic, Window
 
 _UNFILTERED = Span()
@@ -109,33 +107,6 @@ def statistic_of_rank(rank: Any, area: int) -> Statistic:
 
 
 def statistic_of_percentile(percentile: Any) -> Statistic:
-    if not -100 <= (percent := _number(percentile, "percentile")) <= 100:
+    if not -100 <= (percent := as_number(percentile, "percentile")) <= 100:
         raise ValueError(f"percentile must be from -100 to 100, not {brief(percentile)}")
     return Statistic(float(percent) + 100 * (percent < 0))
-
-
-def fill_of(cval: Any, dtype: DType) -> bytes:
-    """Its bits as an element. A float may round, but no other change of value is allowed."""
-    number = _number(cval, "cval")
-    return _bits_of(number, math.copysign(1, number) if number == 0 else 0, dtype)
-
-
-@functools.lru_cache(maxsize=256)
-def _bits_of(number: float, sign_of_zero: float, dtype: DType) -> bytes:
-    if FORMATS[dtype].is_float:
-        with numpy.errstate(over="ignore"), contextlib.suppress(OverflowError):
-            element = numpy.asarray(float(number)).astype(dtype)
-            if numpy.isfinite(element) == math.isfinite(number):
-                return element.tobytes()
-    elif (held := whole_numbers_in(dtype)).start <= number < held.stop and number == int(number):
-        return numpy.asarray(int(number), dtype).tobytes()
-    raise ValueError(f"cval must be a number that {dtype} holds, not {brief(number)}")
-
-
-def _number(value: Any, name: str) -> float:
-    """A real scalar as a Python number. An integer stays exact."""
-    if type(value) in (int, float):
-        return value  # type: ignore[no-any-return]
-    if (host := arrays.on_host(value, name)).ndim == 0 and isinstance(host.item(), numbers.Real):
-        return host.item()  # type: ignore[no-any-return]
-    raise TypeError(f"{name} must be a real number, not {brief(value)}")

@@ -10,7 +10,7 @@ from cupyprims._core.dtypes import DType, format_of
 from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import prepare
 from cupyprims._core.runtime import current_device
-from cupyprims._filter import arguments
+from cupyprims._core.scalars import bits_of
 from cupyprims._filter.plan import plan_filter
 from cupyprims._filter.problem import Request, Statistic, Window
 from cupyprims._reduce.run import deliver
@@ -26,7 +26,7 @@ def take_input(input: ArrayLike) -> Array:
 @capturable
 def run_filter(image: Array, window: Window, statistic: Statistic, output: Any, cval: Any) -> Array:
     dtype = image.dtype
-    fill = arguments.fill_of(cval, dtype) if window.has_fill else b""
+    fill = bits_of(cval, dtype, "cval") if window.has_fill else b""
     is_new = output is None or isinstance(output, type | str | numpy.dtype)
     if is_new:
         output = allocate(image.shape, dtype if output is None else _dtype_of(output))

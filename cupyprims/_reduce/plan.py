@@ -97,9 +97,7 @@ def _launches(
     def by_result(values: Any) -> tuple[Any, ...]:
         return tuple(0 if number is None else values[number] for number in numbers)
 
-    dtype, flip = element.signless(descending=not finds_min)
-    if element.size < 4:  # the flip is repeated to fill a word
-        flip = flip % 256**element.size * (0x10001 if element.size == 2 else 0x1010101)
+    dtype, flip = element.for_ranking(descending=not finds_min)
     # One kernel serves every axis of a contiguous array, with kept axes on one side or on both.
     ranks = max(len(problem.kept), 2), len(problem.reduced), max(len(results.axes), 1)
     result_axes = [Axis(axis.extent, by_result(axis.strides)) for axis in results.axes]

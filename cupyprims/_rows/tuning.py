@@ -25,5 +25,12 @@ MOST_COPY_ROWS = 64
 TAKE_THREADS = 256
 TAKE_ITEMS = 4
 
+# Segments.
+SURVEY_THREADS = 256
+SURVEY_ITEMS = 4
+BATCH_THREADS = 128
+LEAST_BATCH_ITEMS = 4
+SPARE_BATCH_REGISTERS = 48
+
 # From this many rows on, less a tile, their numbers need 64 bits. Tests lower it.
 NARROW_COUNT_LIMIT = (1 << 31) - (1 << 16)

@@ -47,9 +47,7 @@ def top_k(
     >>> [x.tolist() for x in cupyprims.top_k(cupy.asarray([5, 8, 5, 5]), 2)]
     [[8, 5], [1, 0]]
     """
-    if not isinstance(mode, str) or mode not in _MODES:
-        raise ValueError(f"mode must be one of {_MODES}, not {brief(mode)}")
-    keys, descending, k = Keys(a, "a", axis), mode == "largest", as_integer(k, "k")
+    descending, keys, k = is_largest(mode), Keys(a, "a", axis), as_integer(k, "k")
     length = keys.shape[keys.axis]
     if not 0 <= k <= length:
         raise ValueError(f"k must lie from 0 to the length of the axis, {length}, not {k}")
@@ -116,6 +114,12 @@ def argpartition(
     a, _ = arrays.take_in(a, "a")
     keys = Keys(a if a.ndim else a.reshape(1), "a", axis)  # NumPy takes a scalar here
     return _partitioned(keys, Goal.ARGPARTITION, kth, descending)
+
+
+def is_largest(mode: Mode) -> bool:
+    if not isinstance(mode, str) or mode not in _MODES:
+        raise ValueError(f"mode must be one of {_MODES}, not {brief(mode)}")
+    return mode == "largest"
 
 
 def _prepare(

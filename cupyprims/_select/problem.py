@@ -10,11 +10,13 @@ from cupyprims._core.layout import Shape, divisor
 from cupyprims._core.plans import Given, Struct
 from cupyprims._core.specs import DeviceFacts, KernelSpec, kernel
 from cupyprims._rows.layout import Rows, rows_of
+from cupyprims._rows.segments import FILL, NOT_LISTED
 from cupyprims._select import tuning
 
 # A call passes the address of each of these arrays, and then the bytes of its picks.
 KEYS, VALUES, INDICES = ARRAYS = range(3)
 PICK = struct.Struct("=Qdd")  # the rank, the weight and the rounded weight
+FRACTION = struct.Struct("=dQ")  # q and the method, for the quantiles of segments
 
 
 class Goal(enum.StrEnum):
@@ -22,6 +24,7 @@ class Goal(enum.StrEnum):
     PARTITION = "kPartition"
     ARGPARTITION = "kArgpartition"
     QUANTILES = "kQuantiles"
+    NANQUANTILES = "kNanQuantiles"  # only of segments
     MEDIAN = "kMedian"
     NANMEDIAN = "kNanMedian"
 
@@ -32,6 +35,10 @@ class Goal(enum.StrEnum):
     @property
     def has_indices(self) -> bool:
         return self in (Goal.TOP, Goal.ARGPARTITION)
+
+    @property
+    def is_quantile(self) -> bool:
+        return self in (Goal.QUANTILES, Goal.NANQUANTILES)
 
     @property
     def is_statistic(self) -> bool:
@@ -59,6 +66,11 @@ class Problem(NamedTuple):
     k: int  # for the top k
     picks: int  # in each row; only quantiles have several
     batch: int  # how many of those this plan finds
+    listed: Struct = NOT_LISTED
+
+    @property
+    def takes_segments(self) -> bool:
+        return self.listed is not NOT_LISTED
 
     @property
     def position_size(self) -> int:
@@ -78,7 +90,7 @@ class Problem(NamedTuple):
 
     @property
     def _most_picks(self) -> int:
-        return tuning.PICKS_IN_LAUNCH if self.request.goal is Goal.QUANTILES else 1
+        return tuning.PICKS_IN_LAUNCH if self.request.goal.is_quantile else 1
 
     def kernel(self, name: str, shared_bytes: int = 0, **shape: Any) -> KernelSpec:
         goal, key, result, *_ = self.request
@@ -91,18 +103,22 @@ class Problem(NamedTuple):
             Position=unsigned(self.position_size),
             kGoal=f"Goal::{goal}",
             kMostPicks=self._most_picks,
+            kTakesSegments=self.takes_segments,
         )
         return kernel(
             f"select/{name}.cu", shared_bytes, **types, **self.rows.for_kernel()[0], **shape
         )
 
     def job(self) -> Struct:
+        wanted = FRACTION if self.takes_segments and self.request.goal.is_quantile else PICK
         return dict(
             rows=self.rows.for_kernel()[1],
             order=self.request.key.order(self.request.descending)[1],
             sorts_top=self.sorts_top,
             pick_count=divisor(self.batch),
-            picks=Given(len(ARRAYS), PICK.size * self._most_picks),
+            listed=self.listed,
+            fill=FILL if self.takes_segments else 0,
+            picks=Given(len(ARRAYS), wanted.size * self._most_picks),
         )
 
 

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 from cupyprims._core.layout import divisor
-from cupyprims._core.plans import Launch, Pointer, Scratch
+from cupyprims._core.plans import Launch, Pointer, Scratch, Struct
 from cupyprims._core.specs import (
     LANES,
     PACK_BYTES,
     SECTOR_BYTES,
+    KernelSpec,
     bits_to_cover,
     ceil_div,
     registers_for,
@@ -32,7 +33,7 @@ def from_sorted(problem: Problem, pointers: Sequence[Pointer]) -> Launch:
 
 def short_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
     """Fits rows that a network holds in the registers of one thread, or of one warp."""
-    device, request, rows, k, picks, _ = problem
+    device, request, rows, k, picks, *_ = problem
     size, stride = request.key.size, rows.along.strides[KEYS]
     registers, is_top = registers_for(size), request.goal is Goal.TOP
     most_items = tuning.TOP_NETWORK_REGISTERS // registers if is_top else tuning.NETWORK_ITEMS
@@ -75,41 +76,53 @@ def short_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
     return Launch(spec, ceil_div(rows.total, network.rows), network.threads, arguments)
 
 
-def _staged_bytes(problem: Problem, length: int) -> int:
+def staged_bytes(problem: Problem, length: int) -> int:
     """What ``StagedRow`` in cuda/select/staged_row.cuh takes."""
     return length * problem.request.key.size + PACK_BYTES
 
 
-def _room_beside(problem: Problem, threads: int) -> int:
-    """The dynamic shared memory that is left by a `Searcher`, the top k and some sums."""
-    taken = threads * tuning.BINS_PER_THREAD * 4 + tuning.MOST_SORTED * problem.entry_size + 4096
-    return problem.device.shared_per_block - taken
+def bytes_beside(problem: Problem, threads: int) -> int:
+    """What a `Searcher`, the top k and some sums take at most."""
+    return threads * tuning.BINS_PER_THREAD * 4 + tuning.MOST_SORTED * problem.entry_size + 4096
 
 
-def block_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
-    """Fits contiguous rows that a block holds in shared memory."""
-    device, request, rows, *_ = problem
-    registers, staged = registers_for(request.key.size), _staged_bytes(problem, rows.length)
-    warps = on_chip.threads_for(
-        ceil_div(rows.length * registers, LANES), tuning.BLOCK_THREAD_REGISTERS
-    )
-    threads = fixed(lesser(warps * LANES, tuning.MOST_BLOCK_THREADS))
-    beside = device.shared_per_block - _room_beside(problem, tuning.MOST_PAIRED_THREADS)
-    if threads > tuning.MOST_PAIRED_THREADS and 2 * (staged + beside) <= device.shared_per_sm:
-        threads = tuning.MOST_PAIRED_THREADS
-    room = min(_room_beside(problem, threads), tuning.MOST_BLOCK_BYTES + PACK_BYTES)
-    if staged > room:
-        return None
-    resident = device.resident_threads(tuning.BLOCK_REGISTERS + 16 * (registers - 1))
+def room_beside(problem: Problem, threads: int) -> int:
+    """The dynamic shared memory that those leave."""
+    return problem.device.shared_per_block - bytes_beside(problem, threads)
+
+
+def block_kernel(problem: Problem, threads: int, room: int) -> tuple[KernelSpec, int]:
+    """Also returns how many blocks the registers of a multiprocessor are to hold."""
+    registers = registers_for(problem.request.key.size)
+    resident = problem.device.resident_threads(tuning.BLOCK_REGISTERS + 16 * (registers - 1))
+    per_sm = min(max(resident // threads, 1), 16)  # sm_75 has no more
     spec = problem.kernel(
         "select_block",
         room,
         kThreads=threads,
         kBinsPerThread=tuning.BINS_PER_THREAD,
         kItems=tuning.BLOCK_ITEMS // registers,
-        kBlocksPerSm=min(max(resident // threads, 1), 16),  # sm_75 has no more
+        kBlocksPerSm=per_sm,
         kMostSorted=tuning.MOST_SORTED,
     )
+    return spec, per_sm
+
+
+def block_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
+    """Fits contiguous rows that a block holds in shared memory."""
+    device, request, rows, *_ = problem
+    registers, staged = registers_for(request.key.size), staged_bytes(problem, rows.length)
+    warps = on_chip.threads_for(
+        ceil_div(rows.length * registers, LANES), tuning.BLOCK_THREAD_REGISTERS
+    )
+    threads = fixed(lesser(warps * LANES, tuning.MOST_BLOCK_THREADS))
+    beside = bytes_beside(problem, tuning.MOST_PAIRED_THREADS)
+    if threads > tuning.MOST_PAIRED_THREADS and 2 * (staged + beside) <= device.shared_per_sm:
+        threads = tuning.MOST_PAIRED_THREADS
+    room = min(room_beside(problem, threads), tuning.MOST_BLOCK_BYTES + PACK_BYTES)
+    if staged > room:
+        return None
+    spec, _ = block_kernel(problem, threads, room)
     return Launch(spec, rows.total, threads, (dict(arrays=pointers), problem.job()), staged)
 
 
@@ -119,55 +132,79 @@ def sample_size(length: int) -> int:
     return int(fixed(lesser(1 << bits_to_cover(wanted), tuning.MOST_SAMPLES)))
 
 
-def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -> list[Launch]:
-    """Fits contiguous rows of any length: a bracket from a sample, a sieve, and a last search."""
-    device, (goal, key, *_), rows, *_ = problem
-    tasks, samples = rows.total * problem.batch, sample_size(rows.length)
-    while _staged_bytes(problem, samples) > _room_beside(problem, tuning.MOST_BRACKET_THREADS):
+def fitting_samples(problem: Problem, samples: int) -> int:
+    while staged_bytes(problem, samples) > room_beside(problem, tuning.MOST_BRACKET_THREADS):
         samples //= 2
-    threads = tuning.MOST_BRACKET_THREADS
-    if 4 * samples <= threads * tuning.BRACKET_ITEMS:  # one smaller kernel serves all small samples
-        threads //= 4
-    shape = dict(
-        kThreads=threads, kBinsPerThread=tuning.BINS_PER_THREAD, kItems=tuning.BRACKET_ITEMS
-    )
+    return samples
+
+
+def candidate_share(samples: int) -> float:
+    """Candidates need room for the widest bracket, which is the median's, and for chance besides."""
+    spanned = tuning.DEVIATIONS * math.sqrt(samples) + 6
+    return min((spanned + tuning.DEVIATIONS * math.sqrt(spanned)) / samples, 1.0)
+
+
+def _sieve_items(problem: Problem) -> int:
+    return tuning.SIEVE_REGISTERS // registers_for(problem.request.key.size)
+
+
+def sieve_tile(problem: Problem) -> int:
+    return tuning.SIEVE_THREADS * _sieve_items(problem)
+
+
+def long_kernels(
+    problem: Problem, bracket_threads: int
+) -> tuple[KernelSpec, KernelSpec, KernelSpec]:
     bracket = problem.kernel(
-        "bracket", _room_beside(problem, threads), **shape, kDeviations=tuning.DEVIATIONS
+        "bracket",
+        room_beside(problem, bracket_threads),
+        kThreads=bracket_threads,
+        kBinsPerThread=tuning.BINS_PER_THREAD,
+        kItems=tuning.BRACKET_ITEMS,
+        kDeviations=tuning.DEVIATIONS,
     )
-
-    items = tuning.SIEVE_REGISTERS // registers_for(key.size)
-    per_sm = min(tuning.SIEVE_BLOCKS_PER_SM, device.threads_per_sm // tuning.SIEVE_THREADS)
+    per_sm = min(tuning.SIEVE_BLOCKS_PER_SM, problem.device.threads_per_sm // tuning.SIEVE_THREADS)
     sieve = problem.kernel(
-        "sieve", kThreads=tuning.SIEVE_THREADS, kItems=items, kBlocksPerSm=per_sm
-    )
-    tiles = ceil_div(rows.length, tuning.SIEVE_THREADS * items)
-
-    per_sm, bins = tuning.SETTLE_BLOCKS_PER_SM, tuning.SETTLE_THREADS * tuning.BINS_PER_THREAD
-    shape = dict(
-        kThreads=tuning.SETTLE_THREADS, kBinsPerThread=tuning.BINS_PER_THREAD, kBlocksPerSm=per_sm
+        "sieve", kThreads=tuning.SIEVE_THREADS, kItems=_sieve_items(problem), kBlocksPerSm=per_sm
     )
     settle = problem.kernel(
-        "settle", **shape, kBytes=tuning.SETTLE_BYTES, kMostSorted=tuning.MOST_SORTED
+        "settle",
+        kThreads=tuning.SETTLE_THREADS,
+        kBinsPerThread=tuning.BINS_PER_THREAD,
+        kBlocksPerSm=tuning.SETTLE_BLOCKS_PER_SM,
+        kBytes=tuning.SETTLE_BYTES,
+        kMostSorted=tuning.MOST_SORTED,
     )
-    blocks = lesser(device.multiprocessors * per_sm // tasks, rows.length // tuning.LEAST_PART_SIZE)
-    blocks = greater(blocks, ceil_div(rows.length, 1 << 31))  # a block's counters have 32 bits
+    return bracket, sieve, settle
 
+
+def task_tables(
+    problem: Problem,
+    pointers: Sequence[Pointer],
+    scratch: Scratch,
+    *,
+    tasks: int,
+    samples: int,
+    capacity: int,
+    capacities: int,
+    tiles: int,
+    blocks: int,
+) -> tuple[Struct, Struct]:
+    """Returns ``Memory`` and ``Sizes`` of cuda/select/task.cuh."""
+    goal, key, *_ = problem.request
+    blocks = greater(blocks, ceil_div(problem.rows.length, 1 << 31))  # a block counts in 32 bits
     # Each round of a search resolves the bits of one bin's number.
+    bins = tuning.SETTLE_THREADS * tuning.BINS_PER_THREAD
     rounds = ceil_div(
         8 * (key.size + problem.position_size * goal.has_indices), bits_to_cover(bins)
     )
     round_bytes = (blocks > 1) * (rounds * (PACK_BYTES + bins * problem.position_size))
-    # Candidates need room for the widest bracket, which is the median's, and for chance besides.
-    spanned = tuning.DEVIATIONS * math.sqrt(samples) + 6
-    share = min((spanned + tuning.DEVIATIONS * math.sqrt(spanned)) / samples, 1.0)
-    capacity = ceil_div(ceil_of(share * rows.length), LANES) * LANES
     candidate_size = problem.entry_size if goal.has_indices else max(key.size, 4)
-
     memory = dict(
         arrays=pointers,
         progress=scratch.allot(tasks * _PROGRESS_BYTES),
         rounds=scratch.allot(tasks * round_bytes),
-        candidates=scratch.allot(tasks * capacity * candidate_size),
+        candidates=scratch.allot(capacities * capacity * candidate_size),
     )
     sizes = dict(
         sample_bits=bits_to_cover(samples),
@@ -176,10 +213,40 @@ def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -
         tiles=divisor(tiles),
         blocks_per_task=divisor(blocks),
         least_part_size=tuning.LEAST_PART_SIZE,
+        least_sample_bits=0,
+        sample_spacing=0,
+        capacity_shift=0,
     )
-    arguments = memory, problem.job(), sizes
+    return memory, sizes
+
+
+def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -> list[Launch]:
+    """Fits contiguous rows of any length: a bracket from a sample, a sieve, and a last search."""
+    device, _, rows, *_ = problem
+    tasks, samples = rows.total * problem.batch, fitting_samples(problem, sample_size(rows.length))
+    threads = tuning.MOST_BRACKET_THREADS
+    if 4 * samples <= threads * tuning.BRACKET_ITEMS:  # one smaller kernel serves all small samples
+        threads //= 4
+    bracket, sieve, settle = long_kernels(problem, threads)
+
+    tiles, settling = (
+        ceil_div(rows.length, sieve_tile(problem)),
+        tuning.SETTLE_BLOCKS_PER_SM * device.multiprocessors,
+    )
+    memory, sizes = task_tables(
+        problem,
+        pointers,
+        scratch,
+        tasks=tasks,
+        samples=samples,
+        capacity=ceil_div(ceil_of(candidate_share(samples) * rows.length), LANES) * LANES,
+        capacities=tasks,
+        tiles=tiles,
+        blocks=lesser(settling // tasks, rows.length // tuning.LEAST_PART_SIZE),
+    )
+    arguments, blocks = (memory, problem.job(), sizes), sizes["blocks_per_task"]["value"]
     return [
-        Launch(bracket, tasks, threads, arguments, _staged_bytes(problem, samples)),
+        Launch(bracket, tasks, threads, arguments, staged_bytes(problem, samples)),
         Launch(sieve, tasks * tiles, tuning.SIEVE_THREADS, arguments),
         Launch(settle, tasks * blocks, tuning.SETTLE_THREADS, arguments),
     ]

@@ -152,6 +152,12 @@ def _quantiles(
 ) -> Array:
     if a.dtype.kind == "c":
         raise TypeError("a must be real to have quantiles; pass its real part or its magnitude")
+    q, q_shape, dtype = take_q(a.dtype, q, whole, method)
+    return _statistics(Goal.QUANTILES, a, axis, keepdims, out, dtype, q_shape, (q, whole, method))
+
+
+def take_q(dtype: DType, q: Any, whole: int, method: Method) -> tuple[float | bytes, Shape, DType]:
+    """Returns ``q`` as a number or as the bytes of float64s, its shape, and the result's dtype."""
     if not isinstance(method, str) or method not in _METHODS:
         raise ValueError(f"method must be one of {_METHODS}, not {brief(method)}")
     if is_weak := type(q) in (int, float):
@@ -169,8 +175,7 @@ def _quantiles(
     for x in listed:
         if not 0 <= x <= whole:
             raise ValueError(f"q must lie from 0 to {whole}, not {brief(x)}")
-    dtype = ranks.quantile_dtype(a.dtype, q_dtype, whole, method, is_weak)
-    return _statistics(Goal.QUANTILES, a, axis, keepdims, out, dtype, q_shape, (q, whole, method))
+    return q, q_shape, ranks.quantile_dtype(dtype, q_dtype, whole, method, is_weak)
 
 
 def _statistics(

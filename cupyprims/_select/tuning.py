@@ -66,6 +66,13 @@ LEAST_PART_SIZE = 1 << 13  # 8 times as many cost up to 7%
 
 PICK_THREADS = 128
 
+# Segments.
+LONGEST_BATCHED = {False: 256, True: 128}  # by whether the goal is the top k
+# The threads of each block, by the registers' worth of keys that it holds.
+SEGMENT_BLOCKS = {1024: 32, 4096: 128, 16384: 512, 49152: 1024}
+SEGMENT_BRACKET_THREADS = 512
+TILES_IN_PART = 4
+
 # These are not tuned. They are here for tests to lower.
 MOST_BLOCK_BYTES = 1 << 20  # beyond what shared memory holds
 PICKS_IN_LAUNCH = 64  # they travel as a kernel's argument

@@ -60,7 +60,7 @@ def sort(
     [[2, 1], [4, 3]]
     """
     keys = Keys(a, "a", axis)
-    bits, stable = _bit_range(keys.dtype, begin_bit, end_bit), is_stable(kind, stable)
+    bits, stable = bit_range(keys.dtype, begin_bit, end_bit), is_stable(kind, stable)
     if out is not None:
         if out is not keys.array or axis is None or not out._c_contiguous:
             outputs.check_out(out, keys.shape, keys.dtype)
@@ -105,7 +105,7 @@ def argsort(
     if not a.ndim:
         a = a.reshape(1)  # NumPy's argsort takes a scalar, though its sort does not
     keys = Keys(a, "a", axis)
-    bits, _ = _bit_range(keys.dtype, begin_bit, end_bit), is_stable(kind, stable)
+    bits, _ = bit_range(keys.dtype, begin_bit, end_bit), is_stable(kind, stable)
     indices = _empty_indices(keys, index_dtype)
     sort_into(keys, None, indices, descending, bits)
     return indices
@@ -131,7 +131,7 @@ def sort_with_indices(
     [[10, 20, 30], [1, 2, 0]]
     """
     keys = Keys(a, "a", axis)
-    bits = _bit_range(keys.dtype, begin_bit, end_bit)
+    bits = bit_range(keys.dtype, begin_bit, end_bit)
     indices, values = _empty_indices(keys, index_dtype), allocate(keys.shape, keys.dtype)
     sort_into(keys, values, indices, descending, bits)
     return ValuesIndices(values, indices)
@@ -163,11 +163,8 @@ def sort_by_key(
     [[1, 2, 2], [1.5, 0.5, 2.5]]
     """
     checked = Keys(keys, "keys", axis)
-    bits = _bit_range(checked.dtype, begin_bit, end_bit)
-    values, _ = arrays.take_in(values, "values")
-    dtypes.check_byte_order(values.dtype, "values")
-    if values.shape != (shape := checked.array.shape):
-        raise ValueError(f"values must have the shape of keys, {shape}, not {values.shape}")
+    bits = bit_range(checked.dtype, begin_bit, end_bit)
+    values = take_values(values, checked.array.shape)
     result = KeysValues(
         *(allocate(checked.shape, dtype) for dtype in (checked.dtype, values.dtype))
     )
@@ -175,11 +172,19 @@ def sort_by_key(
     return result
 
 
+def take_values(values: ArrayLike, shape: tuple[int, ...]) -> Array:
+    values, _ = arrays.take_in(values, "values")
+    dtypes.check_byte_order(values.dtype, "values")
+    if values.shape != shape:
+        raise ValueError(f"values must have the shape of keys, {shape}, not {values.shape}")
+    return values
+
+
 def _empty_indices(keys: Keys, dtype: DTypeLike | None) -> Array:
     return allocate(keys.shape, dtypes.index_dtype_for(dtype, keys.shape[keys.axis], "index_dtype"))
 
 
-def _bit_range(dtype: dtypes.DType, begin_bit: int, end_bit: int | None) -> tuple[int, int] | None:
+def bit_range(dtype: dtypes.DType, begin_bit: int, end_bit: int | None) -> tuple[int, int] | None:
     if end_bit is None and type(begin_bit) is int and not begin_bit:
         return None
     width = 8 * dtype.itemsize

@@ -117,7 +117,7 @@ struct OversizedBucket {
         keys[i] =
             order_of(records().load(u32(u64(self.lane() * kEach + i) * bucket.size / kSamples)));
       }
-      sort_across_lanes<kLanes>(keys);
+      sort_across_lanes(keys, kLanes);
 #pragma unroll
       for (int i = 0; i < kEach; ++i) storage.sample[self.lane() * kEach + i] = keys[i];
     }

@@ -16,6 +16,7 @@ from cupyprims._core.specs import (
 )
 from cupyprims._core.tracing import greater, lesser
 from cupyprims._rows.layout import Rows
+from cupyprims._rows.segments import Segments, Survey
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Record, Request, record_of
 from cupyprims._sort.tuning import TileShape
@@ -50,11 +51,63 @@ def passes(
 
     The last two arguments make room in the tables for another strategy.
     """
-    record = record_of(request, rows.length)
-    offset_size = 4 if rows.size < tuning.NARROW_OFFSET_LIMIT else 8
-    tile = _tile_shape(device, rows, record, offset_size)
-    tiles_in_row = ceil_div(rows.length, tile.size)
-    tiles = rows.total * tiles_in_row
+    record, offset_size = record_of(request, rows.length), _offset_size(rows.size)
+    tile = _tile_shape(device, _tuned_tile(rows, record, offset_size), record, offset_size)
+    tiles = rows.total * ceil_div(rows.length, tile.size)
+    work = _Work(rows.total, rows.length, rows.size, tile, tiles)
+    room = least_histogram_bytes, least_tiles
+    return _passes(device, request, work, pointers, scratch, first_cleared, *room)
+
+
+def segment_tile(device: DeviceFacts, request: Request, size: int) -> TileShape:
+    """A short one, because the host cannot tell whether the segments would fill a long one."""
+    record = record_of(request, size)
+    return _tile_shape(device, _short_tile(record), record, _offset_size(size))
+
+
+def segment_passes(
+    device: DeviceFacts,
+    request: Request,
+    segments: Segments,
+    surveyed: Survey,
+    pointers: Sequence[Pointer],
+    scratch: Scratch,
+) -> list[Launch]:
+    """Sorts the segments that the survey, which was allotted last, cuts into `segment_tile`s."""
+    size, beyond = segments.size, surveyed.lengths[-1]
+    tile = segment_tile(device, request, size)
+    tiles = segments.most_parts(beyond, tile.size)
+    work = _Work(segments.most_beyond(beyond), size, size, tile, tiles, surveyed.address)
+    return _passes(device, request, work, pointers, scratch, surveyed.address.offset).launches
+
+
+class _Work(NamedTuple):
+    """With a survey the rows are segments, and the numbers are upper bounds."""
+
+    total: int
+    length: int
+    size: int
+    tile: TileShape
+    tiles: int
+    survey: InScratch | None = None
+
+
+def _offset_size(size: int) -> int:
+    return 4 if size < tuning.NARROW_OFFSET_LIMIT else 8
+
+
+def _passes(
+    device: DeviceFacts,
+    request: Request,
+    rows: _Work,
+    pointers: Sequence[Pointer],
+    scratch: Scratch,
+    first_cleared: int,
+    least_histogram_bytes: int = 0,
+    least_tiles: int = 0,
+) -> Passes:
+    record, offset_size = record_of(request, rows.length), _offset_size(rows.size)
+    tile, tiles, takes_segments = rows.tile, rows.tiles, rows.survey is not None
 
     # A look-back window may read what lies before the status table, but not use it.
     table_row = _DIGITS * offset_size
@@ -75,23 +128,24 @@ def passes(
         control=control,
         histograms=histograms,
         tile_status=tile_status,
+        survey=rows.survey or 0,
     )
-    histogram, blocks_in_row = _histogram(device, request, rows, offset_size)
+    histogram, blocks_in_row, counting_blocks = _histogram(device, request, rows, offset_size)
     job = dict(
         length=rows.length,
         tiles=tiles,
-        tiles_in_row=divisor(tiles_in_row),
+        tiles_in_row=divisor(ceil_div(rows.length, tile.size)),
         histogram_blocks_in_row=divisor(blocks_in_row),
         flip=request.key.signless(request.descending)[1],
         range_mask=request.range_mask,
         begin_bit=request.begin_bit,
         overlaps=request.overlaps,
     )
-    onesweep = _onesweep(request, record, offset_size, tile)
+    onesweep = _onesweep(request, record, offset_size, tile, takes_segments)
     blocks = lesser(tiles, device.multiprocessors * tile.blocks_per_sm)
     listed = [_pass(request, rows.total, number) for number in range(_most_passes(request))]
     launches = [
-        Launch(histogram, rows.total * blocks_in_row, tuning.HISTOGRAM_THREADS, (memory, job)),
+        Launch(histogram, counting_blocks, tuning.HISTOGRAM_THREADS, (memory, job)),
         Launch(onesweep, blocks, tile.threads, (memory, job, dict(passes=listed))),
     ]
     return Passes(launches, memory, job, offset_size, histogram_bytes, status_bytes)
@@ -115,11 +169,17 @@ def _shared_bytes(threads: int, items: int, record: Record, offset_size: int) ->
     return threads // LANES * _DIGITS * 4 + _DIGITS * offset_size + 160 + staged
 
 
-def _tuned_tile(rows: Rows, record: Record, offset_size: int) -> TileShape:
-    long, short = tuning.LONG_TILES[record.registers], tuning.SHORT_TILES[record.registers]
+def _short_tile(record: Record) -> TileShape:
+    short = tuning.SHORT_TILES[record.registers]
     if record.tracks_origins and record.key_size == 8:
-        long = long if record.payload_size else tuning.LONG_WIDE_ORIGIN_TILE
-        short = short._replace(items=min(short.items, tuning.MOST_WIDE_ORIGIN_ITEMS))
+        return short._replace(items=min(short.items, tuning.MOST_WIDE_ORIGIN_ITEMS))
+    return short
+
+
+def _tuned_tile(rows: Rows, record: Record, offset_size: int) -> TileShape:
+    long, short = tuning.LONG_TILES[record.registers], _short_tile(record)
+    if record.tracks_origins and record.key_size == 8 and not record.payload_size:
+        long = tuning.LONG_WIDE_ORIGIN_TILE
     if record.tracks_origins:
         long = long._replace(items=min(long.items, tuning.MOST_ORIGIN_ITEMS))
     if record.key_size >= 4 and rows.size <= tuning.TINY_LENGTH:
@@ -133,9 +193,11 @@ def _tuned_tile(rows: Rows, record: Record, offset_size: int) -> TileShape:
     return short if (fill < tuning.LEAST_LONG_TILE_FILL) & can_afford else long
 
 
-def _tile_shape(device: DeviceFacts, rows: Rows, record: Record, offset_size: int) -> TileShape:
+def _tile_shape(
+    device: DeviceFacts, tuned: TileShape, record: Record, offset_size: int
+) -> TileShape:
     """The tuned shape, cut down to what the device holds."""
-    threads, items, blocks = _tuned_tile(rows, record, offset_size)
+    threads, items, blocks = tuned
     empty, with_one = (_shared_bytes(threads, n, record, offset_size) for n in (0, 1))
 
     def items_that_fit(blocks: int) -> int:
@@ -149,7 +211,9 @@ def _tile_shape(device: DeviceFacts, rows: Rows, record: Record, offset_size: in
     return TileShape(threads, items_that_fit(blocks), blocks)
 
 
-def _onesweep(request: Request, record: Record, offset_size: int, tile: TileShape) -> KernelSpec:
+def _onesweep(
+    request: Request, record: Record, offset_size: int, tile: TileShape, takes_segments: bool
+) -> KernelSpec:
     shared_bytes = _shared_bytes(tile.threads, tile.items, record, offset_size)
     is_short = tile.blocks_per_sm > 1 and record.registers <= 2
     return kernel(
@@ -169,28 +233,39 @@ def _onesweep(request: Request, record: Record, offset_size: int, tile: TileShap
         kScatterBatch=tuning.SCATTER_BATCH,
         kSharedBytes=shared_bytes,
         kPasses=_most_passes(request),
+        kTakesSegments=takes_segments,
     )
 
 
 def _histogram(
-    device: DeviceFacts, request: Request, rows: Rows, offset_size: int
-) -> tuple[KernelSpec, int]:
-    """Returns the kernel, and how many blocks it has for each row."""
+    device: DeviceFacts, request: Request, rows: _Work, offset_size: int
+) -> tuple[KernelSpec, int, int]:
+    """Returns the kernel, and how many blocks it has for each row and in all."""
     threads, copy_bytes = tuning.HISTOGRAM_THREADS, request.key.size * _DIGITS * 4
-    is_one_long_row = rows.total == 1 and rows.size > tuning.SHORT_LENGTH
+    takes_segments = rows.survey is not None
+    is_one_long_row = not takes_segments and rows.total == 1 and rows.size > tuning.SHORT_LENGTH
     per_sm = 1 if is_one_long_row else tuning.HISTOGRAM_BLOCKS_PER_SM
     per_sm = min(per_sm, device.threads_per_sm // threads)
     room = min(device.shared_per_sm // per_sm, device.shared_per_block) - RESERVED_SHARED_BYTES
     copies = next(n for n in (32, 16, 8, 4, 2, 1) if n * copy_bytes <= room)
+    copies = min(copies, tuning.SEGMENT_HISTOGRAM_COPIES) if takes_segments else copies
     types = dict(Dtype=request.key.signless(False)[0], Offset=unsigned(offset_size))
     shape = dict(
         kThreads=threads, kPacks=tuning.HISTOGRAM_PACKS, kCopies=copies, kBlocksPerSm=per_sm
     )
     spec = kernel(
-        "sort/histogram.cu", copies * copy_bytes, **types, **shape, kMergesTies=request.merges_ties
+        "sort/histogram.cu",
+        copies * copy_bytes,
+        **types,
+        **shape,
+        kMergesTies=request.merges_ties,
+        kTakesSegments=takes_segments,
     )
+    if takes_segments:
+        return spec, 1, lesser(rows.tiles, device.multiprocessors * per_sm)
     to_fill_the_device = greater(device.multiprocessors * per_sm // rows.total, 1)
-    return spec, lesser(ceil_div(rows.length * request.key.size, threads * 16), to_fill_the_device)
+    in_row = lesser(ceil_div(rows.length * request.key.size, threads * 16), to_fill_the_device)
+    return spec, in_row, rows.total * in_row
 
 
 def _most_passes(request: Request) -> int:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
-from cupyprims._core.plans import Launch, Pointer
+from cupyprims._core.plans import Launch, Pointer, Struct
 from cupyprims._core.specs import LANES, SECTOR_BYTES, DeviceFacts, ceil_div, kernel, registers_for
 from cupyprims._core.tracing import fixed
 from cupyprims._rows import on_chip
 from cupyprims._rows.layout import Rows, piece_size, walk
+from cupyprims._rows.segments import NOT_LISTED
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request
 
@@ -22,7 +23,7 @@ def launch(
     if are_few:  # they stay in the cache, so a block can walk along each, whatever its stride
         tiling = _tiling_of(device, request, rows, pointers, lambda _: False)
         number = fixed(sum(rows.length > threads * items for threads, items in tiles))
-        if number < len(tiles) and (found := _in_block(tiling, *tiles[number], least_length=1)):
+        if number < len(tiles) and (found := in_block(tiling, *tiles[number], least_length=1)):
             return found
 
     most_items, longest = tuning.NETWORKS[request.key.size, request.is_bare]
@@ -30,7 +31,7 @@ def launch(
         repays = functools.partial(on_chip.repays_a_walk_across, length=rows.length)
         return _in_network(_tiling_of(device, request, rows, pointers, repays), most_items)
 
-    most_items = tuning.BLOCK_ITEMS[registers_for(request.key.size) + (not request.is_bare)]
+    most_items = tuning.BLOCK_ITEMS[block_registers(request)]
     if rows.length > most_items * tuning.MOST_BLOCK_THREADS:
         return None
     capacity = on_chip.capacity_for(ceil_div(rows.length, LANES))  # for each lane
@@ -38,10 +39,10 @@ def launch(
     threads, items = warps * LANES, ceil_div(capacity, warps)
     is_many = rows.total > device.multiprocessors
     tiling = _tiling_of(device, request, rows, pointers, lambda _: is_many)
-    return _in_block(tiling, threads, items, threads * items // 2 if warps > 1 else 1)
+    return in_block(tiling, threads, items, threads * items // 2 if warps > 1 else 1)
 
 
-class _Tiling(NamedTuple):
+class Tiling(NamedTuple):
     """A sort, and which of its arrays a block walks across the rows; see cuda/sort/on_chip.cuh."""
 
     device: DeviceFacts
@@ -49,6 +50,7 @@ class _Tiling(NamedTuple):
     rows: Rows
     pointers: Sequence[Pointer]
     across: tuple[int, ...]
+    listed: Struct = NOT_LISTED
 
     @property
     def piece_size(self) -> int:
@@ -93,6 +95,7 @@ class _Tiling(NamedTuple):
             kValueWalk=self._walk(VALUES),
             kResultWalk=self._walk(request.result, PAYLOADS),
             kTracksOrigins=not request.is_bare,
+            kTakesSegments=self.listed is not NOT_LISTED,
             kSharedBytes=shared,
             **shape,
         )
@@ -103,6 +106,7 @@ class _Tiling(NamedTuple):
             begin_bit=request.begin_bit,
             end_bit=request.end_bit,
             pieces=request.value_size and request.value_size // self.piece_size,
+            listed=self.listed,
         )
         blocks = ceil_div(self.rows.total, tile_rows)
         return Launch(spec, blocks, threads, (dict(arrays=self.pointers), job))
@@ -114,7 +118,7 @@ def _tiling_of(
     rows: Rows,
     pointers: Sequence[Pointer],
     repays_a_walk: Callable[[int], bool],
-) -> _Tiling:
+) -> Tiling:
     """Walks an array across if it lies so, and if ``repays_a_walk(bytes between positions)``."""
 
     def across(rows: Rows) -> tuple[int, ...]:
@@ -128,10 +132,10 @@ def _tiling_of(
     rows = rows.numbered_as_in(request.result)
     if request.result not in across(rows):
         rows = rows.numbered_as_in(KEYS)
-    return _Tiling(device, request, rows, pointers, across(rows))
+    return Tiling(device, request, rows, pointers, across(rows))
 
 
-def _in_network(tiling: _Tiling, most_items: int) -> Launch:
+def _in_network(tiling: Tiling, most_items: int) -> Launch:
     device, request, rows, *_ = tiling
     registers = registers_for(request.key.size + 2 * (not request.is_bare))
 
@@ -153,12 +157,20 @@ def _in_network(tiling: _Tiling, most_items: int) -> Launch:
     )
 
 
-def _in_block(tiling: _Tiling, threads: int, items: int, least_length: int) -> Launch | None:
+def block_registers(request: Request) -> int:
+    """What an item takes in a block's radix sort."""
+    return registers_for(request.key.size) + (not request.is_bare)
+
+
+def resident_threads(tiling: Tiling, items: int) -> int:
+    registers = items * block_registers(tiling.request) + tuning.SPARE_BLOCK_REGISTERS
+    return tiling.device.resident_threads(registers) // 256 * 256
+
+
+def in_block(tiling: Tiling, threads: int, items: int, least_length: int) -> Launch | None:
     """A group of ``threads`` takes each row, and a block has several if their rows lie across."""
     device, request, *_ = tiling
-    registers = registers_for(request.key.size) + (not request.is_bare)
-    threads_per_sm = device.resident_threads(items * registers + tuning.SPARE_BLOCK_REGISTERS)
-    threads_per_sm -= threads_per_sm % 256
+    threads_per_sm = resident_threads(tiling, items)
     most_threads = min(threads_per_sm, tuning.MOST_BLOCK_THREADS)
 
     def shared_bytes(groups: int) -> int:

@@ -117,6 +117,11 @@ T atomicMax(T* address, T operand) {
 }
 
 template <class T>
+T atomicCAS(T* address, T expected, T operand) {
+  return emulator::atomic(address, operand, [=](T a, T b) { return a == expected ? b : a; });
+}
+
+template <class T>
 T atomicExch(T* address, T operand) {
   return emulator::atomic(address, operand, [](T, T b) { return b; });
 }

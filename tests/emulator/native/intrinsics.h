@@ -23,6 +23,7 @@ inline unsigned by_halves(unsigned a, unsigned b, unsigned (*operation)(unsigned
 }  // namespace emulator
 
 extern "C" float sqrtf(float);
+extern "C" double floor(double), ceil(double), rint(double), fabs(double);
 
 inline double __dmul_rn(double x, double y) {
   const volatile double product = x * y;  // never fused

@@ -26,6 +26,10 @@ def alloc(size):
     return get_allocator()(size)
 
 
+def alloc_pinned_memory(size):
+    return Memory(size)
+
+
 @contextlib.contextmanager
 def using_allocator(allocator):
     previous, _local.allocator = get_allocator(), allocator
@@ -38,6 +42,12 @@ def using_allocator(allocator):
 class Event:
     def __init__(self, disable_timing):
         self.ptr, self.stream = self, None
+
+    def record(self):
+        get_current_stream().record(self)
+
+    def synchronize(self):
+        pass
 
 
 class Stream:

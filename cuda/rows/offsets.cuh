@@ -1,0 +1,54 @@
+// Segments: rows that follow one another in one array, and whose lengths are read on the device.
+//
+// The first kernel of every call checks the offsets. The others do nothing if they are bad, and so
+// can trust them.
+#pragma once
+
+#include "common/types.cuh"
+
+namespace cupyprims::detail {
+
+struct Span {
+  u64 start, length;
+};
+
+// Segment i runs from offset i up to offset i + 1.
+struct Offsets {
+  const void* array;
+  u64 are_wide;  // whether they have 64 bits, or 32
+  u64 segments;
+  u64 limit;  // the greatest good offset; a negative one is read as a greater one
+
+  __device__ __forceinline__ u64 operator[](u64 i) const {
+    return are_wide ? __ldg(static_cast<const u64*>(array) + i)
+                    : __ldg(static_cast<const u32*>(array) + i);
+  }
+
+  __device__ __forceinline__ Span span_of(u64 segment) const {
+    const u64 start = (*this)[segment];
+    return {start, (*this)[segment + 1] - start};
+  }
+
+  // `span_of` for the check. Beyond the last segment it gives an empty span at the last offset.
+  __device__ __forceinline__ Span span_to_check(u64 segment) const {
+    const u64 start = (*this)[lesser(segment, segments)];
+    return {start, (*this)[lesser(segment + 1, segments)] - start};
+  }
+
+  __device__ __forceinline__ bool is_good(Span span) const {
+    return span.start <= limit && span.length <= limit - span.start;
+  }
+};
+
+// Where the check reports bad offsets. Both words start at zero.
+struct Verdict {
+  u32* for_kernels;
+  u32* for_host;  // in pinned memory; null if the host does not wait
+
+  __device__ __forceinline__ void report_bad() const {
+    *for_kernels = 1;
+    if (for_host) *for_host = 1;
+  }
+};
+
+}  // namespace cupyprims::detail

@@ -1,0 +1,1 @@
+"""Order statistics of the regions of a labelled array."""

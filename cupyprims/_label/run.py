@@ -1,0 +1,125 @@
+"""Takes in a labelled array and an index, and finds the statistics of the regions."""
+
+import math
+from typing import Any
+
+import cupy
+import numpy
+
+from cupyprims._core import arrays, casts, dtypes, integers, layout
+from cupyprims._core.arrays import Array, ArrayLike, allocate
+from cupyprims._core.dtypes import INT64, DType
+from cupyprims._core.launcher import load_together, prepare
+from cupyprims._core.specs import PACK_BYTES
+from cupyprims._label.plan import plan_extremes, plan_grouping, plan_medians
+from cupyprims._label.problem import INDEX_LIMIT, Request
+from cupyprims._segmented.offsets import Ragged
+from cupyprims._segmented.run import medians
+from cupyprims._select.ranks import mean_dtype
+
+_UINT64 = numpy.dtype(numpy.uint64)
+
+
+class Regions:
+    """A checked call. ``shape`` is the array's, once it is broadcast against its labels."""
+
+    def __init__(self, a: Array, labels: ArrayLike, index: Any, device: int) -> None:
+        labels, _ = arrays.take_in(labels, "labels")
+        integers.check_kind(labels.dtype, "labels", "biu")
+        shape = (
+            a.shape if a.shape == labels.shape else layout.broadcast_shapes((a.shape, labels.shape))
+        )
+        if shape is None:
+            raise ValueError(
+                f"labels of shape {labels.shape} do not broadcast against input of shape {a.shape}"
+            )
+        arrays.check_addressable(shape, 8)
+        self.device, self.shape, self.size = device, shape, math.prod(shape)
+        self._index, first, self.result_shape, signs_differ = _take_index(index, labels.dtype)
+        self.count = math.prod(self.result_shape)
+        self._request = Request(
+            a.dtype, labels.dtype, self._index is not None, index is None, signs_differ
+        )
+        self._elements, self._labels = _packed(a, shape), _packed(labels, shape)
+        self._given = (
+            self._labels.data.ptr,
+            0 if self._index is None else self._index.data.ptr,
+            (first % (1 << 64)).to_bytes(8, "little"),
+        )
+
+    def extremes(
+        self, finds_min: bool, finds_max: bool, finds_positions: bool
+    ) -> tuple[list[Array], Array | None]:
+        """Returns the values of each extreme, and any flat positions of them, one row for each."""
+        sides = finds_min + finds_max
+        values = [allocate(self.result_shape, self._request.dtype) for _ in range(sides)]
+        positions = allocate((sides, self.count), INT64) if finds_positions else None
+        if self.count:
+            request = self._request, finds_min, finds_max, finds_positions
+            _, launch = prepare(plan_extremes, self.device, request, self.size, self.count)
+            results = (
+                values[0].data.ptr,
+                values[-1].data.ptr,
+                0 if positions is None else positions.data.ptr,
+            )
+            launch(self._elements.data.ptr, *self._given, *results)
+        return values, positions
+
+    def medians(self) -> Array:
+        result = allocate(self.result_shape, dtype := mean_dtype(self._request.dtype))
+        if not self.count:
+            return result
+        scratch_bytes, group = prepare(
+            plan_grouping, self.device, (self._request,), self.size, self.count
+        )
+        _, write = prepare(
+            plan_medians, self.device, (self._request._replace(dtype=dtype),), self.count
+        )
+        load_together(group, write)
+        scratch = cupy.cuda.alloc(scratch_bytes)
+        offsets, grouped = (
+            allocate((self.count + 1,), INT64),
+            allocate((self.size,), self._request.dtype),
+        )
+        offsets.data.memset_async(0, 8)
+        group(
+            self._elements.data.ptr,
+            *self._given,
+            offsets.data.ptr,
+            grouped.data.ptr,
+            scratch=scratch,
+        )
+        by_slot = medians(Ragged(grouped, "input", offsets, validate=False), dtype, fill=0)
+        write(by_slot.data.ptr, *self._given, result.data.ptr, scratch=scratch)
+        return result
+
+
+def _packed(a: Array, shape: tuple[int, ...]) -> Array:
+    if a.shape != shape:
+        a = cupy.broadcast_to(a, shape)
+    return a if a._c_contiguous and not a.data.ptr % PACK_BYTES else arrays.copy_of(a)
+
+
+def _take_index(index: Any, label_dtype: DType) -> tuple[Array | None, int, tuple[int, ...], bool]:
+    """Returns an array of 64-bit labels, or else None and the first of some that count up. Then
+    come the shape of the results, and ``Request.signs_differ``.
+    """
+    labels_are_huge = label_dtype == _UINT64
+    if index is None:
+        return None, 1, (), False
+    if isinstance(index, int | numpy.integer | numpy.bool_):
+        label = int(index)
+        is_possible = label in dtypes.whole_numbers_in(label_dtype)
+        return None, label if is_possible else -1, (), not is_possible
+    if type(index) is range and index.step == 1 and 0 <= index.start <= index.stop <= INDEX_LIMIT:
+        return None, index.start, (len(index),), False
+    array = integers.on_device(index, "index", "biu")
+    if array.size > INDEX_LIMIT:
+        raise ValueError(f"index may name up to {INDEX_LIMIT} labels, not {array.size}")
+    signs_differ = (array.dtype == _UINT64) != labels_are_huge
+    return (
+        arrays.contiguous(array if array.itemsize == 8 else casts.cast(array, INT64)),
+        0,
+        array.shape,
+        signs_differ,
+    )

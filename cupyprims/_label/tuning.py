@@ -1,0 +1,15 @@
+"""The tuned numbers of the statistics by label, measured on an H100 at 4096 x 4096."""
+
+FOLD_THREADS = 512
+FOLD_ITEMS = 8
+FOLD_BLOCKS_PER_SM = 3
+LINES = 2048
+
+GROUP_THREADS = 512
+GROUP_ITEMS = 8
+
+# These are not tuned, because their kernels take one thread for each label.
+INDEX_THREADS = 256
+PLACE_THREADS = 1024
+PLACE_ITEMS = 4
+MOST_PLACING_BLOCKS = 32

@@ -1,0 +1,1 @@
+"""Ragged rows: the public functions, which the other families plan."""

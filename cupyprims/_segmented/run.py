@@ -1,0 +1,111 @@
+"""Allocates the results of a call on segments, and launches."""
+
+import math
+from typing import Any
+
+from cupyprims._core import arrays, scalars
+from cupyprims._core.arrays import Array, allocate
+from cupyprims._core.dtypes import FORMATS, INT32, INT64, DType
+from cupyprims._core.launcher import Launcher, load_together
+from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN
+from cupyprims._reduce.segments import plan_extremes
+from cupyprims._results import ValuesIndices
+from cupyprims._rows.layout import count_size_for
+from cupyprims._segmented.offsets import Ragged, address_of
+from cupyprims._select import segments as selection
+from cupyprims._select import tuning
+from cupyprims._select.problem import PICK, Goal, Request
+from cupyprims._sort.segments import plan_sort
+
+
+def fill_bits(fill: Any, dtype: DType) -> bytes:
+    if fill is None:
+        fill = math.nan if FORMATS[dtype].is_float else 0
+    return scalars.bits_of(fill, dtype, "fill")
+
+
+def extremes(ragged: Ragged, outputs: tuple[int, ...], ignore_nan: bool, fill: Any) -> list[Array]:
+    bits = fill_bits(fill, ragged.dtype)
+    results = {
+        x: allocate((ragged.total,), ragged.dtype if x in (MIN, MAX) else INT64) for x in outputs
+    }
+    least, greatest = (
+        [address_of(results.get(x)) for x in side] for side in ((MIN, ARGMIN), (MAX, ARGMAX))
+    )
+    finds_min, finds_max = outputs[0] in (MIN, ARGMIN), outputs[-1] in (MAX, ARGMAX)
+    launcher = ragged.prepare(
+        plan_extremes, (ragged.format, finds_min, finds_max, bool(ignore_nan))
+    )
+    own = ragged.array.data.ptr, *(least if finds_min else greatest), 0
+    ragged.launch(launcher, own, bits, *greatest)
+    return list(results.values())
+
+
+def sort_into(
+    ragged: Ragged,
+    sorted_keys: Array | None,
+    payloads: Array | None = None,
+    descending: bool = False,
+    bits: tuple[int, int] | None = None,
+    stable: bool = True,
+    values: Array | None = None,
+    next_plans: tuple[Launcher, ...] = (),
+) -> None:
+    """As `cupyprims._sort.run.sort_into`, for contiguous arrays that do not overlap."""
+    value_size = 0 if values is None else values.itemsize
+    index_size = 0 if payloads is None or values is not None else payloads.itemsize
+    order = ragged.format, *(bits or (0, 8 * ragged.format.size)), bool(descending), stable
+    launcher = ragged.prepare(
+        plan_sort, ((*order, sorted_keys is not None, index_size, value_size),)
+    )
+    if next_plans:
+        load_together(launcher, *next_plans)
+    ragged.launch(launcher, tuple(map(address_of, (ragged.array, values, sorted_keys, payloads))))
+
+
+def top(ragged: Ragged, k: int, descending: bool, fill: Any) -> ValuesIndices:
+    a, bits, shape = ragged.array, fill_bits(fill, ragged.dtype), (ragged.total, k)
+    arrays.check_addressable(shape, 8)
+    found = ValuesIndices(allocate(shape, a.dtype), allocate(shape, INT64))
+    request = Request(Goal.TOP, ragged.format, ragged.format, descending, wants_order=True)
+    if 0 in shape:
+        ragged.check()
+    elif selection.sort_is_faster(request, a.size, ragged.total, k):
+        order_dtype = INT32 if count_size_for(a.size) == 4 else INT64
+        ordered = allocate(a.shape, a.dtype), allocate(a.shape, order_dtype)
+        launcher = ragged.prepare(
+            selection.plan_top_of_sorted, (a.itemsize, order_dtype.itemsize), k
+        )
+        sort_into(ragged, *ordered, descending, next_plans=(launcher,))
+        ragged.launch(launcher, tuple(map(address_of, (*ordered, *found))), bits)
+    else:
+        launcher = ragged.prepare(selection.plan_selection, (request,), k)
+        ragged.launch(launcher, (*map(address_of, (a, *found)), PICK.pack(k - 1, 0, 0)), bits)
+    return found
+
+
+def statistics(
+    ragged: Ragged, goal: Goal, dtype: DType, picks: list[bytes], fill: Any = None
+) -> Array:
+    """Returns a row of results for each pick."""
+    a, count, most = ragged.array, len(picks), tuning.PICKS_IN_LAUNCH
+    result, bits = allocate((count, ragged.total), dtype), fill_bits(fill, dtype)
+    request = Request(goal, ragged.format, FORMATS[dtype])
+    if not result.size:
+        ragged.check()
+        return result
+    planner = selection.plan_selection
+    if selection.sort_is_faster(request, a.size, ragged.total, count):
+        planner, a = selection.plan_picks, allocate(a.shape, a.dtype)
+        first_plan = ragged.prepare(planner, (request,), min(count, most))
+        sort_into(ragged, a, stable=False, next_plans=(first_plan,))
+    for first in range(0, count, most):  # a launch takes only so many picks
+        batch, start = picks[first : first + most], result.data.ptr + result.nbytes // count * first
+        launcher = ragged.prepare(planner, (request,), len(batch))
+        ragged.launch(launcher, (a.data.ptr, start, 0, b"".join(batch)), bits)
+    return result
+
+
+def medians(ragged: Ragged, dtype: DType, ignore_nan: bool = False, fill: Any = None) -> Array:
+    goal = Goal.NANMEDIAN if ignore_nan and ragged.format.is_float else Goal.MEDIAN
+    return statistics(ragged, goal, dtype, [b""], fill).reshape(ragged.total)
