@@ -24,6 +24,12 @@ extern "C" int cub_version() { return CUB_VERSION; }
     return cub::Algorithm::SortKeys(scratch, *bytes, in, out, length, rows, starts, starts + 1); \
   }
 
+// Each result is an index and a value, side by side.
+extern "C" int segmented_argmax_float32(void* scratch, size_t* bytes, uint32_t, float* in,
+                                        int* starts, cub::KeyValuePair<int, float>* out, int rows) {
+  return cub::DeviceSegmentedReduce::ArgMax(scratch, *bytes, in, out, rows, starts, starts + 1);
+}
+
 #define ARGMIN(dtype, Key)                                                              \
   extern "C" int argmin_##dtype(void* scratch, size_t* bytes, uint32_t length, Key* in, \
                                 Key* least, int64_t* index) {                           \

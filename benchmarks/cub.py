@@ -65,11 +65,25 @@ def sort(array, descending=False):
     return _bind("descending_sort" if descending else "sort", array, cupy.empty_like(array))
 
 
-def sort_rows(array):
+def sort_segments(array, offsets):
     """The faster of CUB's two segmented sorts."""
-    buffers = cupy.arange(0, array.size + 1, array.shape[1], "i4"), cupy.empty_like(array)
-    names = ("segmented_sort", "segmented_radix_sort")
-    return _fastest(_bind(name, array, *buffers, counts=[len(array)]) for name in names)
+    buffers, count = (offsets.astype("i4"), cupy.empty_like(array)), len(offsets) - 1
+    names = "segmented_sort", "segmented_radix_sort"
+    if array.size < 10 * count:  # the second has a block for each segment, and would take seconds
+        names = names[:1]
+    return _fastest(_bind(name, array, *buffers, counts=[count]) for name in names)
+
+
+def sort_rows(array):
+    return sort_segments(array, cupy.arange(0, array.size + 1, array.shape[1]))
+
+
+def argmax_segments(array, offsets):
+    count = len(offsets) - 1
+    pairs = cupy.empty((count, 2), "i4")
+    call = _bind("segmented_argmax", array, offsets.astype("i4"), pairs, counts=[count])
+    indices = pairs[:, 0]
+    return lambda: (call(), indices)[1]
 
 
 def sort_tiles(array):

@@ -20,9 +20,13 @@ struct Crossing {
 __device__ __forceinline__ Found<u64> search(const Ends* ends, const Crossing& crossing,
                                              Team team) {
   auto found = ends[crossing.last_tile].head;
-#pragma unroll 8
-  for (u32 i = crossing.first_tile + team.member(); i < crossing.last_tile; i += team.size()) {
-    found.consider(ends[i].tail);
+  constexpr int kInFlight = 8;
+  for (u32 first = crossing.first_tile + team.member(); first < crossing.last_tile; first += kInFlight * team.size()) {
+    Found<u64> tails[kInFlight];
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) tails[i] = ends[lesser(first + i * team.size(), crossing.last_tile - 1)].tail;
+#pragma unroll
+    for (const auto& tail : tails) found.consider(tail);
   }
   return found;
 }

@@ -49,7 +49,7 @@ __device__ __forceinline__ void write_extremes(const Memory& memory, const Job& 
     const u64 position = found.sides[side].position();
     if (memory.indices[side]) {
       const bool is_none = span.length == 0 || (kNans == Nans::kLast && Order::is_nan(key));
-      memory.indices[side][segment] = is_none ? -1 : position - span.start;
+      memory.indices[side][segment] = is_none ? -1 : i64(position - span.start);
     }
     if (memory.values[side]) {
       memory.values[side][segment] = span.length == 0         ? Bits(job.fill)

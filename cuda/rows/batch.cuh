@@ -5,44 +5,48 @@
 // addresses wherever the segments lie. Only the warp's own lanes ever wait for each other.
 #pragma once
 
-#include "common/collectives.cuh"
+#include "common/group.cuh"
 #include "rows/survey.cuh"
 
 namespace cupyprims::detail {
 
-struct alignas(16) Slice {
-  u64 start;     // in the array
-  u32 size;      // of the segment from here on, which may be more than the slice holds
-  u32 position;  // in the segment
+constexpr u64 kNoSegment = kAllOnes<u64>;
+
+// `Position` holds the length of the whole array.
+template <class Position>
+struct ShortSegment {
+  u64 number;
+  Position start;
+  u32 length;
 };
 
-template <class Item, int kMostItems>
+template <class Position>
+struct alignas(2 * sizeof(Position)) Slice {
+  Position start;  // in the array
+  u16 size;        // of the segment from here on, which may be more than the slice holds
+  u16 position;    // in the segment
+};
+
+// One warp's shared memory.
+template <class Item, class Position, int kMostItems>
 struct BatchStorage {
-  Slice slices[kLanes];
+  ShortSegment<Position> queue[2 * kLanes];
+  Slice<Position> slices[kLanes];
   Item items[kLanes * (kMostItems + 1)];
 };
 
 // The whole warp calls each function.
-template <class Item, int kItemCount>
+template <class Item, class Position, int kItems>
 class Batch {
  public:
-  static constexpr int kItems = kItemCount;
-  static constexpr u64 kNoSegment = kAllOnes<u64>;
-
-  const u32 team;     // how many lanes share a segment: a power of two
-  const u64 segment;  // of the caller's team
-  const u32 length;   // of that segment
+  const u32 team;                         // how many lanes share a segment: a power of two
+  const ShortSegment<Position> segment;  // of the caller's team
 
   template <class Storage>
-  __device__ __forceinline__ Batch(Storage& storage, u32 team, u64 segment, Span span)
-      : team(team),
-        segment(segment),
-        length(u32(span.length)),
-        slices_(storage.slices),
-        items_(storage.items) {
-    __syncwarp();
-    slices_[lane_id()] = {span.start + position(0), length - lesser(length, position(0)),
-                          position(0)};
+  __device__ __forceinline__ Batch(Storage& storage, u32 team, ShortSegment<Position> segment)
+      : team(team), segment(segment), slices_(storage.slices), items_(storage.items) {
+    const u32 first = position(0), size = segment.length - lesser(segment.length, first);
+    slices_[lane_id()] = {segment.start + first, u16(size), u16(first)};
     __syncwarp();
   }
 
@@ -52,10 +56,11 @@ class Batch {
   // Gives each lane its slice of an array, and `filler` beyond the segment's end.
   template <class T>
   __device__ __forceinline__ void load(const T* array, T filler, Item (&items)[kItems]) const {
+    const T* const in_column = global_base(const_cast<T*>(array + column()));
 #pragma unroll
     for (int step = 0; step < kItems; ++step) {
-      const Slice slice = slices_[lane_at(step)];
-      items[step] = column() < slice.size ? __ldg(array + column() + slice.start) : filler;
+      const Slice<Position> slice = slices_[lane_at(step)];
+      items[step] = column() < slice.size ? __ldg(in_column + slice.start) : filler;
     }
 #pragma unroll
     for (int step = 0; step < kItems; ++step)
@@ -78,15 +83,14 @@ class Batch {
     return items_[first_lane * kPitch + position + position / kItems];
   }
 
-  __device__ __forceinline__ Slice slice_of(u32 lane) const { return slices_[lane]; }
-
   // Writes `result(staged item, start of its segment)` for each element, `step` apart in an array.
   template <class T, class Result>
-  __device__ __forceinline__ void store(T* array, u64 step, Result result) const {
+  __device__ __forceinline__ void store(T* array, u32 step, Result result) const {
+    T* const in_column = global_base(array + column() * step);
     constexpr int kInFlight = lesser(kItems, 8);  // a result may be a load
 #pragma unroll 1
     for (int first = 0; first < kItems; first += kInFlight) {
-      Slice slices[kInFlight];
+      Slice<Position> slices[kInFlight];
       T results[kInFlight];
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
@@ -98,7 +102,7 @@ class Batch {
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
         if (column() < slices[i].size)
-          (array + column() * step)[slices[i].start * step] = results[i];
+          in_column[u64(slices[i].start) * step] = results[i];
       }
     }
   }
@@ -112,49 +116,67 @@ class Batch {
     return step * (kLanes / kItems) + lane_id() / kItems;
   }
 
-  Slice* const slices_;
+  Slice<Position>* const slices_;
   Item* const items_;
 };
 
-// Calls `visit` with the narrowest batch that holds the longest slice.
-template <int kItems, class Item, int kMostItems, class Visit>
-__device__ __forceinline__ void visit_narrowest(BatchStorage<Item, kMostItems>& storage,
-                                                u32 longest, u32 team, u64 segment, Span span,
-                                                Visit visit) {
+// Calls `visit` with the narrowest batch that holds the longest slice. Each width is a quarter of
+// the next, because more would take too long to compile.
+template <int kItems, class Item, class Position, int kMostItems, class Visit>
+__device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMostItems>& storage,
+                                                u32 team, ShortSegment<Position> segment, Visit visit) {
   if constexpr (kItems < kMostItems) {
-    if (longest > kItems) {
-      return visit_narrowest<2 * kItems>(storage, longest, team, segment, span, visit);
+    if (__any_sync(kAllLanes, segment.length > kItems)) {
+      return visit_narrowest<4 * kItems>(storage, team, segment, visit);
     }
   }
-  visit(Batch<Item, kItems>(storage, kItems < kMostItems ? 1 : team, segment, span));
+  visit(Batch<Item, Position, kItems>(storage, kItems < kMostItems ? 1 : team, segment));
 }
 
 // Calls `visit(batch)` for the warp's share of the listed segments, and then of the unlisted ones.
 // A lane holds an unlisted segment alone, and the team doubles from each list to the one before.
-template <int kLeastItems, class Item, int kMostItems, class Visit>
+//
+// Segments wait in a queue until they fill a batch, so empty and long ones leave no lane idle. A
+// lane that meets an empty one calls `visit_empty(number)`.
+template <int kLeastItems, class Item, class Position, int kMostItems, class Visit, class VisitEmpty>
 __device__ __forceinline__ void for_each_batch(const Listed& listed,
-                                               BatchStorage<Item, kMostItems>& storage,
-                                               Visit visit) {
+                                               BatchStorage<Item, Position, kMostItems>& storage,
+                                               Visit visit, VisitEmpty visit_empty) {
   const Survey& survey = *listed.survey;
   if (survey.is_bad) return;
-  const Offsets offsets = survey.tables.offsets;
-  const u32 warps = gridDim.x * (blockDim.x / kLanes);
-  u64 first_lane = (blockIdx.x * (blockDim.x / kLanes) + warp_id()) * kLanes;
+  const Offsets& offsets = survey.tables.offsets;
+  const u32 stride = gridDim.x * blockDim.x;
+  u64 first_lane = blockIdx.x * blockDim.x + warp_id() * kLanes;
+  u32 head = 0, queued = 0;
+  const auto in_queue = [&](u32 place) -> auto& { return storage.queue[(head + place) % (2 * kLanes)]; };
 
-  for (u32 list = u32(listed.first); list <= listed.end; ++list) {
+  for (u32 list = u32(listed.first); list <= listed.end;) {
     const u32 shift = u32(listed.end) - list;
     const u64 count = shift ? survey.counted[list] : offsets.segments;
-    const u64 lanes = ((count << shift) + kLanes - 1) / kLanes * kLanes;
-    for (; first_lane < lanes; first_lane += warps * kLanes) {
-      u64 segment = (first_lane + lane_id()) >> shift;
-      bool exists = segment < count;
-      if (exists && shift) segment = survey.tables.lists[list].entries[segment];
-      Span span = exists ? offsets.span_of(segment) : Span{};
-      if (span.length > kMostItems << shift) exists = false, span.length = 0;
-      visit_narrowest<kLeastItems>(storage, warp_max(u32(span.length)), 1u << shift,
-                                   exists ? segment : kAllOnes<u64>, span, visit);
+    for (; queued < kLanes && first_lane < count << shift; first_lane += stride) {
+      u64 number = (first_lane + lane_id()) >> shift;
+      const bool exists = number < count;
+      if (exists && shift) number = survey.tables.lists[list].entries[number];
+#ifdef __CUDA_ARCH__
+      if (kPrefetch && !shift && number + kPrefetch * stride < count) asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const u8*>(offsets.array) + ((number + kPrefetch * stride) << (2 + offsets.are_wide))));
+#endif
+      const Span span = exists ? offsets.span_of(number) : Span{};
+      if (exists && span.length == 0) visit_empty(number);
+      const bool joins = span.length - 1 < kMostItems << shift;
+      const u32 joining = __ballot_sync(kAllLanes, joins);
+      if (joins) {
+        in_queue(queued + Group<kLanes>{lane_id()}.count_earlier(joining)) = {number, Position(span.start), u32(span.length)};
+      }
+      queued += __popc(joining);
     }
-    first_lane -= lanes;
+    if (queued == 0) {  // the warps that had least of this list get most of the next
+      first_lane -= ((count << shift) + kLanes - 1) / kLanes * kLanes, ++list;
+      continue;
+    }
+    __syncwarp();
+    const auto segment = lane_id() < queued ? in_queue(lane_id()) : ShortSegment<Position>{kNoSegment};
+    head += kLanes, queued -= lesser<u32>(queued, kLanes);
+    visit_narrowest<kLeastItems>(storage, 1u << shift, segment, visit);
   }
 }
 

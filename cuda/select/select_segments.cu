@@ -4,32 +4,44 @@
 // kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
-#include "rows/batch.cuh"
 #include "select/statistics.cuh"
+
+#include "rows/batch.cuh"
 
 namespace cupyprims::detail {
 
+__device__ __forceinline__ u32 results_in(const Job& job) {
+  if (!kIsStatistic) return pick_among(job.picks[0], 0).rank + 1;
+  return kMostPicks > 1 ? job.pick_count.value : 1;
+}
+
+__device__ __forceinline__ void write_empty(const Row& row, const Job& job) {
+  for (u32 i = 0; i < results_in(job); ++i) {
+    kIsStatistic ? void(row.value<Result>(i) = Result(job.fill)) : row.write_missing(i);
+  }
+}
+
 template <int kItems>
 __device__ __forceinline__ void write_statistics(const Arrays& memory, const Job& job,
-                                                 const Batch<WideKey, kItems>& batch,
+                                                 const Batch<WideKey, Position, kItems>& batch,
                                                  WideKey (&keys)[kItems]) {
   sort_across_lanes(keys, batch.team);
   batch.stage([&](int i) { return keys[i]; });
-  if (batch.segment == batch.kNoSegment) return;
-  const Row row(memory, job, batch.segment);
+  if (batch.segment.number == kNoSegment) return;
+  const Row row(memory, job, batch.segment.number);
   const auto bits_at = [&](u32 rank) {
     return row.bits_of(batch.staged(lane_id() - batch.member(), rank));
   };
-  for (u32 i = batch.member(); i < (kMostPicks > 1 ? job.pick_count.value : 1); i += batch.team) {
+  for (u32 i = batch.member(); i < results_in(job); i += batch.team) {
     row.value<Result>(i) =
-        batch.length ? statistic_of_sorted(job.picks[i], batch.length, bits_at) : Result(job.fill);
+        statistic_of_sorted(job.picks[i], batch.segment.length, bits_at);
   }
 }
 
 // The lanes take the results of all the batch's segments in turn, so that they write side by side.
 template <int kItems>
 __device__ __forceinline__ void write_top(const Arrays& memory, const Job& job,
-                                          const Batch<WideKey, kItems>& batch,
+                                          const Batch<WideKey, Position, kItems>& batch,
                                           const WideKey (&keys)[kItems]) {
   decltype(numbered(Key(), 0)) items[kItems];
 #pragma unroll
@@ -37,20 +49,19 @@ __device__ __forceinline__ void write_top(const Arrays& memory, const Job& job,
   sort_across_lanes(items, batch.team);
   batch.stage([&](int i) { return u16(items[i]); });
 
-  const u32 k = pick_among(job.picks[0], 0).rank + 1;
+  const u32 k = results_in(job);
   for (u32 first = 0; first * batch.team < k * kLanes; first += kLanes) {
     const u32 slot = (first + lane_id()) % k, lane = (first + lane_id()) / k * batch.team;
-    const u64 segment = value_of_lane(batch.segment, lane % kLanes);
-    if (lane >= kLanes || segment == batch.kNoSegment) continue;
-    const Slice slice = batch.slice_of(lane);
-    const Row row(memory, job, segment, {slice.start, slice.size});
-    slot < slice.size ? row.write(slot, batch.staged(lane, slot)) : row.write_missing(slot);
+    const auto segment = value_of_lane(batch.segment, lane % kLanes);
+    if (lane >= kLanes || segment.number == kNoSegment) continue;
+    const Row row(memory, job, segment.number, {segment.start, segment.length});
+    slot < segment.length ? row.write(slot, batch.staged(lane, slot)) : row.write_missing(slot);
   }
 }
 
 template <int kItems>
 __device__ __forceinline__ void select_in(const Arrays& memory, const Job& job,
-                                          const Batch<WideKey, kItems>& batch) {
+                                          const Batch<WideKey, Position, kItems>& batch) {
   // Filler has the greatest key, and loses ties because it comes last.
   const Row whole(memory, job, 0);
   WideKey keys[kItems];
@@ -66,9 +77,10 @@ __device__ __forceinline__ void select_in(const Arrays& memory, const Job& job,
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     select_segments(const Arrays memory, const __grid_constant__ Job job) {
-  __shared__ BatchStorage<WideKey, kMostItems> storage[kThreads / kLanes];
+  __shared__ BatchStorage<WideKey, Position, kMostItems> storage[kThreads / kLanes];
   for_each_batch<kLeastItems>(job.listed, storage[warp_id()],
-                              [&](const auto& batch) { select_in(memory, job, batch); });
+                              [&](const auto& batch) { select_in(memory, job, batch); },
+ [&](u64 number) { write_empty(Row(memory, job, number), job); });
 }
 
 }  // namespace cupyprims::detail

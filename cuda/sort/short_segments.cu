@@ -1,11 +1,12 @@
 // Sorts short segments with the networks of short_rows.cu, and copies what is in no segment.
 //
-// Parameters: those of on_chip.cuh; kThreads, kLeastItems and kMostItems (for each lane), and
+// Parameters: those of on_chip.cuh; Position; kThreads, kLeastItems and kMostItems (for each lane), and
 // kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
-#include "rows/batch.cuh"
 #include "sort/on_chip.cuh"
+
+#include "rows/batch.cuh"
 
 namespace cupyprims::detail {
 
@@ -21,7 +22,7 @@ struct Arrays {
 
 template <int kItems>
 __device__ __forceinline__ void sort_batch(const Arrays& arrays, const Job& job,
-                                           const Batch<Item, kItems>& batch) {
+                                           const Batch<Item, Position, kItems>& batch) {
   Item items[kItems];
   batch.load(arrays.keys, job.bits_of(kAllOnes<Key>), items);
   if constexpr (!kTracksOrigins) {
@@ -74,10 +75,10 @@ __device__ __forceinline__ void copy_outside(const Arrays& arrays, const Job& jo
 
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     short_segments(const Memory memory, const Job job) {
-  __shared__ BatchStorage<Item, kMostItems> storage[kThreads / kLanes];
+  __shared__ BatchStorage<Item, Position, kMostItems> storage[kThreads / kLanes];
   const auto arrays = bit_cast<Arrays>(memory);
   for_each_batch<kLeastItems>(job.listed, storage[warp_id()],
-                              [&](const auto& batch) { sort_batch(arrays, job, batch); });
+                              [&](const auto& batch) { sort_batch(arrays, job, batch); }, [](u64) {});
   copy_outside(arrays, job);
 }
 

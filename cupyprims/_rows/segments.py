@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from cupyprims._core.dtypes import Format
 from cupyprims._core.plans import Given, InScratch, Launch, Scratch, Struct
-from cupyprims._core.specs import LANES, RESERVED_SHARED_BYTES, DeviceFacts, ceil_div, kernel
+from cupyprims._core.specs import (
+    LANES,
+    RESERVED_SHARED_BYTES,
+    DeviceFacts,
+    bits_within,
+    ceil_div,
+    kernel,
+)
 from cupyprims._core.tracing import greater, lesser
 from cupyprims._rows import tuning
 
@@ -111,7 +118,7 @@ class Batches(NamedTuple):
     ) -> tuple[dict[str, int], int]:
         """Returns the kernel's parameters and its blocks. An item is sorted in ``registers``."""
         threads = tuning.BATCH_THREADS
-        shared_bytes = threads * (16 + (self.most_items + 1) * max(item_size, 4))
+        shared_bytes = threads * (64 + (self.most_items + 1) * max(item_size, 4))
         resident = device.resident_threads(
             self.most_items * registers + tuning.SPARE_BATCH_REGISTERS
         )
@@ -120,15 +127,17 @@ class Batches(NamedTuple):
         )
         shape = dict(
             kThreads=threads,
-            kLeastItems=min(tuning.LEAST_BATCH_ITEMS, self.most_items),
+            kLeastItems=self.most_items
+            >> 2 * (bits_within(self.most_items // tuning.LEAST_BATCH_ITEMS) // 2),
             kMostItems=self.most_items,
             kBlocksPerSm=per_sm,
+            kPrefetch=tuning.PREFETCH,
         )
         lanes = segments.total + segments.size // (self.most_items // 2)
         return shape, striding_blocks(device, per_sm, shared_bytes, ceil_div(lanes, threads))
 
 
-def batches_for(most_items: int, longest: int) -> Batches:
-    """As near to these as a warp allows."""
-    most_items = min(most_items, LANES)
+def batches_for(registers: int, longest: int) -> Batches:
+    """For items that are sorted in so many registers. A warp may hold less than the ``longest``."""
+    most_items = tuning.BATCH_ITEMS[registers]
     return Batches(most_items, min(longest, most_items * LANES))

@@ -48,7 +48,8 @@ def plan_selection(
     request, segments, scratch = Request(*fields), Segments(offset, size, total), Scratch()
     problem, key_size = _problem(device, request, segments, count), request.key.size
     is_top = request.goal is Goal.TOP
-    batches = batches_for(tuning.NETWORK_ITEMS, tuning.LONGEST_BATCHED[is_top])
+    item_registers = registers_for(key_size + 2 * is_top)
+    batches = batches_for(item_registers, tuning.LONGEST_BATCHED[is_top])
     blocks = {
         capacity: threads
         for registers, threads in tuning.SEGMENT_BLOCKS.items()
@@ -67,7 +68,7 @@ def plan_selection(
             listing = problem._replace(listed=surveyed.listed(capacity))
             launches.append(_in_blocks(listing, threads, capacity, segments.most_beyond(beyond)))
 
-    shape, grid = batches.tiling(device, segments, key_size, registers_for(key_size + 2 * is_top))
+    shape, grid = batches.tiling(device, segments, key_size, item_registers)
     problem = problem._replace(listed=surveyed.listed(batches.longest, batches.most_items))
     spec, arguments = (
         problem.kernel("select_segments", **shape),

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from cupyprims._core.dtypes import Format
+from cupyprims._core.dtypes import Format, unsigned
 from cupyprims._core.layout import Axis
 from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
 from cupyprims._core.specs import DeviceFacts, registers_for
-from cupyprims._rows.layout import Rows
+from cupyprims._rows.layout import Rows, count_size_for
 from cupyprims._rows.segments import Segments, batches_for, striding_blocks, survey
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import ARRAYS, Request
@@ -21,7 +21,8 @@ def plan_sort(
     """Takes the address of each of `ARRAYS`, or 0. They are contiguous, aligned and separate."""
     request, segments, scratch = Request(*fields), Segments(offset, size, total), Scratch()
     tiling = on_chip.Tiling(device, request, Rows(Axis(size, request.sizes), ()), _GIVEN, across=())
-    batches = batches_for(*tuning.NETWORKS[request.key.size, request.is_bare])
+    registers = registers_for(request.key.size + 2 * (not request.is_bare))
+    batches = batches_for(registers, tuning.LONGEST_BATCHED[request.key.size >= 4])
     blocks = _block_shapes(tiling, batches.longest)
     lengths = (*batches.lengths, *blocks)
     tile = digits.segment_tile(device, request, size)
@@ -36,10 +37,9 @@ def plan_sort(
             listing = tiling._replace(listed=surveyed.listed(capacity))
             launches.append(_in_blocks(listing, segments, threads, items, beyond))
 
-    registers = registers_for(request.key.size + 2 * (not request.is_bare))
     shape, count = batches.tiling(device, segments, request.key.size, registers)
     listing = tiling._replace(listed=surveyed.listed(batches.longest, batches.most_items))
-    launch = listing.launch("short_segments", 1, shape["kThreads"], 0, **shape)
+    launch = listing.launch("short_segments", 1, shape["kThreads"], 0, **shape, Position=unsigned(count_size_for(size)))
     return Plan((*launches, launch._replace(blocks=count)), scratch, pauses=True)
 
 

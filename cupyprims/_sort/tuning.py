@@ -77,6 +77,7 @@ BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 MOST_BLOCK_THREADS = 1024
 # The threads and the items of the blocks that sort few rows. Longer rows take the usual blocks.
 FEW_ROWS_TILES = ((32, 4), (256, 4), (512, 8))
+LONGEST_BATCHED = {False: 512, True: 1024}
 # The items for each thread of the blocks that sort segments, by their capacity.
 SEGMENT_BLOCKS = {1024: 16, 2048: 16, 4096: 16, 8192: 32, 16384: 32, 32768: 32}
 # 16 columns of float16 fill their sectors, but in step they are up to 7% slower than 8.
