@@ -16,7 +16,7 @@ PYTHON := .venv/bin/python
 needs = $(addprefix .venv/has-,$(1))
 endif
 
-.PHONY: demo figures test test-all test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-calls bench-windows bench-dask lint format clean
+.PHONY: demo figures test test-all test-cupy test-t4 test-nvrtc12 sanitize memcheck racecheck bench bench-calls bench-windows bench-lengths bench-dask lint format clean
 
 demo: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/demo.py $(if $(IMAGE),"$(IMAGE)")
@@ -24,6 +24,7 @@ demo: $(call needs,$(CUPY) demo)
 figures: $(call needs,$(CUPY) demo)
 	$(PYTHON) -m tests.emulator examples/borders.py docs/borders.png
 	$(PYTHON) -m tests.emulator examples/filters.py docs/filters.png
+	$(PYTHON) -m tests.emulator examples/regions.py docs/regions.png
 	$(PYTHON) benchmarks/chart.py docs/performance.md docs/speed-ups.svg
 	$(PYTHON) -m benchmarks.window_chart docs/windows.csv docs/windows.svg
 
@@ -60,6 +61,9 @@ bench-calls: $(call needs,$(CUPY))
 
 bench-windows: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m benchmarks.windows > docs/windows.csv
+
+bench-lengths: $(call needs,$(CUPY) bench)
+	$(PYTHON) -m benchmarks.lengths
 
 bench-dask: $(call needs,$(CUPY) bench)
 	$(PYTHON) -m benchmarks.chunked

@@ -8,14 +8,14 @@ import pytest
 from skimage.io import imread
 
 import cupyprims
-from cupyprims import accel, float4, intrinsics, ndimage
+from cupyprims import accel, float4, intrinsics, ndimage, segmented
 from tests import child
 from tests.child import ROOT
 from tests.doctests import run_examples
 
 DOCUMENTED = {
     f"{module.__name__}.{name}": value
-    for module in (cupyprims, intrinsics, float4, ndimage)
+    for module in (cupyprims, intrinsics, float4, ndimage, segmented)
     for name, value in vars(module).items()
     if name[0] != "_" and name != "show_config" and inspect.isfunction(value)
 } | {"Border": cupyprims.Border, "BorderWrap": cupyprims.BorderWrap}
@@ -27,6 +27,8 @@ PAGES = [
     "selection",
     "borders",
     "filters",
+    "segments",
+    "labels",
     "intrinsics",
     "float4",
     "device-headers",
@@ -63,7 +65,7 @@ def test_the_chart_of_widths_shows_every_kind_of_window(tmp_path):
     assert new == texts_in(docs / "windows.svg")
 
 
-@pytest.mark.parametrize("name", ["borders", "filters"])
+@pytest.mark.parametrize("name", ["borders", "filters", "regions"])
 def test_a_picture_is_its_scripts(tmp_path, name):
     child.output(ROOT / "examples" / f"{name}.py", tmp_path / "new.png")
     new, kept = (imread(path) for path in (tmp_path / "new.png", ROOT / "docs" / f"{name}.png"))

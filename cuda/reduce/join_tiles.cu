@@ -21,10 +21,12 @@ __device__ __forceinline__ Found<u64> search(const Ends* ends, const Crossing& c
                                              Team team) {
   auto found = ends[crossing.last_tile].head;
   constexpr int kInFlight = 8;
-  for (u32 first = crossing.first_tile + team.member(); first < crossing.last_tile; first += kInFlight * team.size()) {
+  for (u32 first = crossing.first_tile + team.member(); first < crossing.last_tile;
+       first += kInFlight * team.size()) {
     Found<u64> tails[kInFlight];
 #pragma unroll
-    for (int i = 0; i < kInFlight; ++i) tails[i] = ends[lesser(first + i * team.size(), crossing.last_tile - 1)].tail;
+    for (int i = 0; i < kInFlight; ++i)
+      tails[i] = ends[lesser(first + i * team.size(), crossing.last_tile - 1)].tail;
 #pragma unroll
     for (const auto& tail : tails) found.consider(tail);
   }

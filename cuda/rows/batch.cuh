@@ -39,7 +39,7 @@ struct BatchStorage {
 template <class Item, class Position, int kItems>
 class Batch {
  public:
-  const u32 team;                         // how many lanes share a segment: a power of two
+  const u32 team;                        // how many lanes share a segment: a power of two
   const ShortSegment<Position> segment;  // of the caller's team
 
   template <class Storage>
@@ -101,8 +101,7 @@ class Batch {
       }
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
-        if (column() < slices[i].size)
-          in_column[u64(slices[i].start) * step] = results[i];
+        if (column() < slices[i].size) in_column[u64(slices[i].start) * step] = results[i];
       }
     }
   }
@@ -124,7 +123,8 @@ class Batch {
 // the next, because more would take too long to compile.
 template <int kItems, class Item, class Position, int kMostItems, class Visit>
 __device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMostItems>& storage,
-                                                u32 team, ShortSegment<Position> segment, Visit visit) {
+                                                u32 team, ShortSegment<Position> segment,
+                                                Visit visit) {
   if constexpr (kItems < kMostItems) {
     if (__any_sync(kAllLanes, segment.length > kItems)) {
       return visit_narrowest<4 * kItems>(storage, team, segment, visit);
@@ -138,7 +138,8 @@ __device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMo
 //
 // Segments wait in a queue until they fill a batch, so empty and long ones leave no lane idle. A
 // lane that meets an empty one calls `visit_empty(number)`.
-template <int kLeastItems, class Item, class Position, int kMostItems, class Visit, class VisitEmpty>
+template <int kLeastItems, class Item, class Position, int kMostItems, class Visit,
+          class VisitEmpty>
 __device__ __forceinline__ void for_each_batch(const Listed& listed,
                                                BatchStorage<Item, Position, kMostItems>& storage,
                                                Visit visit, VisitEmpty visit_empty) {
@@ -148,7 +149,9 @@ __device__ __forceinline__ void for_each_batch(const Listed& listed,
   const u32 stride = gridDim.x * blockDim.x;
   u64 first_lane = blockIdx.x * blockDim.x + warp_id() * kLanes;
   u32 head = 0, queued = 0;
-  const auto in_queue = [&](u32 place) -> auto& { return storage.queue[(head + place) % (2 * kLanes)]; };
+  const auto in_queue = [&](u32 place) -> auto& {
+    return storage.queue[(head + place) % (2 * kLanes)];
+  };
 
   for (u32 list = u32(listed.first); list <= listed.end;) {
     const u32 shift = u32(listed.end) - list;
@@ -158,14 +161,18 @@ __device__ __forceinline__ void for_each_batch(const Listed& listed,
       const bool exists = number < count;
       if (exists && shift) number = survey.tables.lists[list].entries[number];
 #ifdef __CUDA_ARCH__
-      if (kPrefetch && !shift && number + kPrefetch * stride < count) asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const u8*>(offsets.array) + ((number + kPrefetch * stride) << (2 + offsets.are_wide))));
+      if (kPrefetch && !shift && number + kPrefetch * stride < count)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(
+            static_cast<const u8*>(offsets.array) +
+            ((number + kPrefetch * stride) << (2 + offsets.are_wide))));
 #endif
       const Span span = exists ? offsets.span_of(number) : Span{};
       if (exists && span.length == 0) visit_empty(number);
       const bool joins = span.length - 1 < kMostItems << shift;
       const u32 joining = __ballot_sync(kAllLanes, joins);
       if (joins) {
-        in_queue(queued + Group<kLanes>{lane_id()}.count_earlier(joining)) = {number, Position(span.start), u32(span.length)};
+        in_queue(queued + Group<kLanes>{lane_id()}.count_earlier(joining)) = {
+            number, Position(span.start), u32(span.length)};
       }
       queued += __popc(joining);
     }
@@ -174,7 +181,8 @@ __device__ __forceinline__ void for_each_batch(const Listed& listed,
       continue;
     }
     __syncwarp();
-    const auto segment = lane_id() < queued ? in_queue(lane_id()) : ShortSegment<Position>{kNoSegment};
+    const auto segment =
+        lane_id() < queued ? in_queue(lane_id()) : ShortSegment<Position>{kNoSegment};
     head += kLanes, queued -= lesser<u32>(queued, kLanes);
     visit_narrowest<kLeastItems>(storage, 1u << shift, segment, visit);
   }

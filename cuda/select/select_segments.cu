@@ -33,8 +33,7 @@ __device__ __forceinline__ void write_statistics(const Arrays& memory, const Job
     return row.bits_of(batch.staged(lane_id() - batch.member(), rank));
   };
   for (u32 i = batch.member(); i < results_in(job); i += batch.team) {
-    row.value<Result>(i) =
-        statistic_of_sorted(job.picks[i], batch.segment.length, bits_at);
+    row.value<Result>(i) = statistic_of_sorted(job.picks[i], batch.segment.length, bits_at);
   }
 }
 
@@ -78,9 +77,9 @@ __device__ __forceinline__ void select_in(const Arrays& memory, const Job& job,
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     select_segments(const Arrays memory, const __grid_constant__ Job job) {
   __shared__ BatchStorage<WideKey, Position, kMostItems> storage[kThreads / kLanes];
-  for_each_batch<kLeastItems>(job.listed, storage[warp_id()],
-                              [&](const auto& batch) { select_in(memory, job, batch); },
- [&](u64 number) { write_empty(Row(memory, job, number), job); });
+  for_each_batch<kLeastItems>(
+      job.listed, storage[warp_id()], [&](const auto& batch) { select_in(memory, job, batch); },
+      [&](u64 number) { write_empty(Row(memory, job, number), job); });
 }
 
 }  // namespace cupyprims::detail

@@ -1,7 +1,7 @@
 // Sorts short segments with the networks of short_rows.cu, and copies what is in no segment.
 //
-// Parameters: those of on_chip.cuh; Position; kThreads, kLeastItems and kMostItems (for each lane), and
-// kBlocksPerSm.
+// Parameters: those of on_chip.cuh; Position; kThreads, kLeastItems and kMostItems (for each lane),
+// and kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
 #include "sort/on_chip.cuh"
@@ -77,8 +77,9 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     short_segments(const Memory memory, const Job job) {
   __shared__ BatchStorage<Item, Position, kMostItems> storage[kThreads / kLanes];
   const auto arrays = bit_cast<Arrays>(memory);
-  for_each_batch<kLeastItems>(job.listed, storage[warp_id()],
-                              [&](const auto& batch) { sort_batch(arrays, job, batch); }, [](u64) {});
+  for_each_batch<kLeastItems>(
+      job.listed, storage[warp_id()], [&](const auto& batch) { sort_batch(arrays, job, batch); },
+      [](u64) {});
   copy_outside(arrays, job);
 }
 

@@ -1,6 +1,7 @@
 """The public functions for the statistics of labelled regions."""
 
 import math
+import struct
 from typing import Any, TypeAlias
 
 import cupy
@@ -160,4 +161,7 @@ def _with_positions(
 def _coordinates(flat: Any, shape: Shape) -> list[tuple[int, ...]]:
     if not (shape and math.prod(shape)):
         return [(0,) * len(shape)] * len(flat)
-    return list(zip(*(x.tolist() for x in numpy.unravel_index(flat, shape)), strict=True))
+    # The tuples take most of a call's time, and this is the quickest way to make them.
+    return list(
+        struct.iter_unpack(f"{len(shape)}n", numpy.stack(numpy.unravel_index(flat, shape), 1))
+    )

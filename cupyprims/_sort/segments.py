@@ -39,7 +39,9 @@ def plan_sort(
 
     shape, count = batches.tiling(device, segments, request.key.size, registers)
     listing = tiling._replace(listed=surveyed.listed(batches.longest, batches.most_items))
-    launch = listing.launch("short_segments", 1, shape["kThreads"], 0, **shape, Position=unsigned(count_size_for(size)))
+    launch = listing.launch(
+        "short_segments", 1, shape["kThreads"], 0, **shape, Position=unsigned(count_size_for(size))
+    )
     return Plan((*launches, launch._replace(blocks=count)), scratch, pauses=True)
 
 

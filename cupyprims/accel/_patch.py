@@ -14,7 +14,7 @@ from cupy import ndarray
 
 from cupyprims.accel._imports import after_import
 from cupyprims.accel._reasons import Reason
-from cupyprims.accel._routes import CUPY_RELEASES, NDIMAGE, ROUTES, Route, release_of
+from cupyprims.accel._routes import CUPY_RELEASES, LATE_MODULES, ROUTES, Route, release_of
 from cupyprims.accel._stats import TALLIES
 
 # What the library raises before it changes any array. CuPy may get by with less memory.
@@ -88,14 +88,15 @@ def _hold(holder: object) -> None:
         for route in ROUTES:
             if not isinstance(route.owner, str):
                 _replace(route)
-        # Importing it here would cost every program 0.2 to 0.4 s.
-        _restore.enter_context(after_import(NDIMAGE, _replace_in_ndimage))
+        for name in LATE_MODULES:  # importing ndimage here would cost every program 0.2 to 0.4 s
+            _restore.enter_context(after_import(name, functools.partial(_replace_in, name)))
 
 
-def _replace_in_ndimage() -> None:
+def _replace_in(package: str) -> None:
     with _lock:
         for route in ROUTES if _holders else ():
-            if isinstance(route.owner, str) and (module := sys.modules.get(route.owner)):
+            is_inside = isinstance(route.owner, str) and route.owner.startswith(package)
+            if is_inside and (module := sys.modules.get(route.owner)):
                 _replace(route._replace(owner=module))
 
 
@@ -123,7 +124,7 @@ def _replace(route: Route) -> None:
 
 
 def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., Any]:
-    owner, name, server, takes_complex = route
+    owner, name, server, takes_complex, array_in = route
     is_method = owner is ndarray
     tally = TALLIES[f"{owner.__name__.rpartition('.')[2]}.{name}"]
     array_keyword = next(iter(inspect.signature(server).parameters))
@@ -132,6 +133,8 @@ def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., An
     def replacement(*args: Any, **kwargs: Any) -> Any:
         if _holders:  # a name that was imported under the patch outlives it
             a: Any = args[0] if args else kwargs.get(array_keyword)
+            if array_in:
+                a = array_in(a)
             if type(a) is not ndarray and (reason := _objection_to(a, is_method)):
                 tally.hand_back(reason)
             elif not (a.size and a.ndim):
@@ -151,7 +154,7 @@ def _replacement(route: Route, original: Callable[..., Any]) -> Callable[..., An
         return original(*args, **kwargs)
 
     # Pickle finds a function by these. It finds the original too, unless that is replaced in the
-    # module that defines it, as the two in `ndimage._filters` are.
+    # module that defines it, as those in `ndimage._filters` and `cusparse` are.
     replacement.__module__ = "cupy" if is_method else owner.__name__
     replacement.__qualname__ = f"ndarray.{name}" if is_method else name
     return replacement

@@ -19,7 +19,7 @@ from cupyprims._core.arrays import Array
 from cupyprims._core.graphs import capturable
 from cupyprims._reduce.problem import MAX, MIN, PTP
 from cupyprims._reduce.run import find
-from cupyprims.accel import _filters
+from cupyprims.accel import _filters, _sparse
 from cupyprims.accel._reasons import Reason, Server
 
 #: The releases that tests/releases checks the routes against, and that the extras install.
@@ -30,7 +30,8 @@ def release_of(version: str) -> tuple[int, ...]:
     return tuple(map(int, version.split(".")[:2]))
 
 
-NDIMAGE = "cupyx.scipy.ndimage"
+#: CuPy imports these on request, and each is patched then.
+NDIMAGE, CUSPARSE = LATE_MODULES = "cupyx.scipy.ndimage", "cupyx.cusparse"
 
 _HAS_14_3_FEATURES = release_of(cupy.__version__) >= (14, 3)
 
@@ -40,6 +41,7 @@ class Route(NamedTuple):
     name: str
     server: Server
     takes_complex: bool = True
+    array_in: Callable[[Any], Any] | None = None  # if the first argument is not itself the array
 
 
 def _arg_method(function: Callable[..., Array]) -> Server:
@@ -226,4 +228,13 @@ ROUTES = (
     # CuPy's grey morphology, medfilt, medfilt2d and order_filter look these two up at each call.
     Route(f"{NDIMAGE}._filters", "rank_filter", _filters.server_for(ndimage.rank_filter)),
     Route(f"{NDIMAGE}._filters", "_min_or_max_filter", _filters.min_or_max_filter),
+    Route(NDIMAGE, "minimum", ndimage.minimum),
+    Route(NDIMAGE, "maximum", ndimage.maximum),
+    Route(NDIMAGE, "median", ndimage.median),
+    Route(NDIMAGE, "minimum_position", ndimage.minimum_position),
+    Route(NDIMAGE, "maximum_position", ndimage.maximum_position),
+    Route(NDIMAGE, "extrema", ndimage.extrema),
+    # A matrix's `sort_indices` looks these up, once it has found that it needs them.
+    Route(CUSPARSE, "csrsort", _sparse.sort_indices, array_in=_sparse.indices_of),
+    Route(CUSPARSE, "cscsort", _sparse.sort_indices, array_in=_sparse.indices_of),
 )

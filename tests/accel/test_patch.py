@@ -8,13 +8,14 @@ import warnings
 
 import cupy
 import pytest
+from cupyx import cusparse
 from cupyx.scipy import ndimage
 
 from cupyprims import accel
 from cupyprims.accel import _patch, _routes
 from tests import child
 
-OWNERS = cupy, cupy.ndarray, ndimage, ndimage._filters
+OWNERS = cupy, cupy.ndarray, ndimage, ndimage._filters, cusparse
 
 
 def everything():

@@ -34,6 +34,8 @@ def outcome(call, host=PLAIN):
     names = {"cupy": cupy, "np": np, "Tagged": Tagged, "a": cupy.asarray(host)}
     names |= {"out": cupy.asarray(np.zeros(4, "f4")), "indices": cupy.asarray(np.zeros(4, "i8"))}
     names |= {"ndimage": ndimage, "cross": cupy.asarray([[0, 1, 0], [1, 1, 1], [0, 1, 0]])}
+    names |= {"regions": cupy.asarray([[1, 1, 2, 2], [1, 0, 2, 3], [0, 0, 3, 3]])}
+    names |= {"wanted": cupy.asarray([3, 1, 2])}
     if "signal" in call:
         names["signal"] = importlib.import_module("cupyx.scipy.signal")
     if "long" in call:
@@ -137,6 +139,15 @@ TAKEN = {
     "ndimage.maximum_filter": ["ndimage.maximum_filter(a, footprint=cross)"],
     "ndimage.minimum_filter1d": ["ndimage.minimum_filter1d(a, 3, 0, origin=-1)"],
     "ndimage.maximum_filter1d": ["ndimage.maximum_filter1d(a[0], 2, output=out)"],
+    "ndimage.minimum": ["ndimage.minimum(a)", "ndimage.minimum(a, regions, wanted)"],
+    "ndimage.maximum": ["ndimage.maximum(a, regions)", "ndimage.maximum(a, regions[0], index=2)"],
+    "ndimage.median": [
+        "ndimage.median(a, regions, wanted)",
+        "ndimage.median(a.astype('u1'), regions, 1)",
+    ],
+    "ndimage.minimum_position": ["cupy.asarray(ndimage.minimum_position(a, regions, wanted))"],
+    "ndimage.maximum_position": ["cupy.asarray(ndimage.maximum_position(a, regions, 2))"],
+    "ndimage.extrema": ["tuple(map(cupy.asarray, ndimage.extrema(a, regions, wanted)))"],
     "_filters._min_or_max_filter": [
         "ndimage.grey_erosion(a, 3)",
         "ndimage.grey_erosion(a, footprint=cross)",

@@ -13,7 +13,7 @@ from pathlib import Path
 import cupy
 import numpy as np
 import pytest
-from cupyx.scipy import ndimage
+from cupyx.scipy import ndimage, sparse
 
 import cupyprims
 from cupyprims import accel
@@ -56,7 +56,16 @@ def test_the_extras_admit_just_the_releases_that_are_checked():
         assert extras[f"cuda{major}"] == [f"cupy-cuda{major}x[ctk]{bounds}"]
 
 
+def cusparse_function(name):
+    """Its definition without the body. That module cannot be imported without cuSPARSE."""
+    tree = ast.parse((Path(cupy.__file__).parents[1] / "cupyx/cusparse.py").read_bytes())
+    (found,) = (x for x in tree.body if getattr(x, "name", None) == name)
+    return eval(f"lambda {ast.unparse(found.args)}: None")
+
+
 def signature_of(route):
+    if route.owner == _routes.CUSPARSE:
+        return inspect.signature(cusparse_function(route.name))
     original = getattr(sys.modules.get(route.owner, route.owner), route.name)
     if route.owner is not cupy.ndarray:
         return inspect.signature(original)
@@ -108,6 +117,12 @@ def test_medfilt_medfilt2d_and_order_filter_look_the_rank_filter_up():
     """That module cannot be imported without cuBLAS."""
     source = Path(cupy.__file__).parents[1] / "cupyx/scipy/signal/_signaltools.py"
     assert source.read_text().count("return _filters.rank_filter(") == 3
+
+
+@pytest.mark.parametrize("kind", ["csr", "csc"])
+def test_sort_indices_looks_its_sort_up(kind):
+    method = getattr(sparse, f"{kind}_matrix").sort_indices
+    assert f"cusparse.{kind}sort(self)" in inspect.getsource(method)
 
 
 def test_every_keyword_that_cupy_passes_to_a_method_is_known():

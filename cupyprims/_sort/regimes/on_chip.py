@@ -81,7 +81,9 @@ class Tiling(NamedTuple):
         is_contiguous = all(self.rows.along.strides[array] == units[array] for array in arrays)
         return walk(arrays[0] in self.across, is_contiguous)
 
-    def launch(self, name: str, tile_rows: int, threads: int, shared: int, **shape: int | str) -> Launch:
+    def launch(
+        self, name: str, tile_rows: int, threads: int, shared: int, **shape: int | str
+    ) -> Launch:
         request, (parameters, rows) = self.request, self.rows.for_kernel()
         dtype, order = request.key.order(request.descending, has_time=name == "block_rows")
         spec = kernel(

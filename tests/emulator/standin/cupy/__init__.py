@@ -184,7 +184,9 @@ arange, floor, isnan, rint, subtract, where = map(
 sqrt, take, take_along_axis, tensordot = map(
     _on_device, (numpy.sqrt, numpy.take, numpy.take_along_axis, numpy.tensordot)
 )
-isfinite, minimum = map(_on_device, (numpy.isfinite, numpy.minimum))
+isfinite, minimum, searchsorted = map(
+    _on_device, (numpy.isfinite, numpy.minimum, numpy.searchsorted)
+)
 dtype, nan = numpy.dtype, numpy.nan
 random = SimpleNamespace(
     default_rng=lambda seed: SimpleNamespace(
@@ -193,5 +195,5 @@ random = SimpleNamespace(
 )
 ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
 ndarray.__radd__, ndarray.__rsub__ = _on_device(operator.add), _on_device(lambda a, b: b - a)
-for _name in "add eq floordiv lt matmul mod mul ne neg or sub truediv".split():  # noqa: SIM905
+for _name in "add eq floordiv gt lt matmul mod mul ne neg or sub truediv".split():  # noqa: SIM905
     setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))

@@ -1,5 +1,6 @@
 from cupyx.scipy.ndimage import _filters
 from cupyx.scipy.ndimage._filters import *  # noqa: F403
+from cupyx.scipy.ndimage._measurements import *  # noqa: F403
 
 
 def grey_erosion(input, size=None, footprint=None, structure=None):
