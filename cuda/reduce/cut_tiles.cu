@@ -10,7 +10,7 @@ namespace cupyprims::detail {
 
 struct Job {
   Offsets offsets;
-  Verdict verdict;
+  Verdict* verdict;  // only blocks that check use it
   Cut* cuts;
   u64 tiles, tile_size;
   u64 searching_blocks;
@@ -24,7 +24,7 @@ __device__ __forceinline__ Cut cut_at(const Offsets& offsets, u64 place) {
     const u64 middle = (low + high) / 2;
     offsets[middle + 1] + middle < place ? low = middle + 1 : high = middle;
   }
-  return {low, lesser(greater(place - low, first), last)};
+  return {low, lesser(greater(place - low, first), lesser(last, offsets.limit))};
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads) cut_tiles(const Job job) {
@@ -39,7 +39,7 @@ extern "C" __global__ void __launch_bounds__(kThreads) cut_tiles(const Job job) 
   for (int i = 0; i < kItems; ++i) {
     is_good &= job.offsets.is_good(job.offsets.span_to_check(first + i * kThreads));
   }
-  if (!is_good) job.verdict.report_bad();
+  if (!is_good) job.verdict->is_bad = 1;
 }
 
 }  // namespace cupyprims::detail

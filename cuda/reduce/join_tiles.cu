@@ -36,8 +36,9 @@ __device__ __forceinline__ Found<u64> search(const Ends* ends, const Crossing& c
 extern "C" __global__ void __launch_bounds__(kThreads)
     join_tiles(const Memory memory, const Job job) {
   __shared__ Crossing longest;
+  __shared__ u32 is_taken;  // bad offsets may give several
+  if (threadIdx.x == 0) is_taken = 0;
   constexpr Team kTeam{0, kTeamBits}, kBlock{0, bits_to_cover(kThreads)};
-  if (*memory.is_bad) return;
 
   const u32 tile = blockIdx.x * (kThreads >> kTeamBits) + kTeam.slot();
   const bool has_mark =
@@ -45,8 +46,9 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   Crossing own{};
   if (has_mark) {
     own.segment = memory.cuts[tile].segment;
-    own.span = job.offsets.span_of(own.segment);
-    own.first_tile = u32((own.span.start + own.segment) / kTileSize), own.last_tile = tile;
+    own.span = job.offsets.safe_span_of(own.segment);
+    own.first_tile = u32(lesser<u64>((own.span.start + own.segment) / kTileSize, tile));
+    own.last_tile = tile;
   }
   const bool is_long = own.last_tile - own.first_tile > kThreads, leads = kTeam.member() == 0;
   const bool is_short = has_mark && !is_long;
@@ -54,8 +56,9 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       kTeam.fold_in_warp(is_short ? search(memory.ends, own, kTeam) : Found<u64>::nothing());
   if (is_short && leads) write_extremes(memory, job, own.segment, own.span, found);
 
-  if (is_long && leads) longest = own;
   if (!__syncthreads_or(is_long)) return;
+  if (is_long && leads && atomicExch(&is_taken, 1u) == 0) longest = own;
+  __syncthreads();
   found = kBlock.fold<1, kThreads / kLanes>(search(memory.ends, longest, kBlock));
   if (threadIdx.x == 0) write_extremes(memory, job, longest.segment, longest.span, found);
 }

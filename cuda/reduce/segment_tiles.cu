@@ -87,7 +87,7 @@ struct StagedTile {
     if (threadIdx.x == 0) bounds[0] = begin, bounds[marks + 1] = end;
 #pragma unroll 4
     for (u32 i = threadIdx.x + 1; i <= marks; i += kThreads) {
-      bounds[i] = u16(offsets[segment + i] - base);
+      bounds[i] = u16(begin + lesser(u32(offsets[segment + i] - base) - begin, end - begin));
     }
   }
 };
@@ -96,7 +96,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     segment_tiles(const Memory memory, const Job job) {
   extern __shared__ uint4 dynamic_shared[];
   const Cut cut = memory.cuts[blockIdx.x], next = memory.cuts[blockIdx.x + 1];
-  if (*memory.is_bad) return;
+  const u64 marks = next.segment - cut.segment, elements = next.element - cut.element;
+  if (marks > kTileSize || elements > kTileSize - marks) return;
   const StagedTile tile(memory, job, cut, next, dynamic_shared);
 
   const u32 lanes_for_mean = tile.end / ((tile.marks + 1) * kLaneShare);
@@ -105,7 +106,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   for (u32 first = 0; first + first_in_warp <= tile.marks; first += kThreads >> team.high) {
     const u32 piece = first + team.slot();
     const bool exists = piece <= tile.marks;
-    const u32 from = exists ? tile.bounds[piece] : 0, to = exists ? tile.bounds[piece + 1] : 0;
+    const u32 to = exists ? tile.bounds[piece + 1] : 0;
+    const u32 from = exists ? lesser<u32>(tile.bounds[piece], to) : 0;
     const bool is_long = to - from > kLongShare << team.high, leads = team.member() == 0;
 
     auto found = tile.search(from, is_long ? from : to, team);

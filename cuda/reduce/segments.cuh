@@ -5,6 +5,8 @@
 // (Merrill and Garland's merge path). cut_tiles.cu finds the cuts, segment_tiles.cu searches each
 // tile, and join_tiles.cu finishes the segments that may cross a cut.
 //
+// Bad offsets give wrong cuts, so each kernel clamps what it derives from them.
+//
 // Parameters: those of found.cuh; kTileSize.
 #pragma once
 
@@ -24,7 +26,6 @@ struct Memory {
   i64* indices[2];
   const Cut* cuts;
   Ends* ends;
-  const u32* is_bad;
 };
 
 struct Job {
@@ -52,9 +53,10 @@ __device__ __forceinline__ void write_extremes(const Memory& memory, const Job& 
       memory.indices[side][segment] = is_none ? -1 : i64(position - span.start);
     }
     if (memory.values[side]) {
-      memory.values[side][segment] = span.length == 0         ? Bits(job.fill)
-                                     : Order::can_decode(key) ? Order::decode(key, Flip(job.flip))
-                                                              : memory.elements[position];
+      memory.values[side][segment] = span.length == 0 ? Bits(job.fill)
+                                     : Order::can_decode(key)
+                                         ? Order::decode(key, Flip(job.flip))
+                                         : memory.elements[lesser(position, job.length - 1)];
     }
   }
 }

@@ -23,8 +23,7 @@ struct ShortSegment {
 template <class Position>
 struct alignas(2 * sizeof(Position)) Slice {
   Position start;  // in the array
-  u16 size;        // of the segment from here on, which may be more than the slice holds
-  u16 position;    // in the segment
+  u32 size;        // of the segment from here on, which may be more than the slice holds
 };
 
 // One warp's shared memory.
@@ -46,7 +45,7 @@ class Batch {
   __device__ __forceinline__ Batch(Storage& storage, u32 team, ShortSegment<Position> segment)
       : team(team), segment(segment), slices_(storage.slices), items_(storage.items) {
     const u32 first = position(0), size = segment.length - lesser(segment.length, first);
-    slices_[lane_id()] = {segment.start + first, u16(size), u16(first)};
+    slices_[lane_id()] = {segment.start + first, size};
     __syncwarp();
   }
 
@@ -97,7 +96,8 @@ class Batch {
         const u32 lane = lane_at(first + i);
         slices[i] = slices_[lane];
         if (column() >= slices[i].size) continue;
-        results[i] = result(items_[lane * kPitch + column()], slices[i].start - slices[i].position);
+        results[i] = result(items_[lane * kPitch + column()],
+                            slices[i].start - (lane & (team - 1)) * kItems);
       }
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
@@ -127,7 +127,8 @@ __device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMo
                                                 Visit visit) {
   if constexpr (kItems < kMostItems) {
     if (__any_sync(kAllLanes, segment.length > kItems)) {
-      return visit_narrowest<4 * kItems>(storage, team, segment, visit);
+      return visit_narrowest<(kItems < kQuarterUpTo ? 4 : 2) * kItems>(storage, team, segment,
+                                                                       visit);
     }
   }
   visit(Batch<Item, Position, kItems>(storage, kItems < kMostItems ? 1 : team, segment));
@@ -136,55 +137,52 @@ __device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMo
 // Calls `visit(batch)` for the warp's share of the listed segments, and then of the unlisted ones.
 // A lane holds an unlisted segment alone, and the team doubles from each list to the one before.
 //
-// Segments wait in a queue until they fill a batch, so empty and long ones leave no lane idle. A
-// lane that meets an empty one calls `visit_empty(number)`.
+// Segments wait in a queue until they fill a batch, so the long ones leave no lane idle. Nor do the
+// empty ones, if `settles_empty(number)` deals with them and returns true.
 template <int kLeastItems, class Item, class Position, int kMostItems, class Visit,
-          class VisitEmpty>
+          class SettlesEmpty>
 __device__ __forceinline__ void for_each_batch(const Listed& listed,
-                                               BatchStorage<Item, Position, kMostItems>& storage,
-                                               Visit visit, VisitEmpty visit_empty) {
+                                               BatchStorage<Item, Position, kMostItems>* storages,
+                                               Visit visit, SettlesEmpty settles_empty) {
   const Survey& survey = *listed.survey;
   if (survey.is_bad) return;
-  const Offsets& offsets = survey.tables.offsets;
-  const u32 stride = gridDim.x * blockDim.x;
-  u64 first_lane = blockIdx.x * blockDim.x + warp_id() * kLanes;
+  // The shuffle shows the compiler that all that follows is the same for the whole warp.
+  const u32 warp = __shfl_sync(kAllLanes, warp_id(), 0);
+  auto& storage = storages[warp];
+  u64 first_lane = blockIdx.x * blockDim.x + warp * kLanes;
   u32 head = 0, queued = 0;
   const auto in_queue = [&](u32 place) -> auto& {
     return storage.queue[(head + place) % (2 * kLanes)];
   };
 
-  for (u32 list = u32(listed.first); list <= listed.end;) {
+  for (u32 list = u32(listed.first); list <= listed.end; ++list) {
     const u32 shift = u32(listed.end) - list;
-    const u64 count = shift ? survey.counted[list] : offsets.segments;
-    for (; queued < kLanes && first_lane < count << shift; first_lane += stride) {
-      u64 number = (first_lane + lane_id()) >> shift;
-      const bool exists = number < count;
-      if (exists && shift) number = survey.tables.lists[list].entries[number];
-#ifdef __CUDA_ARCH__
-      if (kPrefetch && !shift && number + kPrefetch * stride < count)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(
-            static_cast<const u8*>(offsets.array) +
-            ((number + kPrefetch * stride) << (2 + offsets.are_wide))));
-#endif
-      const Span span = exists ? offsets.span_of(number) : Span{};
-      if (exists && span.length == 0) visit_empty(number);
-      const bool joins = span.length - 1 < kMostItems << shift;
-      const u32 joining = __ballot_sync(kAllLanes, joins);
-      if (joins) {
-        in_queue(queued + Group<kLanes>{lane_id()}.count_earlier(joining)) = {
-            number, Position(span.start), u32(span.length)};
+    const u64 lanes =
+        value_of_lane(shift ? survey.counted[list] << shift : listed.offsets.segments, 0);
+    for (;;) {
+      for (; queued < kLanes && first_lane < lanes; first_lane += gridDim.x * blockDim.x) {
+        u64 number = first_lane + lane_id();
+        const bool exists = number < lanes;
+        if (exists && shift) number = survey.tables.lists[list].entries[number >> shift];
+        const Span span = exists ? listed.offsets.span_of(number) : Span{};
+        const bool joins = exists && span.length <= kMostItems << shift &&
+                           (span.length > 0 || !settles_empty(number));
+        const u32 joining = __ballot_sync(kAllLanes, joins);
+        if (joins) {
+          in_queue(queued + Group<kLanes>{lane_id()}.count_earlier(joining)) = {
+              number, Position(span.start), u32(span.length)};
+        }
+        queued += __popc(joining);
       }
-      queued += __popc(joining);
+      if (queued == 0) break;
+      __syncwarp();
+      const auto segment =
+          lane_id() < queued ? in_queue(lane_id()) : ShortSegment<Position>{kNoSegment};
+      head += kLanes, queued -= lesser<u32>(queued, kLanes);
+      visit_narrowest<kLeastItems>(storage, 1u << shift, segment, visit);
     }
-    if (queued == 0) {  // the warps that had least of this list get most of the next
-      first_lane -= ((count << shift) + kLanes - 1) / kLanes * kLanes, ++list;
-      continue;
-    }
-    __syncwarp();
-    const auto segment =
-        lane_id() < queued ? in_queue(lane_id()) : ShortSegment<Position>{kNoSegment};
-    head += kLanes, queued -= lesser<u32>(queued, kLanes);
-    visit_narrowest<kLeastItems>(storage, 1u << shift, segment, visit);
+    // The warps that had least of this list get most of the next.
+    first_lane -= (lanes + kLanes - 1) / kLanes * kLanes;
   }
 }
 

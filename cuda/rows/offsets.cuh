@@ -1,7 +1,7 @@
 // Segments: rows that follow one another in one array, and whose lengths are read on the device.
 //
-// The first kernel of every call checks the offsets. The others do nothing if they are bad, and so
-// can trust them.
+// The first kernel of a call checks the offsets, and tells the host through pinned memory. The host
+// need not wait for that, so no kernel may leave its arrays if they are bad.
 #pragma once
 
 #include "common/types.cuh"
@@ -38,17 +38,20 @@ struct Offsets {
   __device__ __forceinline__ bool is_good(Span span) const {
     return span.start <= limit && span.length <= limit - span.start;
   }
+
+  // A bad segment counts as empty.
+  __device__ __forceinline__ Span safe_span_of(u64 segment) const {
+    const Span span = span_of(segment);
+    return is_good(span) ? span : Span{};
+  }
 };
 
-// Where the check reports bad offsets. Both words start at zero.
-struct Verdict {
-  u32* for_kernels;
-  u32* for_host;  // in pinned memory; null if the host does not wait
+constexpr int kMostLists = 20;  // of segments; see survey.cuh
 
-  __device__ __forceinline__ void report_bad() const {
-    *for_kernels = 1;
-    if (for_host) *for_host = 1;
-  }
+// This starts at zero. cupyprims/_segmented/offsets.py reads it.
+struct Verdict {
+  u8 is_bad;
+  u8 has_list[kMostLists];
 };
 
 }  // namespace cupyprims::detail

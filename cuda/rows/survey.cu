@@ -14,13 +14,15 @@ namespace cupyprims::detail {
 constexpr u32 kNoList = kMostLists;
 
 struct Job {
+  Offsets offsets;
   Tables tables;
   Survey* survey;
-  Verdict verdict;
+  Verdict* verdict;  // null if the host does not wait for it
 };
 
-__device__ __forceinline__ u32 list_for(const Tables& tables, Span span) {
-  if (span.length <= tables.unlisted || !tables.offsets.is_good(span)) return kNoList;
+__device__ __forceinline__ u32 list_for(const Job& job, Span span) {
+  const Tables& tables = job.tables;
+  if (span.length <= tables.unlisted || !job.offsets.is_good(span)) return kNoList;
   u32 list = 0;
   while (span.length <= tables.lists[list].beyond) ++list;
   return list;
@@ -56,10 +58,13 @@ extern "C" __global__ void __launch_bounds__(kThreads) survey(const __grid_const
   Span spans[kItems];
   bool has_listed = false;
 #pragma unroll
-  for (int i = 0; i < kItems; ++i) spans[i] = tables.offsets.span_to_check(segment(i));
+  for (int i = 0; i < kItems; ++i) spans[i] = job.offsets.span_to_check(segment(i));
 #pragma unroll
   for (const Span span : spans) {
-    if (!tables.offsets.is_good(span)) job.verdict.report_bad();
+    if (!job.offsets.is_good(span)) {
+      job.survey->is_bad = 1;
+      if (job.verdict) job.verdict->is_bad = 1;
+    }
     has_listed |= span.length > tables.unlisted;
   }
   if (!__syncthreads_or(has_listed)) return;
@@ -67,12 +72,13 @@ extern "C" __global__ void __launch_bounds__(kThreads) survey(const __grid_const
   u32 lists[kItems], ranks[kItems];
 #pragma unroll
   for (int i = 0; i < kItems; ++i) {
-    lists[i] = list_for(tables, spans[i]);
+    lists[i] = list_for(job, spans[i]);
     ranks[i] = lists[i] == kNoList ? 0 : atomicAdd(&counts[lists[i]], 1u);
   }
   __syncthreads();
   if (const u32 list = threadIdx.x; list < kMostLists && counts[list]) {
     starts[list] = atomicAdd(&job.survey->counted[list], u64(counts[list]));
+    if (starts[list] == 0 && job.verdict) job.verdict->has_list[list] = 1;
   }
   __syncthreads();
 

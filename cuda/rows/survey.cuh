@@ -2,13 +2,13 @@
 //
 // It lists them by length. Each list goes to the kernel that would take rows of that length, whose
 // blocks stride over it. The shortest segments are too many to list, and their kernel looks at all.
+// The lists go from the longest segments to the shortest. If the offsets are bad, all count as
+// empty.
 #pragma once
 
 #include "rows/offsets.cuh"
 
 namespace cupyprims::detail {
-
-constexpr int kMostLists = 12;  // the lists go from the longest segments to the shortest
 
 struct List {
   u64 beyond;  // its segments are longer than this
@@ -26,7 +26,6 @@ struct alignas(16) Part {
 };
 
 struct Tables {
-  Offsets offsets;
   List lists[kMostLists];
   u64 unlisted;  // segments up to this length are in no list
   Part* parts;
@@ -47,19 +46,20 @@ struct Survey {
   }
 };
 
-static_assert(sizeof(Survey) <= 512);
+static_assert(sizeof(Survey) <= 1024);
 
-// The lists that one kernel takes. `survey` is null if its rows are not segments.
+// The lists that one kernel takes. All is zero if its rows are not segments.
 struct Listed {
   const Survey* survey;
   u64 first, end;
+  Offsets offsets;
 
   // Calls `visit(segment, span)` for the block's share of the first list.
   template <class Visit>
   __device__ __forceinline__ void for_each_segment(Visit visit) const {
     for (u64 i = blockIdx.x; i < survey->count(first); i += gridDim.x) {
       const u64 segment = survey->tables.lists[first].entries[i];
-      visit(segment, survey->tables.offsets.span_of(segment));
+      visit(segment, offsets.span_of(segment));
     }
   }
 };

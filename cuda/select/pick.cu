@@ -11,11 +11,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const auto [tile, pick] = job.pick_count.divide(blockIdx.x);
   const Count number = Count(tile) * kThreads + threadIdx.x;
   if (number >= job.rows.count) return;
-  Span span{0, job.rows.length};
-  if constexpr (kTakesSegments) {
-    if (job.listed.survey->is_bad) return;
-    span = job.listed.survey->tables.offsets.span_of(number);
-  }
+  const Span span =
+      kTakesSegments ? job.listed.offsets.safe_span_of(number) : Span{0, job.rows.length};
   const Row row(memory, job, number, span);
   Result& result = row.value<Result>(pick);
   if (kTakesSegments && row.length == 0) return void(result = Result(job.fill));

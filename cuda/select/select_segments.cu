@@ -15,10 +15,10 @@ __device__ __forceinline__ u32 results_in(const Job& job) {
   return kMostPicks > 1 ? job.pick_count.value : 1;
 }
 
-__device__ __forceinline__ void write_empty(const Row& row, const Job& job) {
-  for (u32 i = 0; i < results_in(job); ++i) {
-    kIsStatistic ? void(row.value<Result>(i) = Result(job.fill)) : row.write_missing(i);
-  }
+// The top k of an empty segment take as long to write as any other's, so a batch does that.
+__device__ __forceinline__ bool settles_empty(const Row& row, const Job& job) {
+  for (u32 i = 0; kIsStatistic && i < results_in(job); ++i) row.value<Result>(i) = Result(job.fill);
+  return kIsStatistic;
 }
 
 template <int kItems>
@@ -78,8 +78,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     select_segments(const Arrays memory, const __grid_constant__ Job job) {
   __shared__ BatchStorage<WideKey, Position, kMostItems> storage[kThreads / kLanes];
   for_each_batch<kLeastItems>(
-      job.listed, storage[warp_id()], [&](const auto& batch) { select_in(memory, job, batch); },
-      [&](u64 number) { write_empty(Row(memory, job, number), job); });
+      job.listed, storage, [&](const auto& batch) { select_in(memory, job, batch); },
+      [&](u64 number) { return settles_empty(Row(memory, job, number), job); });
 }
 
 }  // namespace cupyprims::detail

@@ -2,7 +2,7 @@
 //
 // Parameters: Bits, Index and kThreads.
 #include "common/axes.cuh"
-#include "rows/survey.cuh"
+#include "rows/offsets.cuh"
 
 #include "parameters"
 
@@ -13,21 +13,20 @@ struct Memory {
   const Index* order;
   Bits* values;
   i64* indices;
-  const Survey* survey;
 };
 
 struct Job {
+  Offsets offsets;
   Divisor<u64> k;
   u64 fill;
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads)
     take_top(const Memory memory, const Job job) {
-  const Offsets& offsets = memory.survey->tables.offsets;
   const u64 result = u64(blockIdx.x) * kThreads + threadIdx.x;
   const auto [segment, slot] = job.k.divide(result);
-  if (memory.survey->is_bad || segment >= offsets.segments) return;
-  const auto [start, length] = offsets.span_of(segment);
+  if (segment >= job.offsets.segments) return;
+  const auto [start, length] = job.offsets.safe_span_of(segment);
   memory.values[result] = slot < length ? memory.sorted[start + slot] : Bits(job.fill);
   memory.indices[result] = slot < length ? i64(memory.order[start + slot]) : -1;
 }

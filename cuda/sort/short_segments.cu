@@ -58,9 +58,8 @@ __device__ __forceinline__ void sort_batch(const Arrays& arrays, const Job& job,
 
 // An element outside all segments has the index -1.
 __device__ __forceinline__ void copy_outside(const Arrays& arrays, const Job& job) {
-  const Survey& survey = *job.listed.survey;
-  if (survey.is_bad) return;
-  const Offsets& offsets = survey.tables.offsets;
+  if (job.listed.survey->is_bad) return;
+  const Offsets& offsets = job.listed.offsets;
   const u64 begin = offsets[0], inside = offsets[offsets.segments] - begin;
   for (u64 i = blockIdx.x * kThreads + threadIdx.x; i < job.rows.length - inside;
        i += gridDim.x * kThreads) {
@@ -78,8 +77,8 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   __shared__ BatchStorage<Item, Position, kMostItems> storage[kThreads / kLanes];
   const auto arrays = bit_cast<Arrays>(memory);
   for_each_batch<kLeastItems>(
-      job.listed, storage[warp_id()], [&](const auto& batch) { sort_batch(arrays, job, batch); },
-      [](u64) {});
+      job.listed, storage, [&](const auto& batch) { sort_batch(arrays, job, batch); },
+      [](u64) { return true; });
   copy_outside(arrays, job);
 }
 

@@ -17,6 +17,7 @@ def plan_extremes(
     finds_min: bool,
     finds_max: bool,
     ignore_nan: bool,
+    checks: bool,
     size: int,
     total: int,
 ) -> Plan:
@@ -29,14 +30,12 @@ def plan_extremes(
     tiles = (size + total) // tile_size + 1
     cuts = scratch.allot((tiles + 1) * _CUT_BYTES)
     ends = scratch.allot(tiles * 2 * sides * _CANDIDATE_BYTES)
-    is_bad = scratch.allot(4)
-    scratch.clear_from(is_bad.offset)
 
     cut_threads, checked = tuning.CUT_THREADS, tuning.CUT_THREADS * tuning.CHECKED_OFFSETS
     searching_blocks = ceil_div(tiles + 1, cut_threads)
     cutting = dict(
         offsets=segments.offsets,
-        verdict=dict(for_kernels=is_bad, for_host=VERDICT),
+        verdict=VERDICT,
         cuts=cuts,
         tiles=tiles,
         tile_size=tile_size,
@@ -47,11 +46,10 @@ def plan_extremes(
     dtype, flip = element.for_ranking(descending=not finds_min)
     memory = dict(
         elements=Given(0),
-        values=(Given(1), Given(7)),
-        indices=(Given(2), Given(8)),
+        values=(Given(1), Given(8)),
+        indices=(Given(2), Given(9)),
         cuts=cuts,
         ends=ends,
-        is_bad=is_bad,
     )
     job = dict(offsets=segments.offsets, length=size, tiles=tiles, flip=flip, fill=FILL)
     nans = "Nans::kLast" if ignore_nan and element.is_float else "Nans::kFirst"
@@ -76,7 +74,9 @@ def plan_extremes(
         kTeamBits=team_bits,
     )
     launches = (
-        Launch(cut, searching_blocks + ceil_div(total + 1, checked), cut_threads, (cutting,)),
+        Launch(
+            cut, searching_blocks + checks * ceil_div(total + 1, checked), cut_threads, (cutting,)
+        ),
         Launch(search, tiles, threads, (memory, job)),
         Launch(join, ceil_div(tiles << team_bits, join_threads), join_threads, (memory, job)),
     )

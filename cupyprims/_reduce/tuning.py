@@ -70,7 +70,7 @@ SHORT_POSITION_LIMIT = 1 << 16
 
 # Segments.
 SEGMENT_THREADS = 256
-SEGMENT_PACKS = {1: 2, 2: 4, 4: 4, 8: 4}  # for each thread, by the size of an element
+SEGMENT_PACKS = {1: 4, 2: 4, 4: 4, 8: 4}  # for each thread, by the size of an element
 LANE_SHARE = 16
 CUT_THREADS = 256
 CHECKED_OFFSETS = 8

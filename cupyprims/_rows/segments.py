@@ -1,10 +1,9 @@
 """Segments as plain values, and the survey that lists them by length; see cuda/rows/survey.cuh."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from cupyprims._core.dtypes import Format
-from cupyprims._core.plans import Given, InScratch, Launch, Scratch, Struct
+from cupyprims._core.plans import Given, Launch, Plan, Scratch, Struct
 from cupyprims._core.specs import (
     LANES,
     RESERVED_SHARED_BYTES,
@@ -17,14 +16,16 @@ from cupyprims._core.tracing import greater, lesser
 from cupyprims._rows import tuning
 
 # Every plan for segments takes four values of its own, and then these: the addresses of the offsets
-# and of the host's verdict (or 0), and the bits of the fill.
-OFFSETS, VERDICT, FILL = Given(4), Given(5), Given(6, 8)
+# and of the host's verdict (or 0), the bits of the fill, and the address of the survey (or 0).
+OFFSETS, VERDICT, FILL, SURVEY = Given(4), Given(5), Given(6, 8), Given(7)
 
 #: The ``Listed`` of a kernel whose rows are not segments.
-NOT_LISTED: Struct = dict(survey=0, first=0, end=0)
+NOT_LISTED: Struct = dict(
+    survey=0, first=0, end=0, offsets=dict(array=0, are_wide=0, segments=0, limit=0)
+)
 
-_MOST_LISTS = 12
-_SURVEY_BYTES = 512
+MOST_LISTS = 20
+_SURVEY_BYTES = 1024
 _PART_BYTES = 32
 
 
@@ -46,53 +47,60 @@ class Segments(NamedTuple):
         """Into how many parts those can be cut."""
         return ceil_div(self.size, part_size) + self.most_beyond(beyond)
 
+    def listed(self, first: int = 0, end: int | None = None) -> Struct:
+        """For a kernel that takes one list, or those up to ``end``."""
+        end = first + 1 if end is None else end
+        return dict(survey=SURVEY, first=first, end=end, offsets=self.offsets)
 
-class Survey(NamedTuple):
-    """A planned survey. Segments up to each of the ``lengths`` make a list, as do all longer ones."""
 
-    launch: Launch
-    address: InScratch
-    lengths: tuple[int, ...]
+class Lists(NamedTuple):
+    """How a family shares out its segments. List 0 has those that are too long for a block, the
+    next have one kind of block each, and the rest go to batches, as do the unlisted segments.
+    """
 
-    def listed(self, longest: int, shortest: int | None = None) -> Struct:
-        """The lists of segments up to ``longest``, that are longer than ``shortest`` if given."""
-        first = len(self.lengths) - self.lengths.index(longest)
-        end = first + 1 if shortest is None else len(self.lengths) - self.lengths.index(shortest)
-        return dict(survey=self.address, first=first, end=end)
+    batched: tuple[int, ...]  # the lengths that each size of team holds, ascending
+    capacities: tuple[int, ...]  # of the blocks, ascending
+    part_size: int
 
     @property
-    def whole(self) -> Struct:
-        """For a kernel that takes the parts, or no list at all."""
-        return dict(survey=self.address, first=0, end=1)
+    def beyond(self) -> tuple[int, ...]:
+        """For each list, the length that its segments exceed."""
+        return (*self.batched, *self.capacities)[::-1]
+
+    @property
+    def of_batches(self) -> tuple[int, int]:
+        return len(self.capacities) + 1, len(self.beyond)
 
 
-def survey(
-    segments: Segments, scratch: Scratch, lengths: Sequence[int] = (), part_size: int = 1 << 62
-) -> Survey:
-    """The ``lengths`` ascend, and segments up to the first are in no list.
+def first_plan(segments: Segments, lists: Lists, in_batches: Launch) -> Plan:
+    """The survey, and then the batches. Each of the other lists has a plan of its own, so that one
+    which is known to be empty costs no launch, no memory and no compiling.
 
-    What it allots last must be cleared, and so a caller may extend that.
+    The caller brings the scratch memory, which is the survey's address. The notes are its size, and
+    `Lists.beyond` for those other lists.
     """
-    lists, longest = [], lengths[-1] if lengths else segments.size
-    for beyond in reversed(lengths):
+    scratch, described = Scratch(), []
+    scratch.allot(_SURVEY_BYTES)
+    scratch.clear_from(0)
+    for beyond in lists.beyond:
         capacity = segments.most_beyond(beyond)
-        lists.append(dict(beyond=beyond, capacity=capacity, entries=scratch.allot(8 * capacity)))
-    most_parts = segments.most_parts(longest, part_size)
+        described.append(
+            dict(beyond=beyond, capacity=capacity, entries=scratch.allot(8 * capacity))
+        )
+    most_parts = segments.most_parts(lists.beyond[0], lists.part_size)
     tables = dict(
-        offsets=segments.offsets,
-        lists=lists + [dict(beyond=0, capacity=0, entries=0)] * (_MOST_LISTS - len(lists)),
-        unlisted=lengths[0] if lengths else segments.size,
+        lists=described + [dict(beyond=0, capacity=0, entries=0)] * (MOST_LISTS - len(described)),
+        unlisted=lists.beyond[-1],
         parts=scratch.allot(most_parts * _PART_BYTES),
-        part_size=part_size,
+        part_size=lists.part_size,
         most_parts=most_parts,
     )
-    address = scratch.allot(_SURVEY_BYTES)
-    scratch.clear_from(address.offset)
-    job = dict(tables=tables, survey=address, verdict=dict(for_kernels=address, for_host=VERDICT))
+    job = dict(offsets=segments.offsets, tables=tables, survey=SURVEY, verdict=VERDICT)
     threads, items = tuning.SURVEY_THREADS, tuning.SURVEY_ITEMS
     spec = kernel("rows/survey.cu", kThreads=threads, kItems=items)
-    launch = Launch(spec, ceil_div(segments.total + 1, threads * items), threads, (job,))
-    return Survey(launch, address, tuple(lengths))
+    survey = Launch(spec, ceil_div(segments.total + 1, threads * items), threads, (job,))
+    notes = scratch.bytes, lists.beyond[: lists.of_batches[0]]
+    return Plan((survey, in_batches), scratch, notes, pauses=True)
 
 
 def striding_blocks(device: DeviceFacts, per_sm: int, shared_bytes: int, most: int) -> int:
@@ -104,23 +112,27 @@ def striding_blocks(device: DeviceFacts, per_sm: int, shared_bytes: int, most: i
 class Batches(NamedTuple):
     """How warps take short segments; see cuda/rows/batch.cuh."""
 
-    most_items: int
-    longest: int
+    registers: int  # in which an item is sorted
+    longest: int  # a warp may hold less
+
+    @property
+    def most_items(self) -> int:
+        return tuning.BATCH_ITEMS[self.registers]
 
     @property
     def lengths(self) -> tuple[int, ...]:
         """What teams of one lane hold, of two, and so on."""
-        teams = (self.longest // self.most_items).bit_length()
+        teams = min(self.longest // self.most_items, LANES).bit_length()
         return tuple(self.most_items << shift for shift in range(teams))
 
     def tiling(
-        self, device: DeviceFacts, segments: Segments, item_size: int, registers: int
+        self, device: DeviceFacts, segments: Segments, item_size: int
     ) -> tuple[dict[str, int], int]:
-        """Returns the kernel's parameters and its blocks. An item is sorted in ``registers``."""
+        """Returns the kernel's parameters and its blocks."""
         threads = tuning.BATCH_THREADS
         shared_bytes = threads * (64 + (self.most_items + 1) * max(item_size, 4))
         resident = device.resident_threads(
-            self.most_items * registers + tuning.SPARE_BATCH_REGISTERS
+            self.most_items * self.registers + tuning.SPARE_BATCH_REGISTERS
         )
         per_sm = min(
             resident // threads, device.shared_per_sm // (shared_bytes + RESERVED_SHARED_BYTES)
@@ -131,13 +143,7 @@ class Batches(NamedTuple):
             >> 2 * (bits_within(self.most_items // tuning.LEAST_BATCH_ITEMS) // 2),
             kMostItems=self.most_items,
             kBlocksPerSm=per_sm,
-            kPrefetch=tuning.PREFETCH,
+            kQuarterUpTo=tuning.PREFETCH,
         )
         lanes = segments.total + segments.size // (self.most_items // 2)
         return shape, striding_blocks(device, per_sm, shared_bytes, ceil_div(lanes, threads))
-
-
-def batches_for(registers: int, longest: int) -> Batches:
-    """For items that are sorted in so many registers. A warp may hold less than the ``longest``."""
-    most_items = tuning.BATCH_ITEMS[registers]
-    return Batches(most_items, min(longest, most_items * LANES))

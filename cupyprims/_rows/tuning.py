@@ -32,7 +32,7 @@ BATCH_THREADS = 128
 BATCH_ITEMS = {1: 32, 2: 16, 3: 16}
 LEAST_BATCH_ITEMS = 2
 SPARE_BATCH_REGISTERS = 64
-PREFETCH = 0
+PREFETCH = 99
 
 # From this many rows on, less a tile, their numbers need 64 bits. Tests lower it.
 NARROW_COUNT_LIMIT = (1 << 31) - (1 << 16)

@@ -11,19 +11,20 @@ import numpy
 from cupyprims._core import arrays, casts, dtypes, graphs, integers
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.dtypes import FORMATS, INT32
-from cupyprims._core.launcher import Launcher, prepare
+from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.plans import Plan
+from cupyprims._rows.segments import MOST_LISTS
 
-NO_FILL = bytes(8)
+_NO_VERDICT = bytes(1 + MOST_LISTS)
 
 
 class _Verdict:
-    """A word in pinned memory that the check sets if the offsets are bad, and an event after it."""
+    """``Verdict`` of cuda/rows/offsets.cuh in pinned memory, and an event after the check."""
 
     def __init__(self) -> None:
-        self._memory = cupy.cuda.alloc_pinned_memory(4)
+        self._memory = cupy.cuda.alloc_pinned_memory(len(_NO_VERDICT))
         self.address = self._memory.ptr
-        self.word = ctypes.c_uint32.from_address(self.address)
+        self.bytes = (ctypes.c_char * len(_NO_VERDICT)).from_address(self.address)
         self.event = cupy.cuda.Event(disable_timing=True)
 
 
@@ -63,29 +64,70 @@ class Ragged:
 
     def prepare(
         self, planner: Callable[..., Plan], request: tuple[Any, ...], *numbers: int
-    ) -> Launcher:
+    ) -> tuple[Any, Launcher]:
         request = FORMATS[self.offsets.dtype], *request
-        return prepare(planner, self.device, request, self.array.size, self.total, *numbers)[1]
+        return prepare(planner, self.device, request, self.array.size, self.total, *numbers)
 
     def launch(
-        self, launcher: Launcher, own: tuple[Any, ...], fill: bytes = NO_FILL, *more: int
-    ) -> None:
-        """``own`` are the plan's four values, and the first plan of a call validates.
+        self,
+        launcher: Launcher,
+        own: tuple[Any, ...],
+        fill: bytes,
+        survey: int = 0,
+        *more: int,
+        **options: Any,
+    ) -> bytes | None:
+        """``own`` are the plan's four values. The first plan of a call checks the offsets.
 
-        The host waits only for the first kernel, which is the check. The others are queued by then,
-        so the device is never idle, and they do nothing if the offsets are bad.
+        If the call validates, this returns whether each list has segments. The host waits for the
+        first kernel alone, and the plan's others keep the device busy meanwhile.
         """
         offsets = self.offsets.data.ptr
         if not self.validates:
-            launcher(*own, offsets, 0, fill, *more)
-            return
+            launcher(*own, offsets, 0, fill, survey, *more, **options)
+            return None
         if (verdict := _verdicts.by_device.get(self.device)) is None:
             verdict = _verdicts.by_device[self.device] = _Verdict()
-        verdict.word.value, self.validates = 0, False
-        launcher(*own, offsets, verdict.address, fill, *more, pause=verdict.event.record)
+        verdict.bytes.raw = _NO_VERDICT
+        launcher(
+            *own,
+            offsets,
+            verdict.address,
+            fill,
+            survey,
+            *more,
+            **options,
+            pause=verdict.event.record,
+        )
         verdict.event.synchronize()
-        if verdict.word.value:
+        if (found := verdict.bytes.raw)[0]:
             self._raise_for_first_bad()
+        self.validates = False
+        return found[1:]
+
+    def launch_by_length(
+        self,
+        planner: Callable[..., Plan],
+        request: tuple[Any, ...],
+        numbers: tuple[int, ...],
+        own: tuple[Any, ...],
+        fill: bytes = b"",
+        next_plans: tuple[Launcher, ...] = (),
+    ) -> None:
+        """Launches a planner's `first_plan`, and then that of each list that may have segments."""
+        (survey_bytes, beyond), first = self.prepare(planner, (request, None), *numbers)
+        if next_plans:
+            load_together(first, *next_plans)
+        survey, size = cupy.cuda.alloc(survey_bytes), self.array.size
+        has_list = self.launch(first, own, fill, survey.ptr, scratch=survey)
+        others = [
+            self.prepare(planner, (request, number), *numbers)[1]
+            for number, length in enumerate(beyond)
+            if (has_list[number] if has_list else size > length)
+        ]
+        load_together(*others)
+        for launcher in others:
+            self.launch(launcher, own, fill, survey.ptr)
 
     def check(self) -> None:
         """Validates in a call that has nothing to launch."""

@@ -6,7 +6,7 @@ from typing import Any
 from cupyprims._core import arrays, scalars
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.dtypes import FORMATS, INT32, INT64, DType
-from cupyprims._core.launcher import Launcher, load_together
+from cupyprims._core.launcher import Launcher
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN
 from cupyprims._reduce.segments import plan_extremes
 from cupyprims._results import ValuesIndices
@@ -33,11 +33,10 @@ def extremes(ragged: Ragged, outputs: tuple[int, ...], ignore_nan: bool, fill: A
         [address_of(results.get(x)) for x in side] for side in ((MIN, ARGMIN), (MAX, ARGMAX))
     )
     finds_min, finds_max = outputs[0] in (MIN, ARGMIN), outputs[-1] in (MAX, ARGMAX)
-    launcher = ragged.prepare(
-        plan_extremes, (ragged.format, finds_min, finds_max, bool(ignore_nan))
-    )
+    request = ragged.format, finds_min, finds_max, bool(ignore_nan), ragged.validates
+    _, launcher = ragged.prepare(plan_extremes, request)
     own = ragged.array.data.ptr, *(least if finds_min else greatest), 0
-    ragged.launch(launcher, own, bits, *greatest)
+    ragged.launch(launcher, own, bits, 0, *greatest)
     return list(results.values())
 
 
@@ -55,12 +54,9 @@ def sort_into(
     value_size = 0 if values is None else values.itemsize
     index_size = 0 if payloads is None or values is not None else payloads.itemsize
     order = ragged.format, *(bits or (0, 8 * ragged.format.size)), bool(descending), stable
-    launcher = ragged.prepare(
-        plan_sort, ((*order, sorted_keys is not None, index_size, value_size),)
-    )
-    if next_plans:
-        load_together(launcher, *next_plans)
-    ragged.launch(launcher, tuple(map(address_of, (ragged.array, values, sorted_keys, payloads))))
+    request = *order, sorted_keys is not None, index_size, value_size
+    own = tuple(map(address_of, (ragged.array, values, sorted_keys, payloads)))
+    ragged.launch_by_length(plan_sort, request, (), own, next_plans=next_plans)
 
 
 def top(ragged: Ragged, k: int, descending: bool, fill: Any) -> ValuesIndices:
@@ -73,14 +69,14 @@ def top(ragged: Ragged, k: int, descending: bool, fill: Any) -> ValuesIndices:
     elif selection.sort_is_faster(request, a.size, ragged.total, k):
         order_dtype = INT32 if count_size_for(a.size) == 4 else INT64
         ordered = allocate(a.shape, a.dtype), allocate(a.shape, order_dtype)
-        launcher = ragged.prepare(
+        _, launcher = ragged.prepare(
             selection.plan_top_of_sorted, (a.itemsize, order_dtype.itemsize), k
         )
         sort_into(ragged, *ordered, descending, next_plans=(launcher,))
         ragged.launch(launcher, tuple(map(address_of, (*ordered, *found))), bits)
     else:
-        launcher = ragged.prepare(selection.plan_selection, (request,), k)
-        ragged.launch(launcher, (*map(address_of, (a, *found)), PICK.pack(k - 1, 0, 0)), bits)
+        own = *map(address_of, (a, *found)), PICK.pack(k - 1, 0, 0)
+        ragged.launch_by_length(selection.plan_selection, request, (k,), own, bits)
     return found
 
 
@@ -93,16 +89,19 @@ def statistics(
     request = Request(goal, ragged.format, FORMATS[dtype])
     if not result.size:
         ragged.check()
-        return result
-    planner = selection.plan_selection
-    if selection.sort_is_faster(request, a.size, ragged.total, count):
-        planner, a = selection.plan_picks, allocate(a.shape, a.dtype)
-        first_plan = ragged.prepare(planner, (request,), min(count, most))
-        sort_into(ragged, a, stable=False, next_plans=(first_plan,))
-    for first in range(0, count, most):  # a launch takes only so many picks
-        batch, start = picks[first : first + most], result.data.ptr + result.nbytes // count * first
-        launcher = ragged.prepare(planner, (request,), len(batch))
-        ragged.launch(launcher, (a.data.ptr, start, 0, b"".join(batch)), bits)
+    elif selection.sort_is_faster(request, a.size, ragged.total, count):
+        # A launch takes only so many picks.
+        batches = {i: picks[i : i + most] for i in range(0, count, most)}
+        launchers = [
+            ragged.prepare(selection.plan_picks, (request,), len(x))[1] for x in batches.values()
+        ]
+        sort_into(ragged, a := allocate(a.shape, a.dtype), stable=False, next_plans=(launchers[0],))
+        for launcher, (first, batch) in zip(launchers, batches.items(), strict=True):
+            start = result.data.ptr + result.nbytes // count * first
+            ragged.launch(launcher, (a.data.ptr, start, 0, b"".join(batch)), bits)
+    else:
+        own = a.data.ptr, result.data.ptr, 0, b"".join(picks)
+        ragged.launch_by_length(selection.plan_selection, request, (count,), own, bits)
     return result
 
 

@@ -14,7 +14,7 @@ from cupyprims._core.specs import (
     registers_for,
 )
 from cupyprims._rows.layout import Rows
-from cupyprims._rows.segments import FILL, Segments, Survey, batches_for, striding_blocks, survey
+from cupyprims._rows.segments import FILL, Batches, Lists, Segments, first_plan, striding_blocks
 from cupyprims._select import regimes, tuning
 from cupyprims._select.problem import ARRAYS, Goal, Problem, Request
 
@@ -24,7 +24,9 @@ _GIVEN: tuple[Pointer, ...] = tuple(map(Given, ARRAYS))
 def sort_is_faster(request: Request, size: int, total: int, count: int) -> bool:
     """``count`` is k, or the number of quantiles."""
     if request.goal is Goal.TOP:
-        return count > tuning.MOST_SORTED or count**2 * total > tuning.MOST_PAIRS_PER_KEY * size
+        most_in_blocks = min(total, size // tuning.LONGEST_BATCHED[True])
+        pairs = count**2 * most_in_blocks  # which those compare to put their top k in order
+        return count > tuning.MOST_SORTED or pairs > tuning.MOST_PAIRS_PER_KEY * size
     return count > tuning.LIMITS[request.key.size].most_picks
 
 
@@ -38,43 +40,53 @@ def _problem(device: DeviceFacts, request: Request, segments: Segments, count: i
         steps, starts = (key_size, segments.total * value_size, 0), (0, value_size, 0)
         k, picks = 0, count
     rows = Rows(Axis(segments.size, steps), (Axis(segments.total, starts),))
-    return Problem(device, request, rows, k, picks, picks)
+    return Problem(device, request, rows, k, picks, picks, segments.listed())
 
 
 def plan_selection(
-    device: DeviceFacts, offset: Format, fields: tuple[Any, ...], size: int, total: int, count: int
+    device: DeviceFacts,
+    offset: Format,
+    fields: tuple[Any, ...],
+    number: int | None,
+    size: int,
+    total: int,
+    count: int,
 ) -> Plan:
-    """Takes the address of each of `ARRAYS`, or 0, and the bytes of the picks."""
-    request, segments, scratch = Request(*fields), Segments(offset, size, total), Scratch()
+    """Plans the list of that number, or else the `first_plan`.
+
+    Takes the address of each of `ARRAYS`, or 0, and the bytes of the picks.
+    """
+    request, segments = Request(*fields), Segments(offset, size, total)
     problem, key_size = _problem(device, request, segments, count), request.key.size
     is_top = request.goal is Goal.TOP
-    item_registers = registers_for(key_size + 2 * is_top)
-    batches = batches_for(item_registers, tuning.LONGEST_BATCHED[is_top])
+    batches = Batches(registers_for(key_size + 2 * is_top), tuning.LONGEST_BATCHED[is_top])
     blocks = {
         capacity: threads
         for registers, threads in tuning.SEGMENT_BLOCKS.items()
-        if (capacity := registers // registers_for(key_size)) > batches.longest
+        if (capacity := registers // registers_for(key_size)) > batches.lengths[-1]
         and regimes.staged_bytes(problem, capacity) <= regimes.room_beside(problem, threads)
     }
-    lengths = (*batches.lengths, *blocks)
-    part_size = regimes.sieve_tile(problem) * tuning.TILES_IN_PART
-    surveyed = survey(segments, scratch, lengths, part_size)
+    lists = Lists(
+        batches.lengths, tuple(blocks), regimes.sieve_tile(problem) * tuning.TILES_IN_PART
+    )
 
-    launches = [surveyed.launch]
-    if size > lengths[-1]:
-        launches += _long_segments(problem, segments, surveyed, part_size, scratch)
-    for capacity, threads in reversed(blocks.items()):
-        if size > (beyond := lengths[lengths.index(capacity) - 1]):
-            listing = problem._replace(listed=surveyed.listed(capacity))
-            launches.append(_in_blocks(listing, threads, capacity, segments.most_beyond(beyond)))
+    if number == 0:
+        return _long_segments(problem, segments, lists)
+    if number is not None:
+        problem, capacity = (
+            problem._replace(listed=segments.listed(number)),
+            lists.capacities[-number],
+        )
+        most = segments.most_beyond(lists.beyond[number])
+        return Plan((_in_blocks(problem, blocks[capacity], capacity, most),))
 
-    shape, grid = batches.tiling(device, segments, key_size, item_registers)
-    problem = problem._replace(listed=surveyed.listed(batches.longest, batches.most_items))
+    problem = problem._replace(listed=segments.listed(*lists.of_batches))
+    shape, grid = batches.tiling(device, segments, key_size)
     spec, arguments = (
         problem.kernel("select_segments", **shape),
         (dict(arrays=_GIVEN), problem.job()),
     )
-    return Plan((*launches, Launch(spec, grid, shape["kThreads"], arguments)), scratch, pauses=True)
+    return first_plan(segments, lists, Launch(spec, grid, shape["kThreads"], arguments))
 
 
 def _in_blocks(problem: Problem, threads: int, capacity: int, most: int) -> Launch:
@@ -85,12 +97,10 @@ def _in_blocks(problem: Problem, threads: int, capacity: int, most: int) -> Laun
     return Launch(spec, blocks, threads, (dict(arrays=_GIVEN), problem.job()))
 
 
-def _long_segments(
-    problem: Problem, segments: Segments, surveyed: Survey, part_size: int, scratch: Scratch
-) -> list[Launch]:
-    problem, device = problem._replace(listed=surveyed.whole), problem.device
-    tasks = segments.most_beyond(surveyed.lengths[-1]) * problem.batch
-    parts = segments.most_parts(surveyed.lengths[-1], part_size) * problem.batch
+def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
+    device, scratch = problem.device, Scratch()
+    tasks = segments.most_beyond(lists.beyond[0]) * problem.batch
+    parts = segments.most_parts(lists.beyond[0], lists.part_size) * problem.batch
     samples, threads = (
         regimes.fitting_samples(problem, tuning.MOST_SAMPLES),
         tuning.SEGMENT_BRACKET_THREADS,
@@ -117,33 +127,23 @@ def _long_segments(
         capacity_shift=capacity_shift,
     )
     arguments, staged = (memory, problem.job(), sizes), regimes.staged_bytes(problem, samples)
+    bracketing = striding_blocks(device, tuning.MOST_BRACKET_THREADS // threads, staged, tasks)
     sieving = striding_blocks(device, tuning.SIEVE_BLOCKS_PER_SM, 0, parts * tuning.TILES_IN_PART)
-    return [
-        Launch(
-            bracket,
-            striding_blocks(device, 1024 // threads, staged, tasks),
-            threads,
-            arguments,
-            staged,
-        ),
+    settling = striding_blocks(device, tuning.SETTLE_BLOCKS_PER_SM, 0, parts)
+    launches = (
+        Launch(bracket, bracketing, threads, arguments, staged),
         Launch(sieve, sieving, tuning.SIEVE_THREADS, arguments),
-        Launch(
-            settle,
-            striding_blocks(device, tuning.SETTLE_BLOCKS_PER_SM, 0, parts),
-            tuning.SETTLE_THREADS,
-            arguments,
-        ),
-    ]
+        Launch(settle, settling, tuning.SETTLE_THREADS, arguments),
+    )
+    return Plan(launches, scratch)
 
 
 def plan_picks(
     device: DeviceFacts, offset: Format, fields: tuple[Any, ...], size: int, total: int, count: int
 ) -> Plan:
-    """As `plan_selection`, for the statistics of segments that are sorted."""
-    segments, scratch = Segments(offset, size, total), Scratch()
-    surveyed = survey(segments, scratch)
-    problem = _problem(device, Request(*fields), segments, count)._replace(listed=surveyed.whole)
-    return Plan((surveyed.launch, regimes.from_sorted(problem, _GIVEN)), scratch, pauses=True)
+    """Reads statistics off segments that are sorted. It takes what `plan_selection` does."""
+    problem = _problem(device, Request(*fields), Segments(offset, size, total), count)
+    return Plan((regimes.from_sorted(problem, _GIVEN),))
 
 
 def plan_top_of_sorted(
@@ -156,16 +156,8 @@ def plan_top_of_sorted(
     k: int,
 ) -> Plan:
     """Takes the addresses of the sorted values, their indices, and the top k of each."""
-    scratch, threads = Scratch(), tuning.PICK_THREADS
-    surveyed = survey(Segments(offset, size, total), scratch)
-    types = dict(Bits=unsigned(key_size), Index=unsigned(index_size))
-    memory = dict(
-        sorted=Given(0), order=Given(1), values=Given(2), indices=Given(3), survey=surveyed.address
-    )
-    launch = Launch(
-        kernel("select/take_top.cu", **types, kThreads=threads),
-        ceil_div(total * k, threads),
-        threads,
-        (memory, dict(k=divisor(k, 64), fill=FILL)),
-    )
-    return Plan((surveyed.launch, launch), scratch, pauses=True)
+    threads, types = tuning.PICK_THREADS, dict(Bits=unsigned(key_size), Index=unsigned(index_size))
+    spec = kernel("select/take_top.cu", **types, kThreads=threads)
+    memory = dict(sorted=Given(0), order=Given(1), values=Given(2), indices=Given(3))
+    job = dict(offsets=Segments(offset, size, total).offsets, k=divisor(k, 64), fill=FILL)
+    return Plan((Launch(spec, ceil_div(total * k, threads), threads, (memory, job)),))

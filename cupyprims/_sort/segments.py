@@ -7,7 +7,7 @@ from cupyprims._core.layout import Axis
 from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
 from cupyprims._core.specs import DeviceFacts, registers_for
 from cupyprims._rows.layout import Rows, count_size_for
-from cupyprims._rows.segments import Segments, batches_for, striding_blocks, survey
+from cupyprims._rows.segments import Batches, Lists, Segments, first_plan, striding_blocks
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import ARRAYS, Request
 from cupyprims._sort.regimes import digits, on_chip
@@ -16,33 +16,42 @@ _GIVEN: tuple[Pointer, ...] = tuple(map(Given, ARRAYS))
 
 
 def plan_sort(
-    device: DeviceFacts, offset: Format, fields: tuple[Any, ...], size: int, total: int
+    device: DeviceFacts,
+    offset: Format,
+    fields: tuple[Any, ...],
+    number: int | None,
+    size: int,
+    total: int,
 ) -> Plan:
-    """Takes the address of each of `ARRAYS`, or 0. They are contiguous, aligned and separate."""
-    request, segments, scratch = Request(*fields), Segments(offset, size, total), Scratch()
+    """Plans the list of that number, or else the `first_plan`.
+
+    Takes the address of each of `ARRAYS`, or 0. They are contiguous, aligned and separate.
+    """
+    request, segments = Request(*fields), Segments(offset, size, total)
     tiling = on_chip.Tiling(device, request, Rows(Axis(size, request.sizes), ()), _GIVEN, across=())
     registers = registers_for(request.key.size + 2 * (not request.is_bare))
-    batches = batches_for(registers, tuning.LONGEST_BATCHED[request.key.size >= 4])
-    blocks = _block_shapes(tiling, batches.longest)
-    lengths = (*batches.lengths, *blocks)
-    tile = digits.segment_tile(device, request, size)
-    surveyed = survey(segments, scratch, lengths, tile.size)
+    batches = Batches(registers, tuning.LONGEST_BATCHED[request.key.size])
+    blocks = _block_shapes(tiling, batches.lengths[-1])
+    lists = Lists(batches.lengths, tuple(blocks), digits.segment_tile(device, request, size).size)
 
-    launches = [surveyed.launch]
-    # The passes come first, because they may use other segments' results as their buffer.
-    if size > lengths[-1]:
-        launches += digits.segment_passes(device, request, segments, surveyed, _GIVEN, scratch)
-    for capacity, (threads, items) in reversed(blocks.items()):
-        if size > (beyond := lengths[lengths.index(capacity) - 1]):
-            listing = tiling._replace(listed=surveyed.listed(capacity))
-            launches.append(_in_blocks(listing, segments, threads, items, beyond))
+    if number == 0:
+        scratch = Scratch()
+        return Plan(
+            tuple(
+                digits.segment_passes(device, request, segments, lists.beyond[0], _GIVEN, scratch)
+            ),
+            scratch,
+        )
+    if number is not None:
+        threads, items = blocks[lists.capacities[-number]]
+        tiling, beyond = tiling._replace(listed=segments.listed(number)), lists.beyond[number]
+        return Plan((_in_blocks(tiling, segments, threads, items, beyond),))
 
-    shape, count = batches.tiling(device, segments, request.key.size, registers)
-    listing = tiling._replace(listed=surveyed.listed(batches.longest, batches.most_items))
-    launch = listing.launch(
-        "short_segments", 1, shape["kThreads"], 0, **shape, Position=unsigned(count_size_for(size))
-    )
-    return Plan((*launches, launch._replace(blocks=count)), scratch, pauses=True)
+    tiling = tiling._replace(listed=segments.listed(*lists.of_batches))
+    shape, count = batches.tiling(device, segments, request.key.size)
+    position = unsigned(count_size_for(size))
+    launch = tiling.launch("short_segments", 1, shape["kThreads"], 0, **shape, Position=position)
+    return first_plan(segments, lists, launch._replace(blocks=count))
 
 
 def _block_shapes(tiling: on_chip.Tiling, beyond: int) -> dict[int, tuple[int, int]]:
@@ -50,7 +59,9 @@ def _block_shapes(tiling: on_chip.Tiling, beyond: int) -> dict[int, tuple[int, i
     most_items = tuning.BLOCK_ITEMS[on_chip.block_registers(tiling.request)]
     shapes = {}
     for capacity, items in tuning.SEGMENT_BLOCKS.items():
-        shape = capacity // min(items, most_items), min(items, most_items)
+        while items > most_items:
+            items //= 2
+        shape = capacity // items, items
         if capacity > beyond and on_chip.in_block(tiling, *shape, least_length=1):
             shapes[capacity] = shape
     return shapes

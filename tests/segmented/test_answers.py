@@ -1,5 +1,6 @@
 """Each function against a NumPy loop, in tiles so small that short inputs reach every regime."""
 
+import functools
 from typing import get_args
 
 import cupy
@@ -217,6 +218,32 @@ def test_mixes_of_lengths(mix):
         checks.check_everything(
             *ragged(F4, MIXES[mix], samples.tied if outside else samples.hard, outside, outside)
         )
+
+
+def test_only_the_lists_that_have_segments_are_launched(watch_plans):
+    plans, (host, offsets) = watch_plans(), ragged(F4, [3, 9, 100] * 10)
+    segmented.sort(*checks.uploaded(host, offsets))
+    assert [x.name for plan in plans for x in plan.launches] == [
+        "survey",
+        "short_segments",
+        "block_rows",
+    ]
+
+
+def test_without_validation(monkeypatch):
+    for name in segmented.__all__:
+        monkeypatch.setattr(
+            segmented, name, functools.partial(getattr(segmented, name), validate=False)
+        )
+    for lengths in (EDGES, [3, 9], [], [0] * 9):
+        checks.check_everything(*ragged(F4, lengths))
+
+
+def test_long_segments_leave_the_indices_of_others_alone():
+    """The passes over wide keys carry 32-bit indices, in a buffer that may be the results."""
+    host, offsets = ragged(np.dtype("i8"), [9] * 70 + [900], samples.random_bits)
+    checks.check_sorts(host, offsets)
+    checks.check_sort_by_key(host.astype("i4"), host.astype("c16"), offsets)
 
 
 @given(

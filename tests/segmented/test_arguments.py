@@ -3,6 +3,8 @@ import functools
 import cupy
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cupyprims import segmented
 from tests import samples
@@ -47,6 +49,21 @@ def test_bad_offsets_are_named_and_touch_nothing(call):
             call(array, offsets)
         call(array, offsets, validate=False)
     call(array, [0, 2000])  # the last verdict is forgotten
+
+
+@pytest.mark.sanitize
+@given(
+    offsets=st.lists(
+        st.integers(-3, 1600) | st.integers(-(2**63), 2**63 - 1), min_size=1, max_size=300
+    )
+)
+def test_any_offsets_stay_within_the_arrays(offsets):
+    """The emulator and memcheck fail this at any access outside."""
+    host, offsets = samples.hard(F4, 1501), np.array(offsets)
+    for size in (1501, 0):
+        array = cupy.asarray(host)[1 : 1 + size]
+        found = segmented.minmax(array, cupy.asarray(offsets), ignore_nan=True, validate=False)
+        assert found.min.shape == (len(offsets) - 1,)
 
 
 def test_bad_offsets_leave_out_alone():

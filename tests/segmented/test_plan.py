@@ -11,13 +11,24 @@ from cupyprims._sort.segments import plan_sort
 from tests.samples import DEVICES, over
 
 
-def plans(device, dtype, size, total):
-    key, offset = FORMATS[dtype], FORMATS[INT64]
-    yield plan_extremes(device, offset, key, True, True, False, size, total)
+def by_length(planner, device, request, *numbers):
+    first = planner(device, FORMATS[INT64], request, None, *numbers)
+    lists = [i for i, beyond in enumerate(first.notes[1]) if numbers[0] > beyond]
+    return [first, *(planner(device, FORMATS[INT64], request, i, *numbers) for i in lists)]
+
+
+def calls(device, dtype, size, total):
+    """The plans of each call, with all the lists that it may have."""
+    key = FORMATS[dtype]
+    yield [plan_extremes(device, FORMATS[INT64], key, True, True, False, True, size, total)]
     for options in (dict(), dict(stable=True, index_size=8), dict(stable=True, value_size=8)):
-        yield plan_sort(device, offset, plain_sort(key, **options), size, total)
+        yield by_length(plan_sort, device, plain_sort(key, **options), size, total)
     for goal in (Goal.TOP, Goal.MEDIAN):
-        yield plan_selection(device, offset, request_for(goal, dtype), size, total, 1)
+        yield by_length(plan_selection, device, request_for(goal, dtype), size, total, 1)
+
+
+def plans(device, dtype, size, total):
+    return [plan for call in calls(device, dtype, size, total) for plan in call]
 
 
 @pytest.mark.parametrize("device", DEVICES.values(), ids=DEVICES)
@@ -27,7 +38,7 @@ def test_plans_keep_within_the_card(device, dtype):
         (0, 0),
         (0, 9),
         (9, 0),
-        (40_000, 1),
+        (60_000, 1),
         (2**26, 2**26),
         (2**34, 3),
         (2**34, 2**33),
@@ -41,7 +52,8 @@ def test_plans_keep_within_the_card(device, dtype):
 @pytest.mark.parametrize("total", [1, 2**12, 2**26])
 def test_scratch_memory_follows_the_elements(total):
     extremes, sort, _, _, top, median = (
-        plan.scratch.bytes / 2**28 for plan in plans(DEVICES["sm_90"], np.dtype("f4"), 2**26, total)
+        sum(plan.scratch.bytes for plan in call) / 2**28
+        for call in calls(DEVICES["sm_90"], np.dtype("f4"), 2**26, total)
     )
     assert extremes < 0.02
     assert sort < 1.25

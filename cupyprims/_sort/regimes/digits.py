@@ -1,5 +1,6 @@
 """Packed rows of any length: a histogram, then a pass for each digit."""
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from cupyprims._core.specs import (
 )
 from cupyprims._core.tracing import greater, lesser
 from cupyprims._rows.layout import Rows
-from cupyprims._rows.segments import Segments, Survey
+from cupyprims._rows.segments import SURVEY, Segments
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Record, Request, record_of
 from cupyprims._sort.tuning import TileShape
@@ -69,16 +70,16 @@ def segment_passes(
     device: DeviceFacts,
     request: Request,
     segments: Segments,
-    surveyed: Survey,
+    beyond: int,
     pointers: Sequence[Pointer],
     scratch: Scratch,
 ) -> list[Launch]:
-    """Sorts the segments that the survey, which was allotted last, cuts into `segment_tile`s."""
-    size, beyond = segments.size, surveyed.lengths[-1]
+    """Sorts the segments beyond that length, which the survey has cut into `segment_tile`s."""
+    size = segments.size
     tile = segment_tile(device, request, size)
     tiles = segments.most_parts(beyond, tile.size)
-    work = _Work(segments.most_beyond(beyond), size, size, tile, tiles, surveyed.address)
-    return _passes(device, request, work, pointers, scratch, surveyed.address.offset).launches
+    work = _Work(segments.most_beyond(beyond), size, size, tile, tiles, SURVEY)
+    return _passes(device, request, work, pointers, scratch, scratch.bytes).launches
 
 
 class _Work(NamedTuple):
@@ -89,7 +90,7 @@ class _Work(NamedTuple):
     size: int
     tile: TileShape
     tiles: int
-    survey: InScratch | None = None
+    survey: Pointer | None = None
 
 
 def _offset_size(size: int) -> int:
@@ -118,7 +119,7 @@ def _passes(
     tile_status = scratch.allot(status_bytes := greater(tiles, least_tiles) * table_row)
     scratch.clear_from(first_cleared)
 
-    even, odd = _buffers(request, record, rows.size, pointers, scratch)
+    even, odd = _buffers(request, record, rows.size, pointers, scratch, takes_segments)
     request = request._replace(overlaps=request.overlaps or even["keys"] is pointers[KEYS])
     memory = dict(
         input=dict(keys=pointers[KEYS], payloads=pointers[VALUES]),
@@ -294,7 +295,12 @@ def _pass(request: Request, rows: int, number: int) -> Struct:
 
 
 def _buffers(
-    request: Request, record: Record, size: int, pointers: Sequence[Pointer], scratch: Scratch
+    request: Request,
+    record: Record,
+    size: int,
+    pointers: Sequence[Pointer],
+    scratch: Scratch,
+    takes_segments: bool,
 ) -> tuple[Struct, Struct]:
     """Returns the even buffer and the odd one."""
     count, result_size = _pass_count(request), request.sizes[PAYLOADS]
@@ -303,16 +309,18 @@ def _buffers(
     # The last pass reads the odd buffer, so the even one can live in outputs that are wide enough,
     # or in a copy of the keys.
     lent: Struct = {}
+    # Narrower elements would lie among the results of other segments.
+    holds = operator.eq if takes_segments else operator.ge
     if record.is_interleaved:
         widths = dict(keys=8, payloads=0)
-        if result_size >= 8:
+        if holds(result_size, 8):
             lent["keys"] = pointers[PAYLOADS]
     else:
         if request.returns_keys:
             lent["keys"] = pointers[SORTED_KEYS]
         elif isinstance(pointers[KEYS], InScratch) and count > 2:
             lent["keys"] = pointers[KEYS]
-        if result_size >= record.payload_size:
+        if holds(result_size, record.payload_size):
             lent["payloads"] = pointers[PAYLOADS]
 
     def column(name: str, is_used: bool) -> Pointer | int:
