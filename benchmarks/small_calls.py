@@ -188,6 +188,12 @@ def first_calls():
             ("unique(a, return_inverse=True, return_counts=True)", "i4", 1 << 22),
             ("unique(a.reshape(-1, 4), axis=0)", "f4", 1 << 20),
             ("lexsort([a, a])", "f4", 1 << 20),
+            ("segmented.argmax(a, range(0, a.size, 15))", "f4", 1 << 20),
+            ("segmented.sort(a, range(0, a.size, 15))", "f4", 1 << 20),
+            ("segmented.argsort(a, 3 ** numpy.arange(13))", "f8", 1 << 20),
+            ("segmented.median(a, 3 ** numpy.arange(13))", "f4", 1 << 20),
+            ("ndimage.extrema(a, a.view('u1')[: a.size], [7, 1])", "f4", 1 << 20),
+            ("ndimage.median(a, a.view('u1')[: a.size], [7, 1])", "f4", 1 << 20),
         )
     ]
     routed = [(x, "i4", 1 << 22) for x in ("cupy.isin(a, a[::2])", "cupy.unique(a, False, True)")]

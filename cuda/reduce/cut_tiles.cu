@@ -21,8 +21,13 @@ __device__ __forceinline__ Cut cut_at(const Offsets& offsets, u64 place) {
   const u64 first = offsets[0], last = offsets[offsets.segments];
   u64 low = 0, high = offsets.segments;
   while (low < high) {
-    const u64 middle = (low + high) / 2;
-    offsets[middle + 1] + middle < place ? low = middle + 1 : high = middle;
+    // Three loads at a time halve the waits for memory.
+    const u64 start = low, range = high - low;
+#pragma unroll
+    for (int quarter = 1; quarter < 4; ++quarter) {
+      const u64 probe = start + range * quarter / 4;
+      offsets[probe + 1] + probe < place ? low = probe + 1 : high = lesser(high, probe);
+    }
   }
   return {low, lesser(greater(place - low, first), lesser(last, offsets.limit))};
 }

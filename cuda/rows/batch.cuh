@@ -29,9 +29,35 @@ struct alignas(2 * sizeof(Position)) Slice {
 // One warp's shared memory.
 template <class Item, class Position, int kMostItems>
 struct BatchStorage {
-  ShortSegment<Position> queue[2 * kLanes];
+  ShortSegment<Position> queues[2][2 * kLanes];
   Slice<Position> slices[kLanes];
   Item items[kLanes * (kMostItems + 1)];
+};
+
+// Segments that wait for a batch, in a ring of two batches. The whole warp calls each function.
+template <class Position>
+struct Queue {
+  ShortSegment<Position>* ring;
+  u32 head = 0, size = 0;
+
+  __device__ __forceinline__ void push(bool joins, ShortSegment<Position> segment) {
+    const u32 joining = __ballot_sync(kAllLanes, joins);
+    if (joins) at(size + Group<kLanes>{lane_id()}.count_earlier(joining)) = segment;
+    size += __popc(joining);
+  }
+
+  // Returns a segment for each lane, as far as there are any.
+  __device__ __forceinline__ ShortSegment<Position> pop() {
+    __syncwarp();
+    const auto segment = lane_id() < size ? at(lane_id()) : ShortSegment<Position>{kNoSegment};
+    head += kLanes, size -= lesser<u32>(size, kLanes);
+    return segment;
+  }
+
+ private:
+  __device__ __forceinline__ ShortSegment<Position>& at(u32 place) const {
+    return ring[(head + place) % (2 * kLanes)];
+  }
 };
 
 // The whole warp calls each function.
@@ -119,16 +145,16 @@ class Batch {
   Item* const items_;
 };
 
-// Calls `visit` with the narrowest batch that holds the longest slice. Each width is a quarter of
-// the next, because more would take too long to compile.
+// Calls `visit` with the narrowest batch that holds the longest slice. Each width is another copy
+// of its network to compile, so there is none of four.
 template <int kItems, class Item, class Position, int kMostItems, class Visit>
 __device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMostItems>& storage,
                                                 u32 team, ShortSegment<Position> segment,
                                                 Visit visit) {
   if constexpr (kItems < kMostItems) {
     if (__any_sync(kAllLanes, segment.length > kItems)) {
-      return visit_narrowest<(kItems < kQuarterUpTo ? 4 : 2) * kItems>(storage, team, segment,
-                                                                       visit);
+      return visit_narrowest<lesser(greater(2 * kItems, 8), kMostItems)>(storage, team, segment,
+                                                                         visit);
     }
   }
   visit(Batch<Item, Position, kItems>(storage, kItems < kMostItems ? 1 : team, segment));
@@ -137,49 +163,41 @@ __device__ __forceinline__ void visit_narrowest(BatchStorage<Item, Position, kMo
 // Calls `visit(batch)` for the warp's share of the listed segments, and then of the unlisted ones.
 // A lane holds an unlisted segment alone, and the team doubles from each list to the one before.
 //
-// Segments wait in a queue until they fill a batch, so the long ones leave no lane idle. Nor do the
-// empty ones, if `settles_empty(number)` deals with them and returns true.
-template <int kLeastItems, class Item, class Position, int kMostItems, class Visit,
-          class SettlesEmpty>
+// Segments wait until they fill a batch, so the long ones leave no lane idle. Nor do the empty
+// ones, if `settles_empty(number)` deals with them and returns true. Those that need only half the
+// width wait apart, for a batch that takes less than half the time.
+template <class Item, class Position, int kMostItems, class Visit, class SettlesEmpty>
 __device__ __forceinline__ void for_each_batch(const Listed& listed,
                                                BatchStorage<Item, Position, kMostItems>* storages,
                                                Visit visit, SettlesEmpty settles_empty) {
   const Survey& survey = *listed.survey;
   if (survey.is_bad) return;
-  // The shuffle shows the compiler that all that follows is the same for the whole warp.
-  const u32 warp = __shfl_sync(kAllLanes, warp_id(), 0);
+  // The shuffles show the compiler that the whole warp takes one path.
+  const u32 warp = value_of_lane(warp_id(), 0);
   auto& storage = storages[warp];
+  Queue<Position> narrow{storage.queues[0]}, wide{storage.queues[1]};
   u64 first_lane = blockIdx.x * blockDim.x + warp * kLanes;
-  u32 head = 0, queued = 0;
-  const auto in_queue = [&](u32 place) -> auto& {
-    return storage.queue[(head + place) % (2 * kLanes)];
-  };
 
   for (u32 list = u32(listed.first); list <= listed.end; ++list) {
     const u32 shift = u32(listed.end) - list;
     const u64 lanes =
         value_of_lane(shift ? survey.counted[list] << shift : listed.offsets.segments, 0);
     for (;;) {
-      for (; queued < kLanes && first_lane < lanes; first_lane += gridDim.x * blockDim.x) {
+      for (; narrow.size < kLanes && wide.size < kLanes && first_lane < lanes;
+           first_lane += gridDim.x * blockDim.x) {
         u64 number = first_lane + lane_id();
         const bool exists = number < lanes;
         if (exists && shift) number = survey.tables.lists[list].entries[number >> shift];
         const Span span = exists ? listed.offsets.span_of(number) : Span{};
         const bool joins = exists && span.length <= kMostItems << shift &&
                            (span.length > 0 || !settles_empty(number));
-        const u32 joining = __ballot_sync(kAllLanes, joins);
-        if (joins) {
-          in_queue(queued + Group<kLanes>{lane_id()}.count_earlier(joining)) = {
-              number, Position(span.start), u32(span.length)};
-        }
-        queued += __popc(joining);
+        const ShortSegment<Position> segment{number, Position(span.start), u32(span.length)};
+        narrow.push(joins && segment.length <= kMostItems / kSplit, segment);
+        wide.push(joins && segment.length > kMostItems / kSplit, segment);
       }
-      if (queued == 0) break;
-      __syncwarp();
-      const auto segment =
-          lane_id() < queued ? in_queue(lane_id()) : ShortSegment<Position>{kNoSegment};
-      head += kLanes, queued -= lesser<u32>(queued, kLanes);
-      visit_narrowest<kLeastItems>(storage, 1u << shift, segment, visit);
+      if (narrow.size + wide.size == 0) break;
+      const auto segment = narrow.size > wide.size ? narrow.pop() : wide.pop();
+      visit_narrowest<2>(storage, 1u << shift, segment, visit);
     }
     // The warps that had least of this list get most of the next.
     first_lane -= (lanes + kLanes - 1) / kLanes * kLanes;

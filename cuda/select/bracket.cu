@@ -54,7 +54,6 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       const u64 wanted_bits = 64 - leading_zeros(part.span.length / sizes.sample_spacing);
       const u32 bits = lesser(greater(wanted_bits, sizes.least_sample_bits), sizes.sample_bits);
       guess(Task::of(memory, job, sizes, part, pick), job, sizes, bits);
-      __syncthreads();
     });
   } else {
     const auto [row, pick] = without_pick(job, blockIdx.x);

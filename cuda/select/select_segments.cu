@@ -1,6 +1,6 @@
 // Selects in short segments, by sorting each in the registers of a few lanes.
 //
-// Parameters: those of job.cuh; kThreads, kLeastItems and kMostItems (for each lane), and
+// Parameters: those of job.cuh; kThreads, kMostItems (for each lane), and
 // kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
@@ -77,7 +77,7 @@ __device__ __forceinline__ void select_in(const Arrays& memory, const Job& job,
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     select_segments(const Arrays memory, const __grid_constant__ Job job) {
   __shared__ BatchStorage<WideKey, Position, kMostItems> storage[kThreads / kLanes];
-  for_each_batch<kLeastItems>(
+  for_each_batch(
       job.listed, storage, [&](const auto& batch) { select_in(memory, job, batch); },
       [&](u64 number) { return settles_empty(Row(memory, job, number), job); });
 }

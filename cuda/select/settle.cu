@@ -183,7 +183,6 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
       const u64 blocks = lesser<u64>(survey.parts_in(part.span), sizes.blocks_per_task.value);
       if (part.number >= blocks) return;
       settle_task(Task::of(memory, job, sizes, part, pick), job, sizes, part.number, blocks);
-      __syncthreads();
     });
   } else {
     const auto [task_number, block] = sizes.blocks_per_task.divide(blockIdx.x);

@@ -60,15 +60,7 @@ __device__ __forceinline__ void sort_tile(const Memory& memory, const Job& job,
 extern "C" __global__ void __launch_bounds__(Shape::kThreads, kBlocksPerSm)
     block_rows(const Memory memory, const Job job) {
   if constexpr (kTakesSegments) {
-    u32 place = blockIdx.x;
     job.listed.for_each_segment([&](u64, Span span) {
-      if (kPrefetch && threadIdx.x == Shape::kThreads - 1 &&
-          (place += gridDim.x) < job.listed.survey->count(job.listed.first)) {
-        const Span next = job.listed.offsets.span_of(
-            job.listed.survey->tables.lists[job.listed.first].entries[place]);
-        prefetch_to_l2(reinterpret_cast<const Key*>(memory.arrays[kKeys]) + next.start,
-                       next.length);
-      }
       auto up_to_end = job.rows;
       up_to_end.count = 1, up_to_end.length = span.start + span.length;
       sort_tile(memory, job, {up_to_end, 0, span.start});

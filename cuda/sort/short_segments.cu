@@ -1,6 +1,6 @@
 // Sorts short segments with the networks of short_rows.cu, and copies what is in no segment.
 //
-// Parameters: those of on_chip.cuh; Position; kThreads, kLeastItems and kMostItems (for each lane),
+// Parameters: those of on_chip.cuh; Position; kThreads, kMostItems (for each lane),
 // and kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
@@ -76,7 +76,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     short_segments(const Memory memory, const Job job) {
   __shared__ BatchStorage<Item, Position, kMostItems> storage[kThreads / kLanes];
   const auto arrays = bit_cast<Arrays>(memory);
-  for_each_batch<kLeastItems>(
+  for_each_batch(
       job.listed, storage, [&](const auto& batch) { sort_batch(arrays, job, batch); },
       [](u64) { return true; });
   copy_outside(arrays, job);

@@ -8,7 +8,6 @@ from cupyprims._core.specs import (
     LANES,
     RESERVED_SHARED_BYTES,
     DeviceFacts,
-    bits_within,
     ceil_div,
     kernel,
 )
@@ -130,7 +129,7 @@ class Batches(NamedTuple):
     ) -> tuple[dict[str, int], int]:
         """Returns the kernel's parameters and its blocks."""
         threads = tuning.BATCH_THREADS
-        shared_bytes = threads * (64 + (self.most_items + 1) * max(item_size, 4))
+        shared_bytes = threads * (80 + (self.most_items + 1) * max(item_size, 4))
         resident = device.resident_threads(
             self.most_items * self.registers + tuning.SPARE_BATCH_REGISTERS
         )
@@ -139,11 +138,9 @@ class Batches(NamedTuple):
         )
         shape = dict(
             kThreads=threads,
-            kLeastItems=self.most_items
-            >> 2 * (bits_within(self.most_items // tuning.LEAST_BATCH_ITEMS) // 2),
             kMostItems=self.most_items,
             kBlocksPerSm=per_sm,
-            kQuarterUpTo=tuning.PREFETCH,
+            kSplit=tuning.SPLIT,
         )
         lanes = segments.total + segments.size // (self.most_items // 2)
         return shape, striding_blocks(device, per_sm, shared_bytes, ceil_div(lanes, threads))

@@ -30,9 +30,8 @@ SURVEY_THREADS = 256
 SURVEY_ITEMS = 4
 BATCH_THREADS = 128
 BATCH_ITEMS = {1: 32, 2: 16, 3: 16}
-LEAST_BATCH_ITEMS = 2
 SPARE_BATCH_REGISTERS = 64
-PREFETCH = 99
+SPLIT = 2
 
 # From this many rows on, less a tile, their numbers need 64 bits. Tests lower it.
 NARROW_COUNT_LIMIT = (1 << 31) - (1 << 16)

@@ -77,10 +77,9 @@ BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 MOST_BLOCK_THREADS = 1024
 # The threads and the items of the blocks that sort few rows. Longer rows take the usual blocks.
 FEW_ROWS_TILES = ((32, 4), (256, 4), (512, 8))
-PREFETCH = 0
 LONGEST_BATCHED = {1: 256, 2: 512, 4: 1024, 8: 1024}
 # The items for each thread of the blocks that sort segments, by their capacity.
-SEGMENT_BLOCKS = {1024: 16, 2048: 16, 4096: 16, 8192: 32, 16384: 32, 32768: 32}
+SEGMENT_BLOCKS = {1024: 16, 1536: 24, 2048: 32, 3072: 24, 4096: 32, 8192: 32, 16384: 32, 32768: 32}
 # 16 columns of float16 fill their sectors, but in step they are up to 7% slower than 8.
 MOST_GROUPS = 8
 

@@ -82,8 +82,14 @@ def test_after_precompile_calls_compile_nothing():
 
 
 @pytest.mark.slow
-def test_there_are_at_most_2701_common_kernels():
-    assert len(_setup.common_kernels(DEVICES["sm_90"], FORMATS)) <= 2701
+def test_there_are_at_most_2700_common_kernels_and_a_few_samples():
+    """The samples are for the import, which compiles every file."""
+    everything = _setup.common_kernels(DEVICES["sm_90"], FORMATS)
+    samples = [
+        x for x in everything if re.search("filter/|label/|segments|_tiles|survey|take_top", x.path)
+    ]
+    assert len(everything) - len(samples) <= 2700
+    assert len(samples) <= 20
 
 
 def test_precompile_refuses_an_unsupported_dtype():

@@ -25,6 +25,7 @@ from tests.border.test_plan import launch_of, padded
 from tests.elementwise import test_header as test_float4
 from tests.filter.test_plan import plan_of
 from tests.samples import DEVICES, DTYPES, every_border, over
+from tests.segmented.test_plan import plans as segment_plans
 from tests.sort import test_block_radix_sort
 
 pytestmark = pytest.mark.slow
@@ -256,3 +257,17 @@ def test_float4_compiles_as_users_would(major, architecture):
     log = nvrtc.compile_source(library_of(major), source, architecture, ("--std=c++17",))[1]
     assert f"for '{architecture}'" in log
     assert "warning" not in log, log
+
+
+@pytest.mark.parametrize(
+    ("major", "architecture", "dtype"),
+    [(12, "sm_75", "u1"), (13, "sm_90", "f4"), (13, "sm_120", "f8")],
+)
+def test_segments_compile_and_keep_their_keys_in_registers(major, architecture, dtype):
+    """The blocks that stride over a list may spill a few addresses."""
+    plans = segment_plans(DEVICES[architecture], np.dtype(dtype), 1 << 26, 1 << 20)
+    for kernel in {kernel.path: kernel for kernel in kernels_in(plans)}.values():
+        log = compile_log(kernel, major, architecture)
+        assert (
+            architecture != "sm_90" or int(re.search(r"(\d+) bytes stack frame", log)[1]) <= 48
+        ), kernel

@@ -11,7 +11,9 @@ from benchmarks import distributions
 from cupyprims._core import specs
 from tests import oracle, samples
 from tests.filter import test_kernels
+from tests.label import test_answers as test_regions
 from tests.reduce import test_header
+from tests.segmented import test_answers as test_segments
 from tests.sort import test_block_radix_sort, test_buckets
 
 pytestmark = [pytest.mark.emulator("it tests the emulator"), pytest.mark.usefixtures("small_tiles")]
@@ -37,6 +39,16 @@ GLOBAL_BARRIERS = [
 
 
 GROUP_BARRIERS_OF_BUCKETS = [("common/group.cuh", 1), ("common/group.cuh", 2)]
+FILES_FOR_SEGMENTS = (
+    "rows/survey.cu",
+    "rows/batch.cuh",
+    "reduce/segment_tiles.cu",
+    "reduce/join_tiles.cu",
+)
+BARRIERS_BETWEEN_SEGMENTS = [
+    ("sort/block_rows.cu", 1),
+    ("select/select_block.cu", 1),
+]
 
 
 def run_every_kernel():
@@ -85,7 +97,13 @@ def run_the_selections():
 def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)
     run = run_every_kernel
-    if (
+    if path.startswith("label/"):
+        request.getfixturevalue("small_regions")
+        run = test_regions.run_each_kernel
+    elif path in FILES_FOR_SEGMENTS or (path, occurrence) in BARRIERS_BETWEEN_SEGMENTS:
+        request.getfixturevalue("small_selection")
+        run = test_segments.run_each_kernel
+    elif (
         path.startswith(("sort/buckets/", "block/histogram.cuh"))
         or (path, occurrence) in GROUP_BARRIERS_OF_BUCKETS
     ):

@@ -10,7 +10,10 @@ from cupyprims._core import runtime, specs
 from tests import oracle, samples
 from tests.filter import checks as filters
 from tests.filter.test_kernels import run_each_kernel
+from tests.label import checks as regions
+from tests.label.test_answers import patches
 from tests.oracle import assert_same
+from tests.segmented import checks as segmented
 from tests.select import checks
 
 pytestmark = pytest.mark.every_kernel
@@ -70,6 +73,16 @@ def windows(name, shape, **window):
     return lambda dtype: filters.check(name, samples.tied(dtype, shape), **window)
 
 
+def segments(dtype):
+    offsets = segmented.offsets_of([3, 0, 12, 30, 100, 900, 3000, 10_000, 100_000] * 3)
+    segmented.check_everything(host := samples.tied(dtype, offsets[-1]), offsets)
+    segmented.check_top(host, offsets, 300)
+
+
+def labels(dtype):
+    regions.check(samples.tied(dtype, (300, 500)), patches(30, (300, 500)), [5, 0, 30, 9, 99])
+
+
 EVERY_WIDTH = ("u1", "f2", "f4", "i8")
 #: The files that a check must reach, the check, and its dtypes.
 CASES = [
@@ -96,6 +109,12 @@ CASES = [
     ("sorted_slabs", windows("median", (20, 40), size=191), ("u1", "f4")),
     ("separable", windows("maximum", (300, 500), size=(3, 21)), EVERY_WIDTH),
     ("chord_minima", windows("minimum", (200, 400), footprint=ball(19)), EVERY_WIDTH),
+    (
+        "survey short_segments select_segments take_top cut_tiles segment_tiles join_tiles",
+        segments,
+        EVERY_WIDTH,
+    ),
+    ("hash_index fold_regions place_regions group_regions write_regions", labels, EVERY_WIDTH),
     ("chunks", counts_of_bits, ("u1", "i8")),
 ]
 
@@ -126,7 +145,7 @@ def test_kernels(watch_plans, names, check, dtype):
 
 @pytest.mark.sanitize
 def test_small_tiles_reach_every_file(
-    watch_plans, small_strategies, small_selection, use_filter_kernel
+    watch_plans, small_strategies, small_regions, use_filter_kernel
 ):
     """This is what makes sure that `make test` runs each, on the emulator too."""
     plans, dtype = watch_plans(), np.dtype("f4")
@@ -145,5 +164,8 @@ def test_small_tiles_reach_every_file(
     borders(dtype, 300)
     counts_of_bits(dtype)
     run_each_kernel(use_filter_kernel)
+    segmented.check_extremes(host := samples.tied(dtype, 99), offsets := [0, 3, 99])
+    segmented.check_top(host, offsets, 30)
+    regions.check(host, patches(3, (99,)), [2, 1])
     reached = {launch.kernel.path for plan in plans for launch in plan.launches}
     assert {specs.SOURCE_ROOT / path for path in reached} == set(specs.SOURCE_ROOT.rglob("*.cu"))

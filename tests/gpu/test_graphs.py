@@ -43,6 +43,20 @@ def under_accel(a):
         return cupy.sort(a.reshape(100, -1).T, None)
 
 
+def in_segments(name, *more):
+    """The offsets follow the data, so a replay has other lengths than the capture."""
+
+    def call(a):
+        offsets = cupyprims.sort(cupyprims.argsort(a)[:20])
+        return getattr(cupyprims.segmented, name)(a, offsets, *more, validate=False)
+
+    return call
+
+
+def by_label(name):
+    return lambda a: getattr(cupyprims.ndimage, name)(a, a.view("u1")[: a.size], a.view("u1")[:9])
+
+
 CALLS = {
     "argmin": cupyprims.argmin,
     "one of several results": lambda a: cupyprims.minmax_with_indices(a).argmax,
@@ -66,6 +80,11 @@ CALLS = {
     "BorderWrap": lambda a: cupyprims.BorderWrap(a, value=a.view("i2")[0])[-5:],
     "median_filter": lambda a: cupyprims.ndimage.median_filter(a, footprint=[1, 1, 0] * 99),
     "maximum_filter": lambda a: cupyprims.ndimage.maximum_filter(a.reshape(500, -1), 99),
+    "segmented.argmax": in_segments("argmax"),
+    "segmented.argsort": in_segments("argsort"),
+    "segmented.quantile": in_segments("quantile", [0.2, 0.7]),
+    "ndimage.maximum": by_label("maximum"),
+    "ndimage.median": by_label("median"),
     "bitwise_count": lambda a: cupyprims.bitwise_count(a.view("u4"), cupy.empty(a.size, "i4")),
     "float4": lambda a: cupyprims.float4.add(cupyprims.float4.add(a.reshape(-1, 4), 1), 2),
     "accel": under_accel,
@@ -140,3 +159,21 @@ def test_an_out_that_would_need_a_check_is_refused_in_a_capture(stream, dtype):
     array, out = cupy.ones(3, dtype), cupy.empty((), "i1")
     with pytest.raises(TypeError, match="graph cannot wait"):
         captured(stream, lambda: cupyprims.max(array, out=out))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda a: cupyprims.segmented.max(a, a), RuntimeError, "pass validate=False"),
+        (
+            lambda a: cupyprims.segmented.max(a, [0, 1], validate=False),
+            TypeError,
+            "upload of offsets",
+        ),
+        (lambda a: cupyprims.ndimage.extrema(a, a), RuntimeError, "graph cannot wait"),
+    ],
+)
+def test_what_needs_the_host_is_refused_in_a_capture(stream, call, error, message):
+    array = cupy.arange(3)
+    with pytest.raises(error, match=message):
+        captured(stream, lambda: call(array))

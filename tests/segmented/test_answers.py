@@ -67,7 +67,9 @@ def ragged(dtype, lengths, values=samples.hard, first=3, after=2):
 
 def run_each_kernel():
     """For the tests that list the kernel files, or remove a barrier."""
-    host, offsets = ragged(F4, [2, 3] * 40 + [6, 12] * 9 + [40, 100, 300, 600] * 14, samples.tied)
+    host, offsets = ragged(
+        F4, [2, 3] * 40 + [6, 12] * 9 + [40, 600] * 8 + [70, 260] * 52, samples.tied
+    )
     host[::3] = draw(np, F4, host[::3].size, "plain")
     checks.check_everything(host, offsets)
     checks.check_top(host, offsets, 30)

@@ -60,7 +60,7 @@ struct Finish {
   // learns goes through shared memory: in registers it would slow the usual path by a tenth.
   __device__ __forceinline__ void cut_piece(Bucket& bucket) const {
     const Oversized oversized{memory, job, io, bucket, shared.oversized};
-    const Span piece = oversized.next_piece(Sorter(shared.sorter, 0).staged());
+    const BucketSpan piece = oversized.next_piece(Sorter(shared.sorter, 0).staged());
     __syncthreads();
     if (draws()) {
       shared.next = bucket;

@@ -35,7 +35,7 @@ __device__ __forceinline__ u32 count_leading(u32 size, Test passes) {
   return count;
 }
 
-struct Span {
+struct BucketSpan {
   u32 start, size;
 
   __device__ __forceinline__ u32 end() const { return start + size; }
@@ -60,7 +60,7 @@ struct BucketState {
   u32 buckets, oversized_buckets;  // the lengths of the two lists
   u32 parks_pivots;                // see stable_partition.cu
   u32 tickets[kMostBucketPasses], bucket_tickets;
-  Span groups[kMostGroups];  // of the only row
+  BucketSpan groups[kMostGroups];  // of the only row
   u32 group_cursors[kMostGroups];
 
   __device__ __forceinline__ bool has_only_pivots() const { return !(buckets | oversized_buckets); }

@@ -123,7 +123,7 @@ struct RowLayout {
   }
 
   // `packed` is where the bucket would lie if there were no pivots.
-  __device__ __forceinline__ void lay_out_bucket(u32 number, Span packed, u32 listed_size,
+  __device__ __forceinline__ void lay_out_bucket(u32 number, BucketSpan packed, u32 listed_size,
                                                  u32 entry) const {
     const u32 result_start = packed.start + pivot_keys_below(number);
     const u32 start = job.finishes_in_place ? result_start : packed.start;

@@ -37,7 +37,7 @@ struct OversizedBucket {
   const Group<kThreads> self = block_on_a_rare_path<kThreads>();
 
   // Stages the next piece, and returns its place in the results. It is empty if none is left.
-  __device__ __forceinline__ Span next_piece(BucketIo::Buffer staged) const {
+  __device__ __forceinline__ BucketSpan next_piece(BucketIo::Buffer staged) const {
     const u32 full_share = kSamples * (kCapacity * 4 / 5) / bucket.size;
     auto [done, least] = storage.progress;
     if (done == 0) {
@@ -47,7 +47,7 @@ struct OversizedBucket {
     while (done < bucket.size) {
       const u32 first_sample =
           count_leading(kSamples, [&, least = least](u32 i) { return storage.sample[i] < least; });
-      Span piece{bucket.result_start + done};
+      BucketSpan piece{bucket.result_start + done};
       Key greatest = kAllOnes<Key>;
       for (u32 share = bucket.size - done > kCapacity ? full_share : kSamples;; share /= 2) {
         greatest = narrow(least, greatest, first_sample + share, share == 0);

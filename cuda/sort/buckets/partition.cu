@@ -51,7 +51,8 @@ struct Partition {
   __device__ __forceinline__ void run() {
     Tile &tile = shared.tile, &next = shared.next;
     if constexpr (!kIsFirst) {
-      shared.groups.cut(threadIdx.x < kMostParts ? memory.state->groups[threadIdx.x] : Span{});
+      shared.groups.cut(threadIdx.x < kMostParts ? memory.state->groups[threadIdx.x]
+                                                 : BucketSpan{});
     }
     find(blockIdx.x, next);
     __syncthreads();

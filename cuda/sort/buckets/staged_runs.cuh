@@ -26,7 +26,7 @@ class StagedRuns {
     if (threadIdx.x == 0) runs_before_stretch_[0] = 0;
   }
 
-  __device__ __forceinline__ void mark(u32 run, Span slots) {
+  __device__ __forceinline__ void mark(u32 run, BucketSpan slots) {
     atomicOr(&words_[slots.start / kLanes].marks, 1u << slots.start % kLanes);
 #pragma unroll 1
     for (u32 i = slots.start / kStretch + 1; i <= slots.end() / kStretch; ++i) {
@@ -49,7 +49,8 @@ class StagedRuns {
   // Calls `send(position, prepare(slot, opens_a_run))` for each of these slots. It prepares a batch
   // at a time, because a store holds back every load behind it.
   template <class Prepare, class Send>
-  __device__ __forceinline__ void for_each_slot(Span slots, Prepare prepare, Send send) const {
+  __device__ __forceinline__ void for_each_slot(BucketSpan slots, Prepare prepare,
+                                                Send send) const {
     u32 first = slots.start + threadIdx.x;
     const u32 own_bit = 1 << first % kLanes, bits_so_far = 2 * own_bit - 1, end = slots.end();
     const Word* words = words_ + first / kLanes;

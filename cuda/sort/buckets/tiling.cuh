@@ -7,7 +7,7 @@
 namespace cupyprims::detail {
 
 struct Tile {
-  Span span;  // empty if no tile is left
+  BucketSpan span;  // empty if no tile is left
   u32 number, source;
 };
 
@@ -17,7 +17,7 @@ class Tiling {
   static_assert(kSources <= kThreads && kTileSize % kLanes == 0);
 
  public:
-  __device__ __forceinline__ void cut(Span source) {
+  __device__ __forceinline__ void cut(BucketSpan source) {
     const u32 tiles = source.size ? (source.end() - 1 - first_cut(source)) / kTileSize + 1 : 0;
     const auto [before, total] = Group<kThreads>{threadIdx.x}.exclusive_sum(tiles, warp_sums_);
     if (threadIdx.x < kSources) sources_[threadIdx.x] = {source, total - before - tiles, tiles};
@@ -38,12 +38,12 @@ class Tiling {
 
  private:
   struct alignas(16) Source {
-    Span span;
+    BucketSpan span;
     u32 tiles_after, tiles;
   };
 
   // Cuts fall between whole lines of the cache.
-  static __device__ __forceinline__ u32 first_cut(Span span) {
+  static __device__ __forceinline__ u32 first_cut(BucketSpan span) {
     return span.start / kLanes * kLanes;
   }
 

@@ -195,5 +195,4 @@ def in_block(tiling: Tiling, threads: int, items: int, least_length: int) -> Lau
     per_sm = min(threads_per_sm // (groups * threads), device.blocks_per_sm)
     shape = dict(kGroups=groups, kGroupThreads=threads, kItems=items, kLeastLength=least_length)
     shape["kBlocksPerSm"] = per_sm
-    shape["kPrefetch"] = tuning.PREFETCH
     return tiling.launch("block_rows", groups, groups * threads, shared_bytes(groups), **shape)
