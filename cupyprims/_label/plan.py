@@ -106,7 +106,7 @@ def plan_extremes(
 
 
 def plan_grouping(device: DeviceFacts, request: Request, size: int, count: int) -> Plan:
-    """Its own values are the addresses of the slots' offsets, which are zero, and of their elements.
+    """Its own values are the addresses of the slots' offsets, the first zero, and of the groups.
 
     Its notes are the bytes of its scratch memory, which `plan_medians` needs as it leaves them.
     """

@@ -139,7 +139,7 @@ def fitting_samples(problem: Problem, samples: int) -> int:
 
 
 def candidate_share(samples: int) -> float:
-    """Candidates need room for the widest bracket, which is the median's, and for chance besides."""
+    """Candidates need room for the widest bracket, which is the median's, and for chance too."""
     spanned = tuning.DEVIATIONS * math.sqrt(samples) + 6
     return min((spanned + tuning.DEVIATIONS * math.sqrt(spanned)) / samples, 1.0)
 

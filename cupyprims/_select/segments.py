@@ -1,4 +1,4 @@
-"""Plans a selection in segments, in which each goes to the regime that a row of its length would."""
+"""Plans a selection in segments. Each goes to the regime that a row of its length would."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Plans a sort of segments, in which each goes to the regime that a row of its length would."""
+"""Plans a sort of segments. Each goes to the regime that a row of its length would."""
 
 from typing import Any
 
