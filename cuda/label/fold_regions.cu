@@ -32,7 +32,7 @@ struct Chunk {
 
 struct Run {
   Label label;
-  Position length;
+  Position length;  // unless it counts, this only tells whether the run has begun
   Key keys[kSides];
   Position positions[kSides];
 
@@ -43,6 +43,14 @@ struct Run {
       if (length == 0 || key < keys[side]) keys[side] = key, positions[side] = position;
     }
     length = kCounts ? length + 1 : 1;
+  }
+
+  __device__ __forceinline__ bool has_won(const Memory& memory, u32 slot, int side) const {
+    return Key(~keys[side]) == __ldg(memory.keys + slot * kSides + side);
+  }
+
+  __device__ __forceinline__ Word word(int side) const {
+    return kCounts ? Word(length) : kFindsKeys ? Word(~keys[side]) : Word(~positions[side]);
   }
 };
 
@@ -63,12 +71,8 @@ struct Cache {
     if (slot == kNoSlot) return;
 #pragma unroll
     for (int side = 0; side < kSides; ++side) {
-      if (kGoal == Goal::kPositions &&
-          Key(~run.keys[side]) != __ldg(memory.keys + slot * kSides + side))
-        continue;
-      const Word word = kCounts      ? Word(run.length)
-                        : kFindsKeys ? Word(~run.keys[side])
-                                     : Word(~run.positions[side]);
+      if (kGoal == Goal::kPositions && !run.has_won(memory, slot, side)) continue;
+      const Word word = run.word(side);
       if (lines.claim(slot)) {
         fold(words[lines.line_of(slot)][side], word);
       } else {

@@ -45,6 +45,10 @@ def allocate_together(shape: tuple[int, ...], dtypes: Sequence[DType]) -> tuple[
     return several, range(memory.ptr, memory.ptr + size, 16)
 
 
+def address_of(a: Array | None) -> int:
+    return 0 if a is None else a.data.ptr
+
+
 def view_of(a: Array, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...]) -> Array:
     """Any view that starts at ``a``'s first element, made as `allocate` makes an array."""
     view = _new_array(ndarray)

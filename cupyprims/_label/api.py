@@ -1,6 +1,5 @@
 """The public functions for the statistics of labelled regions."""
 
-import math
 import struct
 from typing import Any, TypeAlias
 
@@ -159,9 +158,8 @@ def _with_positions(
 
 
 def _coordinates(flat: Any, shape: Shape) -> list[tuple[int, ...]]:
-    if not (shape and math.prod(shape)):
+    if not shape or 0 in shape:
         return [(0,) * len(shape)] * len(flat)
+    coordinates = numpy.stack(numpy.unravel_index(flat, shape), 1)
     # The tuples take most of a call's time, and this is the quickest way to make them.
-    return list(
-        struct.iter_unpack(f"{len(shape)}n", numpy.stack(numpy.unravel_index(flat, shape), 1))
-    )
+    return list(struct.iter_unpack(f"{len(shape)}n", coordinates.data))

@@ -1,7 +1,7 @@
 """Takes in a labelled array and an index, and finds the statistics of the regions."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import cupy
 import numpy
@@ -20,6 +20,13 @@ from cupyprims._select.ranks import mean_dtype
 _UINT64 = numpy.dtype(numpy.uint64)
 
 
+class _Index(NamedTuple):
+    shape: tuple[int, ...]
+    array: Array | None = None  # of 64 bits; without one, the labels count up from the first
+    first: int = 0
+    signs_differ: bool = False
+
+
 class Regions:
     """A checked call. ``shape`` is the array's, once it is broadcast against its labels."""
 
@@ -35,17 +42,15 @@ class Regions:
             )
         arrays.check_addressable(shape, 8)
         self.device, self.shape, self.size = device, shape, math.prod(shape)
-        self._index, first, self.result_shape, signs_differ = _take_index(index, labels.dtype)
-        self.count = math.prod(self.result_shape)
+        self._index = wanted = _take_index(index, labels.dtype)
+        self.result_shape, self.count = wanted.shape, math.prod(wanted.shape)
+        has_array = wanted.array is not None
         self._request = Request(
-            a.dtype, labels.dtype, self._index is not None, index is None, signs_differ
+            a.dtype, labels.dtype, has_array, index is None, wanted.signs_differ
         )
         self._elements, self._labels = _packed(a, shape), _packed(labels, shape)
-        self._given = (
-            self._labels.data.ptr,
-            0 if self._index is None else self._index.data.ptr,
-            (first % (1 << 64)).to_bytes(8, "little"),
-        )
+        first = (wanted.first % (1 << 64)).to_bytes(8, "little")
+        self._given = self._labels.data.ptr, arrays.address_of(wanted.array), first
 
     def extremes(
         self, finds_min: bool, finds_max: bool, finds_positions: bool
@@ -57,11 +62,7 @@ class Regions:
         if self.count:
             request = self._request, finds_min, finds_max, finds_positions
             _, launch = prepare(plan_extremes, self.device, request, self.size, self.count)
-            results = (
-                values[0].data.ptr,
-                values[-1].data.ptr,
-                0 if positions is None else positions.data.ptr,
-            )
+            results = map(arrays.address_of, (values[0], values[-1], positions))
             launch(self._elements.data.ptr, *self._given, *results)
         return values, positions
 
@@ -100,26 +101,18 @@ def _packed(a: Array, shape: tuple[int, ...]) -> Array:
     return a if a._c_contiguous and not a.data.ptr % PACK_BYTES else arrays.copy_of(a)
 
 
-def _take_index(index: Any, label_dtype: DType) -> tuple[Array | None, int, tuple[int, ...], bool]:
-    """Returns an array of 64-bit labels, or else None and the first of some that count up. Then
-    come the shape of the results, and ``Request.signs_differ``.
-    """
-    labels_are_huge = label_dtype == _UINT64
+def _take_index(index: Any, label_dtype: DType) -> _Index:
     if index is None:
-        return None, 1, (), False
+        return _Index((), first=1)
     if isinstance(index, int | numpy.integer | numpy.bool_):
-        label = int(index)
-        is_possible = label in dtypes.whole_numbers_in(label_dtype)
-        return None, label if is_possible else -1, (), not is_possible
+        if int(index) in dtypes.whole_numbers_in(label_dtype):
+            return _Index((), first=int(index))
+        return _Index((), first=-1, signs_differ=True)  # which no label matches
     if type(index) is range and index.step == 1 and 0 <= index.start <= index.stop <= INDEX_LIMIT:
-        return None, index.start, (len(index),), False
+        return _Index((len(index),), first=index.start)
     array = integers.on_device(index, "index", "biu")
     if array.size > INDEX_LIMIT:
         raise ValueError(f"index may name up to {INDEX_LIMIT} labels, not {array.size}")
-    signs_differ = (array.dtype == _UINT64) != labels_are_huge
-    return (
-        arrays.contiguous(array if array.itemsize == 8 else casts.cast(array, INT64)),
-        0,
-        array.shape,
-        signs_differ,
-    )
+    signs_differ = (array.dtype == _UINT64) != (label_dtype == _UINT64)
+    wide = arrays.contiguous(array if array.itemsize == 8 else casts.cast(array, INT64))
+    return _Index(array.shape, wide, signs_differ=signs_differ)

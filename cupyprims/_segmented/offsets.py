@@ -9,7 +9,7 @@ import cupy
 import numpy
 
 from cupyprims._core import arrays, casts, dtypes, graphs, integers
-from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.arrays import ArrayLike
 from cupyprims._core.dtypes import FORMATS, INT32
 from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.plans import Plan
@@ -147,7 +147,3 @@ class Ragged:
         raise ValueError(
             f"offsets must not fall, but offsets[{i}] is {offsets[i]} after {offsets[i - 1]}"
         )
-
-
-def address_of(array: Array | None) -> int:
-    return 0 if array is None else array.data.ptr

@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 from cupyprims._core import arrays, scalars
-from cupyprims._core.arrays import Array, allocate
+from cupyprims._core.arrays import Array, address_of, allocate
 from cupyprims._core.dtypes import FORMATS, INT32, INT64, DType
 from cupyprims._core.launcher import Launcher
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN
 from cupyprims._reduce.segments import plan_extremes
 from cupyprims._results import ValuesIndices
 from cupyprims._rows.layout import count_size_for
-from cupyprims._segmented.offsets import Ragged, address_of
+from cupyprims._segmented.offsets import Ragged
 from cupyprims._select import segments as selection
 from cupyprims._select import tuning
 from cupyprims._select.problem import PICK, Goal, Request

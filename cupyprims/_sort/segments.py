@@ -4,7 +4,7 @@ from typing import Any
 
 from cupyprims._core.dtypes import Format, unsigned
 from cupyprims._core.layout import Axis
-from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
+from cupyprims._core.plans import Given, Launch, Plan, Pointer
 from cupyprims._core.specs import DeviceFacts, registers_for
 from cupyprims._rows.layout import Rows, count_size_for
 from cupyprims._rows.segments import Batches, Lists, Segments, first_plan, striding_blocks
@@ -35,13 +35,7 @@ def plan_sort(
     lists = Lists(batches.lengths, tuple(blocks), digits.segment_tile(device, request, size).size)
 
     if number == 0:
-        scratch = Scratch()
-        return Plan(
-            tuple(
-                digits.segment_passes(device, request, segments, lists.beyond[0], _GIVEN, scratch)
-            ),
-            scratch,
-        )
+        return digits.plan_segments(device, request, segments, lists.beyond[0], _GIVEN)
     if number is not None:
         threads, items = blocks[lists.capacities[-number]]
         tiling, beyond = tiling._replace(listed=segments.listed(number)), lists.beyond[number]

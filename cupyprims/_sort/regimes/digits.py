@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cupyprims._core.dtypes import unsigned
 from cupyprims._core.layout import divisor
-from cupyprims._core.plans import InScratch, Launch, Pointer, Scratch, Struct, as_signed
+from cupyprims._core.plans import InScratch, Launch, Plan, Pointer, Scratch, Struct, as_signed
 from cupyprims._core.specs import (
     LANES,
     RESERVED_SHARED_BYTES,
@@ -66,20 +66,19 @@ def segment_tile(device: DeviceFacts, request: Request, size: int) -> TileShape:
     return _tile_shape(device, _short_tile(record), record, _offset_size(size))
 
 
-def segment_passes(
+def plan_segments(
     device: DeviceFacts,
     request: Request,
     segments: Segments,
     beyond: int,
     pointers: Sequence[Pointer],
-    scratch: Scratch,
-) -> list[Launch]:
+) -> Plan:
     """Sorts the segments beyond that length, which the survey has cut into `segment_tile`s."""
-    size = segments.size
+    size, scratch = segments.size, Scratch()
     tile = segment_tile(device, request, size)
     tiles = segments.most_parts(beyond, tile.size)
     work = _Work(segments.most_beyond(beyond), size, size, tile, tiles, SURVEY)
-    return _passes(device, request, work, pointers, scratch, scratch.bytes).launches
+    return Plan(tuple(_passes(device, request, work, pointers, scratch, 0).launches), scratch)
 
 
 class _Work(NamedTuple):
