@@ -176,6 +176,7 @@ __device__ __forceinline__ void for_each_batch(const Listed& listed,
   const u32 warp = value_of_lane(warp_id(), 0);
   auto& storage = storages[warp];
   Queue<Position> narrow{storage.queues[0]}, wide{storage.queues[1]};
+  const u32 stride = gridDim.x * blockDim.x;
   u64 first_lane = blockIdx.x * blockDim.x + warp * kLanes;
 
   for (u32 list = u32(listed.first); list <= listed.end; ++list) {
@@ -184,7 +185,8 @@ __device__ __forceinline__ void for_each_batch(const Listed& listed,
         value_of_lane(shift ? survey.counted[list] << shift : listed.offsets.segments, 0);
     for (;;) {
       for (; narrow.size < kLanes && wide.size < kLanes && first_lane < lanes;
-           first_lane += gridDim.x * blockDim.x) {
+           first_lane += stride) {
+        if (!shift && lane_id() == 0) listed.offsets.prefetch(first_lane + stride, kLanes);
         u64 number = first_lane + lane_id();
         const bool exists = number < lanes;
         if (exists && shift) number = survey.tables.lists[list].entries[number >> shift];
@@ -192,8 +194,8 @@ __device__ __forceinline__ void for_each_batch(const Listed& listed,
         const bool joins = exists && span.length <= kMostItems << shift &&
                            (span.length > 0 || !settles_empty(number));
         const ShortSegment<Position> segment{number, Position(span.start), u32(span.length)};
-        narrow.push(joins && segment.length <= kMostItems / kSplit, segment);
-        wide.push(joins && segment.length > kMostItems / kSplit, segment);
+        narrow.push(joins && segment.length <= kMostItems / 2, segment);
+        wide.push(joins && segment.length > kMostItems / 2, segment);
       }
       if (narrow.size + wide.size == 0) break;
       const auto segment = narrow.size > wide.size ? narrow.pop() : wide.pop();

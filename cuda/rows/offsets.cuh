@@ -4,7 +4,7 @@
 // need not wait for that, so no kernel may leave its arrays if they are bad.
 #pragma once
 
-#include "common/types.cuh"
+#include "common/ptx.cuh"
 
 namespace cupyprims::detail {
 
@@ -27,6 +27,12 @@ struct Offsets {
   __device__ __forceinline__ Span span_of(u64 segment) const {
     const u64 start = (*this)[segment];
     return {start, (*this)[segment + 1] - start};
+  }
+
+  __device__ __forceinline__ void prefetch(u64 first, u32 count) const {
+    const u32 shift = are_wide ? 3 : 2;
+    if (first + count > segments) return;
+    prefetch_to_l2(static_cast<const u8*>(array) + (first << shift), count << shift);
   }
 
   // `span_of` for the check. Beyond the last segment it gives an empty span at the last offset.

@@ -4,9 +4,8 @@
 // kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
-#include "select/statistics.cuh"
-
 #include "rows/batch.cuh"
+#include "select/statistics.cuh"
 
 namespace cupyprims::detail {
 

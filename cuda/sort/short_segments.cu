@@ -4,9 +4,8 @@
 // and kBlocksPerSm.
 #include "block/networks.cuh"
 #include "block/numbered_key.cuh"
-#include "sort/on_chip.cuh"
-
 #include "rows/batch.cuh"
+#include "sort/on_chip.cuh"
 
 namespace cupyprims::detail {
 

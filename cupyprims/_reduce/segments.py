@@ -25,7 +25,7 @@ def plan_extremes(
     extreme, or 0. Those of the second come after the values that all plans for segments take.
     """
     segments, sides, scratch = Segments(offset, size, total), finds_min + finds_max, Scratch()
-    threads, packs = tuning.SEGMENT_THREADS, tuning.SEGMENT_PACKS[element.size]
+    threads, packs = tuning.SEGMENT_THREADS, tuning.SEGMENT_PACKS
     tile_size = (threads * packs - 1) * (PACK_BYTES // element.size)
     tiles = (size + total) // tile_size + 1
     cuts = scratch.allot((tiles + 1) * _CUT_BYTES)

@@ -26,6 +26,7 @@ NOT_LISTED: Struct = dict(
 MOST_LISTS = 20
 _SURVEY_BYTES = 1024
 _PART_BYTES = 32
+_BATCH_BYTES_PER_LANE = 80  # the queues and the slices of `BatchStorage`
 
 
 class Segments(NamedTuple):
@@ -102,10 +103,15 @@ def first_plan(segments: Segments, lists: Lists, in_batches: Launch) -> Plan:
     return Plan((survey, in_batches), scratch, notes, pauses=True)
 
 
+def _that_fit(device: DeviceFacts, per_sm: int, shared_bytes: int) -> int:
+    return min(per_sm, device.shared_per_sm // (shared_bytes + RESERVED_SHARED_BYTES))
+
+
 def striding_blocks(device: DeviceFacts, per_sm: int, shared_bytes: int, most: int) -> int:
-    """Blocks that stride over a list of at ``most`` so many are no more than run at once."""
-    per_sm = min(per_sm, device.shared_per_sm // (shared_bytes + RESERVED_SHARED_BYTES))
-    return greater(lesser(most, device.multiprocessors * per_sm), 1)
+    """How many blocks stride over a list of up to ``most`` entries: no more than run at once."""
+    return greater(
+        lesser(most, device.multiprocessors * _that_fit(device, per_sm, shared_bytes)), 1
+    )
 
 
 class Batches(NamedTuple):
@@ -129,18 +135,9 @@ class Batches(NamedTuple):
     ) -> tuple[dict[str, int], int]:
         """Returns the kernel's parameters and its blocks."""
         threads = tuning.BATCH_THREADS
-        shared_bytes = threads * (80 + (self.most_items + 1) * max(item_size, 4))
-        resident = device.resident_threads(
-            self.most_items * self.registers + tuning.SPARE_BATCH_REGISTERS
-        )
-        per_sm = min(
-            resident // threads, device.shared_per_sm // (shared_bytes + RESERVED_SHARED_BYTES)
-        )
-        shape = dict(
-            kThreads=threads,
-            kMostItems=self.most_items,
-            kBlocksPerSm=per_sm,
-            kSplit=tuning.SPLIT,
-        )
+        shared_bytes = threads * (_BATCH_BYTES_PER_LANE + (self.most_items + 1) * max(item_size, 4))
+        registers = self.most_items * self.registers + tuning.SPARE_BATCH_REGISTERS
+        per_sm = _that_fit(device, device.resident_threads(registers) // threads, shared_bytes)
+        shape = dict(kThreads=threads, kMostItems=self.most_items, kBlocksPerSm=per_sm)
         lanes = segments.total + segments.size // (self.most_items // 2)
         return shape, striding_blocks(device, per_sm, shared_bytes, ceil_div(lanes, threads))

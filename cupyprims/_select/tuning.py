@@ -66,10 +66,13 @@ LEAST_PART_SIZE = 1 << 13  # 8 times as many cost up to 7%
 
 PICK_THREADS = 128
 
-# Segments.
-LONGEST_BATCHED = {False: 256, True: 128}  # by whether the goal is the top k
-# The threads of each block, by the registers' worth of keys that it holds.
+# The longest segment for a network, by whether the goal is the top k. Half or twice that costs up
+# to 38%.
+LONGEST_BATCHED = {False: 256, True: 128}
+# The threads of each block for segments, by the registers' worth of keys that it holds. Twice the
+# threads cost the first two 25%.
 SEGMENT_BLOCKS = {1024: 32, 4096: 128, 16384: 512, 49152: 1024}
+# These two are not tuned.
 SEGMENT_BRACKET_THREADS = 512
 TILES_IN_PART = 4
 
