@@ -1,8 +1,9 @@
 """Takes in an array and its offsets, and launches plans on them with the offsets checked."""
 
 import ctypes
+import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import cupy
@@ -116,16 +117,16 @@ class Ragged:
     ) -> None:
         """Launches a planner's `first_plan`, and then that of each list that may have segments."""
         (survey_bytes, beyond), first = self.prepare(planner, (request, None), *numbers)
-        if next_plans:
-            load_together(first, *next_plans)
-        survey, size = cupy.cuda.alloc(survey_bytes), self.array.size
-        has_list = self.launch(first, own, fill, survey.ptr, scratch=survey)
-        others = [
-            self.prepare(planner, (request, number), *numbers)[1]
-            for number, length in enumerate(beyond)
-            if (has_list[number] if has_list else size > length)
-        ]
-        load_together(*others)
+
+        def launchers_for(has_list: Iterable[Any]) -> list[Launcher]:
+            wanted = itertools.compress(range(len(beyond)), has_list)
+            return [self.prepare(planner, (request, number), *numbers)[1] for number in wanted]
+
+        others = [] if self.validates else launchers_for(self.array.size > x for x in beyond)
+        load_together(first, *others, *next_plans)
+        survey = cupy.cuda.alloc(survey_bytes)
+        if has_list := self.launch(first, own, fill, survey.ptr, scratch=survey):
+            load_together(*(others := launchers_for(has_list)))
         for launcher in others:
             self.launch(launcher, own, fill, survey.ptr)
 
