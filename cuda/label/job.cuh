@@ -28,7 +28,8 @@ using Key = Widened<Bits>;
 using Flip = Order::Flip;
 
 // The tables start at zero, and have an entry for each slot and side. They keep the complement of
-// the least key or position, so that zero loses. `is_present` tells a zero that won from none.
+// the least key or position, so that zero loses. Where the winner's complement is itself zero,
+// `is_present` shows that the region exists.
 struct Memory {
   const Bits* elements;  // contiguous, and aligned for packs, as the labels are
   const Label* labels;

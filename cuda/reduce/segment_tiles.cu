@@ -87,6 +87,7 @@ struct StagedTile {
     if (threadIdx.x == 0) bounds[0] = begin, bounds[marks + 1] = end;
 #pragma unroll 4
     for (u32 i = threadIdx.x + 1; i <= marks; i += kThreads) {
+      // Only a bad offset lies outside the tile.
       bounds[i] = u16(begin + lesser(u32(offsets[segment + i] - base) - begin, end - begin));
     }
   }
@@ -97,7 +98,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   extern __shared__ uint4 dynamic_shared[];
   const Cut cut = memory.cuts[blockIdx.x], next = memory.cuts[blockIdx.x + 1];
   const u64 marks = next.segment - cut.segment, elements = next.element - cut.element;
-  if (marks > kTileSize || elements > kTileSize - marks) return;
+  if (marks > kTileSize || elements > kTileSize - marks) return;  // the offsets are bad
   const StagedTile tile(memory, job, cut, next, dynamic_shared);
 
   const u32 lanes_for_mean = tile.end / ((tile.marks + 1) * kLaneShare);

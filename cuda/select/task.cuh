@@ -40,7 +40,8 @@ struct Memory : Arrays {
   Candidate* candidates;
 };
 
-// With segments, the first two are the most that a task has, and `tiles` are those of a part.
+// With segments, `sample_bits` is the most that a task takes, `capacity` is shared by all the tasks
+// of one pick, and `tiles` are those of one part.
 struct Sizes {
   u64 sample_bits;
   u64 capacity;                  // for candidates, in each task
@@ -91,8 +92,8 @@ __device__ __forceinline__ Divisor<u32>::Division without_pick(const Job& job, u
   return kMostPicks > 1 ? job.pick_count.divide(number) : Divisor<u32>::Division{number, 0};
 }
 
-// For segments: calls `visit(number, pick)` for the block's share of `count` things and their
-// picks.
+// For segments: calls `visit(number, pick)` for the block's share of `count` segments, parts or
+// tiles, each with every pick.
 template <class Visit>
 __device__ __forceinline__ void for_each_with_pick(const Job& job, u32 count, Visit visit) {
   for (u32 i = blockIdx.x; i < count * u32(job.pick_count.value); i += gridDim.x) {

@@ -42,7 +42,8 @@ class _Planner:
         return address
 
     def kernel(self, name: str, goal: str, dtype: str, sides: int, **shape: int) -> KernelSpec:
-        label = INT32 if name == "write_regions" else self.request.label_dtype  # it reads none
+        # The last kernel reads no labels, so one serves all their dtypes.
+        label = INT32 if name == "write_regions" else self.request.label_dtype
         types = dict(
             Dtype=dtype, Label=dtypes.integer(label), Position=unsigned(self.position_size)
         )
@@ -62,9 +63,8 @@ class _Planner:
         return [launch] if self.request.has_index_array else []
 
     def fold(self, goal: str, dtype: str, sides: int = 1) -> Launch:
-        threads = tuning.FOLD_THREADS
+        threads, items = tuning.FOLD_THREADS, tuning.FOLD_ITEMS
         per_sm = min(tuning.FOLD_BLOCKS_PER_SM, self.device.threads_per_sm // threads)
-        items = tuning.FOLD_ITEMS
         shape = dict(kThreads=threads, kItems=items, kLines=tuning.LINES, kBlocksPerSm=per_sm)
         blocks = lesser(ceil_div(self.size, threads * items), self.device.multiprocessors * per_sm)
         spec = self.kernel("fold_regions", goal, dtype, sides, **shape)
@@ -106,9 +106,10 @@ def plan_extremes(
 
 
 def plan_grouping(device: DeviceFacts, request: Request, size: int, count: int) -> Plan:
-    """Its own values are the addresses of the slots' offsets, the first zero, and of the groups.
+    """Its own values are the addresses of the slots' offsets and of the grouped elements. The
+    caller zeroes the first offset.
 
-    Its notes are the bytes of its scratch memory, which `plan_medians` needs as it leaves them.
+    Its notes are the size of its scratch memory, whose hash table `plan_medians` reads afterwards.
     """
     planner = _Planner(device, request, size, count)
     sizes, offsets = planner.allot(count * planner.position_size), Given(4)

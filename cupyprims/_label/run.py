@@ -42,7 +42,7 @@ class Regions:
             )
         arrays.check_addressable(shape, 8)
         self.device, self.shape, self.size = device, shape, math.prod(shape)
-        self._index = wanted = _take_index(index, labels.dtype)
+        self._index = wanted = _take_index(index, labels.dtype)  # held until the launches
         self.result_shape, self.count = wanted.shape, math.prod(wanted.shape)
         has_array = wanted.array is not None
         self._request = Request(
@@ -78,10 +78,8 @@ class Regions:
         )
         load_together(group, write)
         scratch = cupy.cuda.alloc(scratch_bytes)
-        offsets, grouped = (
-            allocate((self.count + 1,), INT64),
-            allocate((self.size,), self._request.dtype),
-        )
+        offsets = allocate((self.count + 1,), INT64)
+        grouped = allocate((self.size,), self._request.dtype)
         offsets.data.memset_async(0, 8)
         group(
             self._elements.data.ptr,

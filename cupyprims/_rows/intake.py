@@ -8,7 +8,6 @@ from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
 from cupyprims._core.runtime import current_device
 from cupyprims._core.specs import PACK_BYTES
-from cupyprims._rows.layout import count_size_for
 
 
 class Keys:
@@ -26,11 +25,6 @@ class Keys:
         else:
             self.shape, axis = a.shape, axis if type(axis) is int else as_axis(axis)
             self.axis = normalize_axis_index(axis, len(self.shape), "axis")
-
-    @property
-    def narrow_index_dtype(self) -> dtypes.DType:
-        """The narrowest dtype for indices that only our own kernels will read."""
-        return dtypes.INT32 if count_size_for(self.shape[self.axis]) == 4 else dtypes.INT64
 
     def readable(self, a: Array) -> Array:
         """Returns an array of the keys' size aligned, and either contiguous or of ``shape``."""

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from cupyprims._core import layout
-from cupyprims._core.dtypes import unsigned
+from cupyprims._core.dtypes import INT32, INT64, DType, unsigned
 from cupyprims._core.layout import Axis, Shape
 from cupyprims._core.plans import Struct
 from cupyprims._rows import tuning
@@ -75,6 +75,11 @@ def rows_of(shape: Shape, axis: int, strides: Sequence[Shape | None], sizes: Sha
 
 def count_size_for(count: int) -> int:
     return 4 if count < tuning.NARROW_COUNT_LIMIT else 8
+
+
+def narrow_index_dtype(length: int) -> DType:
+    """The narrowest dtype for indices that only our own kernels will read."""
+    return INT32 if count_size_for(length) == 4 else INT64
 
 
 def walk(is_across: bool, is_contiguous: bool) -> str:

@@ -32,7 +32,7 @@ BATCH_THREADS = 128  # 64 are as fast
 # The most items for a lane, by the registers that one takes. With 16, bare keys take up to 45%
 # longer. With 32, wider items gain at most 13%, and take several times as long to compile.
 BATCH_ITEMS = {1: 32, 2: 16, 3: 16}
-SPARE_BATCH_REGISTERS = 64  # 48 or 96 cost up to 15%
+SPARE_BATCH_REGISTERS = 64  # 48 or 96 cost up to 16%
 
 # From this many rows on, less a tile, their numbers need 64 bits. Tests lower it.
 NARROW_COUNT_LIMIT = (1 << 31) - (1 << 16)

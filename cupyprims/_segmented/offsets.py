@@ -40,14 +40,14 @@ _verdicts = _Verdicts()
 class Ragged:
     """A contiguous array and its offsets. Only the offsets' values are still to be checked."""
 
-    __slots__ = ("array", "device", "dtype", "format", "offsets", "total", "validates")
+    __slots__ = ("array", "device", "dtype", "format", "needs_check", "offsets", "total")
 
     def __init__(self, a: ArrayLike, name: str, offsets: Any, validate: bool) -> None:
         a, self.device = arrays.take_in(a, name)
         self.dtype, self.format = a.dtype, dtypes.real_format_of(a.dtype, name)
         if a.ndim != 1:
             raise ValueError(f"{name} must have one dimension, not the shape {a.shape}")
-        self.validates = bool(validate)
+        self.needs_check = bool(validate)  # until a launch has checked the offsets
         if validate and graphs.is_capturing(cupy.cuda.get_current_stream()):
             raise RuntimeError(
                 "a graph cannot wait for the check of the offsets; pass validate=False"
@@ -78,13 +78,13 @@ class Ragged:
         *more: int,
         **options: Any,
     ) -> bytes | None:
-        """``own`` are the plan's four values. The first plan of a call checks the offsets.
+        """``own`` are the plan's first four values; see `cupyprims._rows.segments` for the rest.
 
-        If the call validates, this returns whether each list has segments. The host waits for the
-        first kernel alone, and the plan's others keep the device busy meanwhile.
+        If the offsets still need their check, this waits for the plan's first kernel, which does
+        that, and returns whether each list has segments. The others keep the device busy meanwhile.
         """
         offsets = self.offsets.data.ptr
-        if not self.validates:
+        if not self.needs_check:
             launcher(*own, offsets, 0, fill, survey, *more, **options)
             return None
         if (verdict := _verdicts.by_device.get(self.device)) is None:
@@ -103,7 +103,7 @@ class Ragged:
         verdict.event.synchronize()
         if (found := verdict.bytes.raw)[0]:
             self._raise_for_first_bad()
-        self.validates = False
+        self.needs_check = False
         return found[1:]
 
     def launch_by_length(
@@ -122,7 +122,7 @@ class Ragged:
             wanted = itertools.compress(range(len(beyond)), has_list)
             return [self.prepare(planner, (request, number), *numbers)[1] for number in wanted]
 
-        others = [] if self.validates else launchers_for(self.array.size > x for x in beyond)
+        others = [] if self.needs_check else launchers_for(self.array.size > x for x in beyond)
         load_together(first, *others, *next_plans)
         survey = cupy.cuda.alloc(survey_bytes)
         if has_list := self.launch(first, own, fill, survey.ptr, scratch=survey):
@@ -130,9 +130,9 @@ class Ragged:
         for launcher in others:
             self.launch(launcher, own, fill, survey.ptr)
 
-    def check(self) -> None:
+    def check_on_host(self) -> None:
         """Validates in a call that has nothing to launch."""
-        if self.validates:
+        if self.needs_check:
             self._raise_for_first_bad()
 
     def _raise_for_first_bad(self) -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 from cupyprims._core import arrays, scalars
 from cupyprims._core.arrays import Array, address_of, allocate
-from cupyprims._core.dtypes import FORMATS, INT32, INT64, DType
+from cupyprims._core.dtypes import FORMATS, INT64, DType
 from cupyprims._core.launcher import Launcher
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN
 from cupyprims._reduce.segments import plan_extremes
 from cupyprims._results import ValuesIndices
-from cupyprims._rows.layout import count_size_for
+from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._segmented.offsets import Ragged
 from cupyprims._select import segments as selection
 from cupyprims._select import tuning
@@ -33,7 +33,7 @@ def extremes(ragged: Ragged, outputs: tuple[int, ...], ignore_nan: bool, fill: A
         [address_of(results.get(x)) for x in side] for side in ((MIN, ARGMIN), (MAX, ARGMAX))
     )
     finds_min, finds_max = outputs[0] in (MIN, ARGMIN), outputs[-1] in (MAX, ARGMAX)
-    request = ragged.format, finds_min, finds_max, bool(ignore_nan), ragged.validates
+    request = ragged.format, finds_min, finds_max, bool(ignore_nan), ragged.needs_check
     _, launcher = ragged.prepare(plan_extremes, request)
     own = ragged.array.data.ptr, *(least if finds_min else greatest), 0
     ragged.launch(launcher, own, bits, 0, *greatest)
@@ -65,9 +65,9 @@ def top(ragged: Ragged, k: int, descending: bool, fill: Any) -> ValuesIndices:
     found = ValuesIndices(allocate(shape, a.dtype), allocate(shape, INT64))
     request = Request(Goal.TOP, ragged.format, ragged.format, descending, wants_order=True)
     if 0 in shape:
-        ragged.check()
+        ragged.check_on_host()
     elif selection.sort_is_faster(request, a.size, ragged.total, k):
-        order_dtype = INT32 if count_size_for(a.size) == 4 else INT64
+        order_dtype = narrow_index_dtype(a.size)
         ordered = allocate(a.shape, a.dtype), allocate(a.shape, order_dtype)
         _, launcher = ragged.prepare(
             selection.plan_top_of_sorted, (a.itemsize, order_dtype.itemsize), k
@@ -88,7 +88,7 @@ def statistics(
     result, bits = allocate((count, ragged.total), dtype), fill_bits(fill, dtype)
     request = Request(goal, ragged.format, FORMATS[dtype])
     if not result.size:
-        ragged.check()
+        ragged.check_on_host()
     elif selection.sort_is_faster(request, a.size, ragged.total, count):
         # A launch takes only so many picks.
         batches = {i: picks[i : i + most] for i in range(0, count, most)}

@@ -173,11 +173,9 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     # The networks are too many, one for each length and k, so only float32 gets one.
     for shape in ((1 << 10,), (1 << 26,), *[(1 << 10, 25)] * (dtype == "f4")):
         yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), shape)
-    for goal, base, shift in itertools.product(Goal, (2, 3), range(8, 22)):
-        is_refused, length = (
-            goal is Goal.NANQUANTILES or (goal is Goal.QUANTILES and dtype.kind in "bc"),
-            base << shift,
-        )
+    goals = [goal for goal in Goal if goal is not Goal.NANQUANTILES]  # only segments have that
+    for goal, base, shift in itertools.product(goals, (2, 3), range(8, 22)):
+        is_refused, length = goal is Goal.QUANTILES and dtype.kind in "bc", base << shift
         if not is_refused and (goal is not Goal.NANMEDIAN or FORMATS[dtype].is_float):
             for shape, k in (((length,), 1), ((length,), length // 4), ((256, length + 1024), 1)):
                 yield from plans_along_last_axis(device, request_for(goal, dtype), shape, k)

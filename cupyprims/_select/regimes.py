@@ -190,7 +190,10 @@ def task_tables(
     tiles: int,
     blocks: int,
 ) -> tuple[Struct, Struct]:
-    """Returns ``Memory`` and ``Sizes`` of cuda/select/task.cuh."""
+    """Returns ``Memory`` and ``Sizes`` of cuda/select/task.cuh.
+
+    There is room for ``capacities`` times ``capacity`` candidates. ``blocks`` may settle each task.
+    """
     goal, key, *_ = problem.request
     blocks = greater(blocks, ceil_div(problem.rows.length, 1 << 31))  # a block counts in 32 bits
     # Each round of a search resolves the bits of one bin's number.
@@ -229,10 +232,8 @@ def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -
         threads //= 4
     bracket, sieve, settle = long_kernels(problem, threads)
 
-    tiles, settling = (
-        ceil_div(rows.length, sieve_tile(problem)),
-        tuning.SETTLE_BLOCKS_PER_SM * device.multiprocessors,
-    )
+    tiles = ceil_div(rows.length, sieve_tile(problem))
+    settling = tuning.SETTLE_BLOCKS_PER_SM * device.multiprocessors
     memory, sizes = task_tables(
         problem,
         pointers,

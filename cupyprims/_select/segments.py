@@ -73,19 +73,14 @@ def plan_selection(
     if number == 0:
         return _long_segments(problem, segments, lists)
     if number is not None:
-        problem, capacity = (
-            problem._replace(listed=segments.listed(number)),
-            lists.capacities[-number],
-        )
-        most = segments.most_beyond(lists.beyond[number])
+        problem = problem._replace(listed=segments.listed(number))
+        capacity, most = lists.capacities[-number], segments.most_beyond(lists.beyond[number])
         return Plan((_in_blocks(problem, blocks[capacity], capacity, most),))
 
     problem = problem._replace(listed=segments.listed(*lists.of_batches))
     shape, grid = batches.tiling(device, segments, key_size)
-    spec, arguments = (
-        problem.kernel("select_segments", **shape),
-        (dict(arrays=_GIVEN), problem.job()),
-    )
+    spec = problem.kernel("select_segments", **shape)
+    arguments = dict(arrays=_GIVEN), problem.job()
     return first_plan(segments, lists, Launch(spec, grid, shape["kThreads"], arguments))
 
 
@@ -101,10 +96,8 @@ def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
     device, scratch = problem.device, Scratch()
     tasks = segments.most_beyond(lists.beyond[0]) * problem.batch
     parts = segments.most_parts(lists.beyond[0], lists.part_size) * problem.batch
-    samples, threads = (
-        regimes.fitting_samples(problem, tuning.MOST_SAMPLES),
-        tuning.SEGMENT_BRACKET_THREADS,
-    )
+    samples = regimes.fitting_samples(problem, tuning.MOST_SAMPLES)
+    threads = tuning.SEGMENT_BRACKET_THREADS
     bracket, sieve, settle = regimes.long_kernels(problem, threads)
 
     # The fewest samples give the widest bracket.

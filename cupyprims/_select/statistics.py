@@ -208,12 +208,8 @@ def _statistics(
     if out is not None:
         outputs.check_out(out, shape, None)
         outputs.check_cast(within, out.dtype)
-    fits = out is not None and out.dtype == dtype and out._c_contiguous
-    result: Array = (
-        out
-        if fits and arrays.is_aligned(out) and not arrays.overlap(out, a)
-        else allocate(shape, dtype)
-    )
+    fits = out is not None and out.dtype == dtype and arrays.is_contiguous(out)
+    result: Array = out if fits and not arrays.overlap(out, a) else allocate(shape, dtype)
     if not length:
         result[...] = complex(numpy.nan, numpy.nan) if dtype.kind == "c" else numpy.nan
     elif result.size:

@@ -11,6 +11,7 @@ from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._rows.copies import plan_take
 from cupyprims._rows.intake import Keys
+from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._sort.plan import plan_sort
 from cupyprims._sort.problem import Request
 
@@ -42,7 +43,7 @@ def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: int = -1) -> Array:
 
     checked = Keys(first, "keys", axis)
     shape, axis, device = checked.shape, checked.axis, checked.device
-    order = allocate(shape, checked.narrow_index_dtype if others else INT64)
+    order = allocate(shape, narrow_index_dtype(shape[axis]) if others else INT64)
     first, *others = map(arrays.aligned, (first, *others))
 
     def sort_by(key: Array, strides: Any, **payload: Any) -> Launcher:

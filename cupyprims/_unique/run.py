@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 import cupy
 
-from cupyprims._core.arrays import Array, allocate
+from cupyprims._core.arrays import Array, address_of, allocate
 from cupyprims._core.dtypes import INT64
 from cupyprims._core.launcher import prepare
 from cupyprims._core.specs import ceil_div
 from cupyprims._rows.intake import Keys
+from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._sort.run import sort_into
 from cupyprims._unique.plan import TILE, plan_marking, plan_writing
 
@@ -38,7 +39,7 @@ def find_runs(
     keys, tiles = Keys(a, "ar", None), ceil_div(a.size, TILE)
     ordered = allocate(keys.shape, a.dtype)
     has_order = Output.INDEX in wanted or Output.INVERSE in wanted
-    order = allocate(keys.shape, keys.narrow_index_dtype) if has_order else None
+    order = allocate(keys.shape, narrow_index_dtype(a.size)) if has_order else None
     count = 0
     if tiles:
         _, marking = prepare(plan_marking, keys.device, (keys.format, nans), tiles)
@@ -58,7 +59,7 @@ def find_runs(
         for x in wanted
     }
     if tiles:
-        writing(*marks, *[0 if x is None else x.data.ptr for x in (order, *map(found.get, Output))])
+        writing(*marks, *map(address_of, (order, *map(found.get, Output))))
     if (bounds := found.get(Output.COUNTS)) is not None:
         found[Output.COUNTS] = cupy.subtract(bounds[1:], bounds[:-1])
     return count, found

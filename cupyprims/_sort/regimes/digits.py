@@ -308,7 +308,7 @@ def _buffers(
     # The last pass reads the odd buffer, so the even one can live in outputs that are wide enough,
     # or in a copy of the keys.
     lent: Struct = {}
-    # Narrower elements would lie among the results of other segments.
+    # A buffer narrower than the results would overwrite those of the shorter segments.
     holds = operator.eq if takes_segments else operator.ge
     if record.is_interleaved:
         widths = dict(keys=8, payloads=0)
