@@ -35,13 +35,30 @@ from cupyprims._reduce.api import (
     nanmin,
     ptp,
 )
-from cupyprims._results import KeysValues, MinMax, MinMaxIndices, ValuesIndices
+from cupyprims._results import (
+    KeysValues,
+    MinMax,
+    MinMaxIndices,
+    UniqueAll,
+    UniqueCounts,
+    UniqueInverse,
+    ValuesIndices,
+)
+from cupyprims._search.api import digitize, isin, searchsorted
 from cupyprims._select.api import argpartition, partition, top_k
-from cupyprims._select.statistics import median, nanmedian, percentile, quantile
+from cupyprims._select.statistics import (
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+)
 from cupyprims._setup import precompile, show_config
 from cupyprims._sort.api import argsort, sort, sort_by_key, sort_with_indices
 from cupyprims._sort.lexsort import lexsort
-from cupyprims._unique.api import unique
+from cupyprims._unique.api import unique, unique_all, unique_counts, unique_inverse, unique_values
+from cupyprims._unique.ranks import rankdata
 from cupyprims._version import __version__
 
 # Last, because it is built on the names above. It patches nothing until it is asked to.
@@ -53,6 +70,9 @@ __all__ = [
     "KeysValues",
     "MinMax",
     "MinMaxIndices",
+    "UniqueAll",
+    "UniqueCounts",
+    "UniqueInverse",
     "ValuesIndices",
     "__version__",
     "accel",
@@ -64,8 +84,10 @@ __all__ = [
     "argsort",
     "bitwise_count",
     "device_source",
+    "digitize",
     "float4",
     "intrinsics",
+    "isin",
     "lexsort",
     "max",
     "max_with_indices",
@@ -80,6 +102,8 @@ __all__ = [
     "nanmax",
     "nanmedian",
     "nanmin",
+    "nanpercentile",
+    "nanquantile",
     "ndimage",
     "pad",
     "partition",
@@ -87,6 +111,8 @@ __all__ = [
     "precompile",
     "ptp",
     "quantile",
+    "rankdata",
+    "searchsorted",
     "segmented",
     "show_config",
     "sort",
@@ -94,6 +120,10 @@ __all__ = [
     "sort_with_indices",
     "top_k",
     "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
 ]
 
 _setup.compile_at_import()

@@ -20,6 +20,7 @@ from cupyprims._elementwise import plan as elementwise_plan
 from cupyprims._filter import plan as filter_plan
 from cupyprims._label import plan as label_plan
 from cupyprims._reduce import plan as reduce_plan
+from cupyprims._search import plan as search_plan
 from cupyprims._segmented import plan as segmented_plan
 from cupyprims._select import plan as select_plan
 from cupyprims._sort import plan as sort_plan
@@ -31,6 +32,7 @@ _FAMILIES = (
     sort_plan,
     select_plan,
     unique_plan,
+    search_plan,
     border_plan,
     filter_plan,
     segmented_plan,

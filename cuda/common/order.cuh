@@ -26,6 +26,7 @@ struct Order : OrderFields {
   __device__ __forceinline__ Key encode(Key bits) const { return Map::encode(bits, Key(flip)); }
   __device__ __forceinline__ Key decode(Key key) const { return Map::decode(key, Key(flip)); }
   __device__ __forceinline__ Key merge_ties(Key key) const { return Map::merge_ties(key); }
+  __device__ __forceinline__ bool is_nan(Key key) const { return Map::is_nan(key); }
 };
 
 // This is `KeyMap` again, with its constants read from the fields.
@@ -40,10 +41,12 @@ struct Order<AnyReal<Key>> : OrderFields {
   }
 
   __device__ __forceinline__ Key merge_ties(Key key) const {
-    const Key first_zero = Key(magnitude - nans_per_sign), last_number = Key(~(2 * nans_per_sign));
+    const Key first_zero = Key(magnitude - nans_per_sign);
     if (key == first_zero) key = Key(first_zero + magnitude % 2);
-    return key > last_number ? kAllOnes<Key> : key;
+    return is_nan(key) ? kAllOnes<Key> : key;
   }
+
+  __device__ __forceinline__ bool is_nan(Key key) const { return key > Key(~(2 * nans_per_sign)); }
 
  private:
   __device__ __forceinline__ Key mirror_negative(Key bits) const {

@@ -5,11 +5,9 @@
 // table, which hash_index.cu fills.
 #pragma once
 
-#include "common/types.cuh"
+#include "block/lines.cuh"
 
 namespace cupyprims::detail {
-
-constexpr u32 kNoSlot = kAllOnes<u32>;
 
 struct Index {
   const u64* labels;  // sign-extended; null if they count up from `first`
@@ -52,20 +50,6 @@ class Slots {
   const Index& index_;
   const u64 first_;
   const bool has_gaps_;
-};
-
-// Atomics on one address in global memory queue up. So a block keeps its own entries for the slots
-// that it meets first, in lines of shared memory, and a frequent slot is nearly always among those.
-template <int kLines>
-struct Lines {
-  u32 owners[kLines];
-
-  static __device__ __forceinline__ u32 line_of(u32 slot) { return slot % kLines; }
-
-  __device__ __forceinline__ bool claim(u32 slot) {
-    const u32 owner = atomicCAS(&owners[line_of(slot)], kNoSlot, slot);
-    return owner == kNoSlot || owner == slot;
-  }
 };
 
 }  // namespace cupyprims::detail

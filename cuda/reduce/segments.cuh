@@ -7,7 +7,7 @@
 //
 // Bad offsets give wrong cuts, so each kernel clamps what it derives from them.
 //
-// Parameters: those of found.cuh; kTileSize.
+// Parameters: those of found.cuh; Index (unsigned); kTileSize.
 #pragma once
 
 #include "reduce/found.cuh"
@@ -23,7 +23,7 @@ struct Ends {
 struct Memory {
   const Bits* elements;
   Bits* values[2];  // for each side; null where there is none
-  i64* indices[2];
+  Index* indices[2];
   const Cut* cuts;
   Ends* ends;
 };
@@ -50,7 +50,7 @@ __device__ __forceinline__ void write_extremes(const Memory& memory, const Job& 
     const u64 position = found.sides[side].position();
     if (memory.indices[side]) {
       const bool is_none = span.length == 0 || (kNans == Nans::kLast && Order::is_nan(key));
-      memory.indices[side][segment] = is_none ? -1 : i64(position - span.start);
+      memory.indices[side][segment] = is_none ? kAllOnes<Index> : Index(position - span.start);
     }
     if (memory.values[side]) {
       memory.values[side][segment] = span.length == 0 ? Bits(job.fill)

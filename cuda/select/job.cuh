@@ -4,12 +4,13 @@
 // entries of a row are equal: ties need no cases of their own, however many there are.
 //
 // Parameters: Dtype and ResultDtype; kGoal; Count and kRank (see Rows); Position (holds the length
-// of a row); kMostPicks; kTakesSegments.
+// of a row); Index (of the results); kMostPicks; kTakesFractions; kTakesSegments.
 #pragma once
 
 #include "block/tile.cuh"
 #include "common/order.cuh"
 #include "rows/survey.cuh"
+#include "select/pairs.cuh"
 
 namespace cupyprims::detail {
 
@@ -26,6 +27,7 @@ using Key = Map::Key;
 using WideKey = Widened<Key>;
 using Entry = Choose<sizeof(Key) + sizeof(Position) <= 8, u64, u128>;
 
+constexpr int kKeysInWord = sizeof(Key) < 4 ? 4 / sizeof(Key) : 1;
 constexpr bool kIsPartition = kGoal == Goal::kPartition || kGoal == Goal::kArgpartition;
 constexpr bool kIsStatistic = kGoal != Goal::kTop && !kIsPartition;
 constexpr bool kIsQuantile = kGoal == Goal::kQuantiles || kGoal == Goal::kNanQuantiles;
@@ -57,13 +59,14 @@ struct Pick {
   __device__ __forceinline__ bool needs_next() const { return weight != 0; }
 };
 
-// A quantile whose pick the host cannot work out, because it does not know the length.
+// A quantile whose pick the device works out: the host does not know how many elements count, or
+// would be slow with so many quantiles.
 struct Fraction {
   double q;
   u64 method;  // see picks.cuh
 };
 
-using Wanted = Choose<kTakesSegments && kIsQuantile, Fraction, Pick>;
+using Wanted = Choose<kTakesFractions, Fraction, Pick>;
 
 enum Array { kKeys, kValues, kIndices, kArrays };
 
@@ -105,6 +108,14 @@ class Row {
     return kGoal == Goal::kTop ? order().merge_ties(key) : key;
   }
 
+  // `key_of` for a word of narrow elements.
+  template <class AnyDtype = Dtype>
+  __device__ __forceinline__ u32 keys_in_word(u32 word) const {
+    if constexpr (sizeof(typename AnyDtype::Key) < 4)
+      return encode_word<kGoal == Goal::kTop>(Order<AnyDtype>(order()), word);
+    return word;
+  }
+
   __device__ __forceinline__ Entry entry_at(Key bits, Position position) const {
     return entry_of(key_of(bits), position);
   }
@@ -112,24 +123,24 @@ class Row {
   __device__ __forceinline__ Key bits_of(WideKey key) const { return order().decode(Key(key)); }
 
   template <class T = Key>
-  __device__ __forceinline__ T& value(Position slot) const {
+  __device__ __forceinline__ T& value(u64 slot) const {
     return element<T>(values_, kValues, slot);
   }
 
-  __device__ __forceinline__ u64& index(Position slot) const {
-    return element<u64>(indices_, kIndices, slot);
+  __device__ __forceinline__ Index& index(Position slot) const {
+    return element<Index>(indices_, kIndices, slot);
   }
 
   // Writes an element of the top k or of a partition.
   __device__ __forceinline__ void write(Position slot, Entry entry) const {
     if constexpr (kGoal == Goal::kTop) value(slot) = canonical(Dtype(), keys[Position(entry)]);
     if constexpr (kGoal == Goal::kPartition) value(slot) = bits_of(key_in(entry));
-    if constexpr (kHasIndices) index(slot) = Position(entry);
+    if constexpr (kHasIndices) index(slot) = Index(Position(entry));
   }
 
   __device__ __forceinline__ void write_missing(Position slot) const {
     value(slot) = Key(job_.fill);
-    index(slot) = kAllOnes<u64>;
+    index(slot) = kAllOnes<Index>;
   }
 
  private:
@@ -145,7 +156,7 @@ class Row {
   }
 
   template <class T>
-  __device__ __forceinline__ T& element(u8* first, Array array, Position slot) const {
+  __device__ __forceinline__ T& element(u8* first, Array array, u64 slot) const {
     if constexpr (kIsPartition) return reinterpret_cast<T*>(first)[slot];
     return *reinterpret_cast<T*>(first + slot * job_.rows.steps[array]);
   }

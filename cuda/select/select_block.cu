@@ -35,11 +35,13 @@ __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow
                                                  Cursors& cursors) {
   __shared__ Entry top[kMostSorted];
   const auto gather_up_to = [&](Entry last, Position& cursor) {
-    staged.for_each([&](WideKey key, u32 index) {
-      if (entry_of(key, index) > last) return;
-      const Position slot = atomicAdd(&cursor, Position(1));
-      if (slot < kMostSorted) top[slot] = entry_of(key, index);
-    });
+    staged.for_each(
+        [&](WideKey key, u32 index) {
+          if (entry_of(key, index) > last) return;
+          const Position slot = atomicAdd(&cursor, Position(1));
+          if (slot < kMostSorted) top[slot] = entry_of(key, index);
+        },
+        key_in(last));
     __syncthreads();
     return u32(cursor);
   };
@@ -66,8 +68,9 @@ __device__ __forceinline__ void select_in(const Row& row, const Job& job) {
   if (threadIdx.x == 0) cursors = {};
 
   if (threadIdx.x == 0) prefetch_to_l2(row.keys, row.length);
-  const StagedRow staged(row, row.length, searcher, dynamic_shared,
-                         [&](u64 position) { return __ldg(row.keys + position); });
+  const StagedRow staged(
+      row, row.length, searcher, dynamic_shared,
+      [&](u64 position) { return __ldg(row.keys + position); }, true);
   const u32 rank = pick_among(job.picks[0], row.length).rank;
   if constexpr (kIsStatistic) {
     write_statistics(row, staged, job);

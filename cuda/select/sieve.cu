@@ -5,20 +5,41 @@
 //
 // Parameters: those of job.cuh; kThreads, kItems and kBlocksPerSm.
 #include "select/picks.cuh"
+#include "select/split_words.cuh"
 #include "select/task.cuh"
 
 namespace cupyprims::detail {
 
+constexpr bool kTakesWords = kKeysInWord > 1 && !kIsPartition;
+
 __device__ __forceinline__ void sieve_tile(const Task& task, const Job& job, u32 tile) {
   const Row& row = task.row;
-  const auto entries = source_of<kThreads, kItems>(
+  auto entries = source_of<kThreads, kItems>(
       row.keys, row.length, [&](Key bits, u64 position) { return row.entry_at(bits, position); });
-  if (kTakesSegments && tile * entries.kTile >= row.length) return;
+  constexpr u64 kTile = kTakesWords ? WordStripe::kTile : kThreads * kItems;
+  u64 start = tile * kTile;
+  if (kTakesSegments && start >= row.length) return;
+
+  Progress& progress = task.progress;
   const Position rank = pick_among(job.picks[task.pick], row.length).rank;
-  split(row, entries, tile * entries.kTile, task.progress.bracket, rank, task.progress.sieved, {},
-        [&](Position slot, Entry entry) {
-          if (slot < Position(task.capacity)) task.candidates[slot] = candidate_of(entry);
-        });
+  const auto keep = [&](Position slot, Entry entry) {
+    if (slot < Position(task.capacity)) task.candidates[slot] = candidate_of(entry);
+  };
+  if constexpr (!kTakesWords) {
+    split(row, entries, start, progress.bracket, rank, progress.sieved, {}, keep);
+  } else {
+    // Tiles move back to start on a word, which cuts the first short and lengthens the last.
+    const u32 lead = Pack<Key>::misalignment(row.keys) % kKeysInWord;
+    if (start + kTile < row.length) entries.count = start + kTile - lead;
+    if (tile > 0) start -= lead;
+    const bool is_whole = entries.count - start == kTile && (tile > 0 || lead == 0);
+    if (is_whole && split_words(row, entries, start, progress.bracket, rank, progress.sieved, keep))
+      return;
+#pragma unroll 1
+    for (; start < entries.count; start += entries.kTile) {
+      split(row, entries, start, progress.bracket, rank, progress.sieved, {}, keep);
+    }
+  }
 }
 
 // The blocks that sieve one tile for different picks are neighbours, so all but the first find it

@@ -56,6 +56,21 @@ __device__ __forceinline__ void give_slots(u32 members, Position next, Write wri
   }
 }
 
+// But for those of a partition, the sides tend to be sparse. So `entry_at(i)` reads their entries
+// again, from the cache.
+template <class Keep, class EntryAt>
+__device__ __forceinline__ void write_sparse_sides(const Row& row, const u32 (&members)[kSides],
+                                                   Cursors starts, Cursors done, Position rank,
+                                                   Keep keep, EntryAt entry_at) {
+  if constexpr (kGoal == Goal::kTop) {
+    give_slots(members[kBelow], done.of[kBelow] + starts.of[kBelow], [&](Position slot, int i) {
+      if (slot <= rank) row.write(slot, entry_at(i));  // a wrong bracket has more
+    });
+  }
+  give_slots(members[kInside], starts.of[kInside],
+             [&](Position slot, int i) { keep(slot, entry_at(i)); });
+}
+
 // Writes a tile's entries outside the bracket to their end of the results, after those that are
 // `done`, and calls `keep(slot, entry)` for the others.
 template <class Elements, class Keep>
@@ -87,14 +102,8 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
       if (is_below || is_above) row.write(slot, entry_at(i));
     }
   }
-  // The other sides tend to be sparse, so their entries are read again, from the cache.
-  if constexpr (kGoal == Goal::kTop) {
-    give_slots(members[kBelow], done.of[kBelow] + starts.of[kBelow], [&](Position slot, int i) {
-      if (slot <= rank) row.write(slot, source[stripe.index(i)]);  // a wrong bracket has more
-    });
-  }
-  give_slots(members[kInside], starts.of[kInside],
-             [&](Position slot, int i) { keep(slot, source[stripe.index(i)]); });
+  write_sparse_sides(row, members, starts, done, rank, keep,
+                     [&](int i) { return source[stripe.index(i)]; });
 }
 
 // Does the last split, at the range that a finished `Search` found for that rank.

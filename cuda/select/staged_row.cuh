@@ -10,14 +10,16 @@ namespace cupyprims::detail {
 // The whole block calls each function.
 class StagedRow {
  public:
-  // Stages `row.key_of(read(index))`. `packs` has room for a pack beyond the last whole one.
+  // Stages `row.key_of(read(index))`. `packs` has room for a pack beyond the last whole one. If
+  // that is the row itself, narrow keys are read a word at a time.
   template <class Read>
   __device__ __forceinline__ StagedRow(const Row& row, u32 length, Searcher& searcher, uint4* packs,
-                                       Read read)
+                                       Read read, bool is_the_row = false)
       : keys(reinterpret_cast<Key*>(packs)), length_(length), searcher_(searcher) {
     using Part = Stripe<Key, kThreads, kItems>;
     Extent own;
-    for (u32 start = 0; start < length; start += Part::kTile) {
+    const u32 in_words = kKeysInWord > 1 && is_the_row ? stage_words(row, own) : 0;
+    for (u32 start = in_words; start < length; start += Part::kTile) {
       Part part(start, length, read);
       part.for_each([&](int i) {
         const WideKey key = row.key_of(Key(part.items[i]));
@@ -34,12 +36,13 @@ class StagedRow {
 
   Key* const keys;
 
-  // Calls `visit(key, index)`, for some filler too.
+  // Calls `visit(key, index)`, for some filler too. It may skip keys that are greater than `most`.
   template <class Visit>
-  __device__ __forceinline__ void for_each(Visit visit) const {
+  __device__ __forceinline__ void for_each(Visit visit, WideKey most = kAllOnes<WideKey>) const {
 #pragma unroll 2
     for (u32 first = threadIdx.x * kPackSize; first < length_; first += kThreads * kPackSize) {
       const auto pack = bit_cast<Pack<Key>>(*reinterpret_cast<const uint4*>(keys + first));
+      if (kKeysInWord > 1 && least_in(pack) > most) continue;
 #pragma unroll
       for (int i = 0; i < kPackSize; ++i) visit(WideKey(pack[i]), first + i);
     }
@@ -103,6 +106,41 @@ class StagedRow {
 
  private:
   static constexpr int kPackSize = Pack<Key>::kSize;
+
+  static __device__ __forceinline__ u16 least_in(const Pack<Key>& narrow) {
+    u32 least = kAllOnes<u32>;
+#pragma unroll
+    for (int i = 0; i < kPackSize / 2; ++i) least = __vminu2(least, pair_in<Key>(narrow.words, i));
+    return lesser(u16(least), u16(least >> 16));
+  }
+
+  // Returns how many keys it has staged: none if some thread would get none, for `search_minima`.
+  __device__ __forceinline__ u32 stage_words(const Row& row, Extent& own) const {
+    const u32 lead = reinterpret_cast<u64>(row.keys) % 4;
+    const u32* const words =
+        reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(row.keys) - lead);
+    const u32 count = length_ / kKeysInWord - 1;  // each takes bytes from the next
+    if (length_ < (kThreads + 1) * kKeysInWord) return 0;
+
+    using Part = Stripe<u32, kThreads, (kItems + 1) / 2>;
+    u32 least = kAllOnes<u32>, greatest = 0;
+    for (u32 start = 0; start < count; start += Part::kTile) {
+      Part part(start, count, [&](u64 i) {
+        return __funnelshift_r(__ldg(words + i), lead ? __ldg(words + i + 1) : 0, 8 * lead);
+      });
+      part.for_each([&](int i) {
+        const u32 word = reinterpret_cast<u32*>(keys)[part.index(i)] =
+            row.keys_in_word(part.items[i]);
+#pragma unroll
+        for (int j = 0; j < kKeysInWord / 2; ++j) {
+          least = __vminu2(least, pair_in<Key>(&word, j));
+          greatest = __vmaxu2(greatest, pair_in<Key>(&word, j));
+        }
+      });
+    }
+    own = {lesser(u16(least), u16(least >> 16)), greater(u16(greatest), u16(greatest >> 16))};
+    return count * kKeysInWord;
+  }
 
   const u32 length_;
   Searcher& searcher_;

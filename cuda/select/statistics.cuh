@@ -115,10 +115,10 @@ __device__ __forceinline__ Result quiet_nan() {
   return To::kIsFloat ? Result(~To::kSignBit - To::kNansPerSign / 2) : 0;
 }
 
-// The statistic of a row that is in order. `bits_at(rank)` reads it.
+// These two take a row that is in order, which `bits_at(rank)` reads. Unless NaNs are skipped, only
+// the last is counted.
 template <class BitsAt>
-__device__ __forceinline__ Result statistic_of_sorted(Wanted wanted, Position length,
-                                                      BitsAt bits_at) {
+__device__ __forceinline__ Position count_numbers(Position length, BitsAt bits_at) {
   const auto is_nan = [&](Position rank) { return Map::is_nan(Map::encode(bits_at(rank), 0)); };
   Position numbers = length - is_nan(length - 1);
   if (kSkipsNans && numbers < length) {
@@ -127,6 +127,13 @@ __device__ __forceinline__ Result statistic_of_sorted(Wanted wanted, Position le
       is_nan(middle) ? numbers = middle : least = middle + 1;
     }
   }
+  return numbers;
+}
+
+template <class BitsAt>
+__device__ __forceinline__ Result statistic_of_sorted(Wanted wanted, Position length,
+                                                      BitsAt bits_at) {
+  const Position numbers = count_numbers(length, bits_at);
   const auto [target, is_void] = Target::of(wanted, length, length - numbers);
   if (is_void) return converted(Dtype(), ResultDtype(), bits_at(length - 1));
   return statistic(target, bits_at(target.rank), bits_at(target.rank + target.needs_next()));

@@ -1,6 +1,6 @@
 // Copies the first k values and indices of each sorted segment: a thread for each result.
 //
-// Parameters: Bits, Index and kThreads.
+// Parameters: Bits; Origin (of the sort) and Index (of the results); kThreads.
 #include "common/axes.cuh"
 #include "rows/offsets.cuh"
 
@@ -10,9 +10,9 @@ namespace cupyprims::detail {
 
 struct Memory {
   const Bits* sorted;
-  const Index* order;
+  const Origin* order;
   Bits* values;
-  i64* indices;
+  Index* indices;
 };
 
 struct Job {
@@ -28,7 +28,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   if (segment >= job.offsets.segments) return;
   const auto [start, length] = job.offsets.safe_span_of(segment);
   memory.values[result] = slot < length ? memory.sorted[start + slot] : Bits(job.fill);
-  memory.indices[result] = slot < length ? i64(memory.order[start + slot]) : -1;
+  memory.indices[result] = slot < length ? Index(memory.order[start + slot]) : kAllOnes<Index>;
 }
 
 }  // namespace cupyprims::detail

@@ -5,12 +5,14 @@
 // Parameters: Dtype; Count and kRank (see Rows); kKeyWalk, kValueWalk and kResultWalk;
 // kTracksOrigins (the sort finds each element's position in the input, and results are gathered by
 // that; otherwise it sorts bare keys and decodes them); Piece (the unit in which values move, or
-// `void` if there are none) and Index (of the indices that are returned otherwise).
+// `void` if there are none) and Index (of the indices that are returned otherwise); kWritesRanks
+// (the payloads are each element's rank instead, in the order of the input).
 #pragma once
 
 #include "block/tile.cuh"
 #include "common/order.cuh"
 #include "rows/survey.cuh"
+#include "sort/tile_runs.cuh"
 
 #include "parameters"
 
@@ -31,6 +33,7 @@ struct Job {
   u64 begin_bit, end_bit;
   u64 pieces;     // in a value
   Listed listed;  // with segments, `rows` is the whole array as one row
+  RankRule rank_rule;
 
   __device__ __forceinline__ Key comparable(Key bits) const {
     const Key key = order.encode(bits);
@@ -48,6 +51,7 @@ struct Staging {
   union {
     Key keys[Shape::kSlots];
     Choose<kIsVoid<Piece>, u8, Piece> pieces[Shape::kSlots];
+    Choose<kWritesRanks, RankTables<Shape>, u8> rank_tables;
   };
   u16 origins[kTracksOrigins ? Shape::kSlots : 1];
 };
@@ -76,7 +80,9 @@ class StagedRows {
 
   template <Staged kStaged>
   __device__ __forceinline__ void write() const {
-    if constexpr (!kTracksOrigins) {
+    if constexpr (kWritesRanks) {
+      write_ranks<kStaged>();
+    } else if constexpr (!kTracksOrigins) {
       store(kSortedKeys, [&](Cell cell) {
         const Key staged = staging_.keys[Shape::slot(cell)];
         return kStaged == Staged::kBits ? staged : job_.bits_of(staged);
@@ -95,6 +101,20 @@ class StagedRows {
   }
 
  private:
+  template <Staged kStaged>
+  __device__ __forceinline__ void write_ranks() const {
+    const auto key_at = [&](Cell cell) {
+      if (kStaged == Staged::kComparable) return staging_.keys[Shape::slot(cell)];
+      return job_.comparable(staging_.keys[slot_of_origin(cell)]);
+    };
+    const RankRule rule = job_.rank_rule;
+    const TileRuns<Shape> runs(rule, length(), key_at,
+                               [&](Key key) { return job_.order.is_nan(key); });
+    auto& tables = staging_.rank_tables;
+    runs.write_codes(tables, [&](Cell cell) { return slot_of_origin(cell); });
+    store(kPayloads, [&](Cell cell) { return rule.bits_of(tables.codes[Shape::slot(cell)]); });
+  }
+
   template <class AnyPiece>
   __device__ __forceinline__ void write_payloads() const {
     if constexpr (kIsVoid<AnyPiece>) {

@@ -1,7 +1,6 @@
 // Marks and counts the keys that differ from the one before.
 //
 // Parameters: those of job.cuh; Dtype.
-#include "block/histogram.cuh"
 #include "common/complex_keys.cuh"
 #include "unique/job.cuh"
 
@@ -14,7 +13,6 @@ using Key = Map::Key;
 enum class NanRuns : u64 { kNever, kAlways, kIfTied };
 
 struct Job {
-  u32* arrivals;
   NanRuns nans;
 };
 
@@ -27,7 +25,8 @@ __device__ __forceinline__ bool differ(Key a, Key b, NanRuns nans) {
 
 extern "C" __global__ void __launch_bounds__(kThreads)
     mark_runs(const Marks<Key> marks, const Job job) {
-  const bool is_inner = blockIdx.x > 0 && blockIdx.x < gridDim.x - 1;
+  const Key* const row = marks.keys + marks.row_start();
+  const bool is_inner = marks.tile_in_row() > 0 && marks.tile_in_row() < marks.tiles.value - 1;
   u32 heads = 0;
   const auto mark = [&](u32 step, bool is_head) {
     const u32 word = __ballot_sync(kAllLanes, is_head);
@@ -42,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       bool is_head[kBatch];
 #pragma unroll
       for (u32 i = 0; i < kBatch; ++i) {
-        is_head[i] = follows_another(marks.sorted + position_in(first) + i * kLanes);
+        is_head[i] = follows_another(row + marks.position_in(first) + i * kLanes);
       }
 #pragma unroll
       for (u32 i = 0; i < kBatch; ++i) mark(first + i, is_head[i]);
@@ -50,18 +49,11 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   } else {
 #pragma unroll 4
     for (u32 step = 0; step < kLanes; ++step) {
-      const u64 position = position_in(step);
-      mark(step,
-           position < marks.length && (!position || follows_another(marks.sorted + position)));
+      const u64 position = marks.position_in(step);
+      mark(step, position < marks.length && (!position || follows_another(row + position)));
     }
   }
-  own_word(marks.heads) = heads;
-
-  const u32 runs = count_heads(heads).total;
-  if (threadIdx.x == 0) marks.starts[blockIdx.x] = runs;
-  if (arrives_last(job.arrivals)) {
-    counts_to_starts<kThreads>(marks.starts, gridDim.x + 1);
-  }
+  store_marks(marks, heads);
 }
 
 }  // namespace cupyprims::detail

@@ -14,7 +14,7 @@ from cupy.cuda import alloc
 from numpy.typing import NDArray
 
 from cupyprims._core import foreign, layout, runtime
-from cupyprims._core.dtypes import DType
+from cupyprims._core.dtypes import DType, format_of
 from cupyprims._core.messages import brief
 
 Array: TypeAlias = cupy.ndarray
@@ -73,6 +73,13 @@ def take_in(a: ArrayLike, name: str) -> tuple[Array, int]:
             f"call inside `with cupy.cuda.Device({a.data.device_id}):` or copy it over"
         )
     return a, device
+
+
+def take_numbers(a: ArrayLike, name: str) -> Array:
+    """`take_in` for an array that must have one of the library's dtypes."""
+    a, _ = take_in(a, name)
+    format_of(a.dtype, name)
+    return a
 
 
 def take_in_to_view(a: ArrayLike, name: str) -> Array:

@@ -11,6 +11,7 @@ from cupyprims._core.plans import Struct
 
 DType = numpy.dtype[Any]
 
+BOOL: DType = numpy.dtype(bool)
 INT32: DType = numpy.dtype(numpy.int32)
 INT64: DType = numpy.dtype(numpy.int64)
 FLOAT64: DType = numpy.dtype(numpy.float64)

@@ -77,11 +77,11 @@ def inline_headers(path: str, declared: str = "") -> str:
     included: set[str] = set()
 
     def inline(path: str) -> list[str]:
-        if path == "parameters":
-            return ["namespace cupyprims::detail {", declared, "}"]
         if path in included:
             return []
         included.add(path)
+        if path == "parameters":
+            return ["namespace cupyprims::detail {", declared, "}"]
         guard = "CUPYPRIMS_" + re.sub(r"\W", "_", path).upper()
         lines = [f"#ifndef {guard}", f"#define {guard}", f'#line 1 "{path}"']
         for number, line in enumerate(read_source(path).splitlines(), start=1):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cupy
 import numpy
 
-from cupyprims._core import arrays, casts, dtypes, integers, layout
+from cupyprims._core import arrays, casts, dtypes, layout, uploads
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.dtypes import INT64, DType
 from cupyprims._core.launcher import load_together, prepare
@@ -32,7 +32,7 @@ class Regions:
 
     def __init__(self, a: Array, labels: ArrayLike, index: Any, device: int) -> None:
         labels, _ = arrays.take_in(labels, "labels")
-        integers.check_kind(labels.dtype, "labels", "biu")
+        uploads.check_integers(labels.dtype, "labels", "biu")
         shape = (
             a.shape if a.shape == labels.shape else layout.broadcast_shapes((a.shape, labels.shape))
         )
@@ -108,7 +108,7 @@ def _take_index(index: Any, label_dtype: DType) -> _Index:
         return _Index((), first=-1, signs_differ=True)  # which no label matches
     if type(index) is range and index.step == 1 and 0 <= index.start <= index.stop <= INDEX_LIMIT:
         return _Index((len(index),), first=index.start)
-    array = integers.on_device(index, "index", "biu")
+    array = uploads.integers_on_device(index, "index", "biu")
     if array.size > INDEX_LIMIT:
         raise ValueError(f"index may name up to {INDEX_LIMIT} labels, not {array.size}")
     signs_differ = (array.dtype == _UINT64) != (label_dtype == _UINT64)

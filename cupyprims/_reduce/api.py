@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from typing import Any
 
 import numpy
 from numpy.typing import DTypeLike
@@ -10,6 +11,7 @@ from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import format_of
 from cupyprims._core.messages import brief
+from cupyprims._reduce.initial import find_from
 from cupyprims._reduce.plan import plan_buffer
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, PTP
 from cupyprims._reduce.run import find
@@ -112,29 +114,56 @@ def nanargmax(
     return find(a, (ARGMAX,), axis, keepdims, True, dtype, out)[0]
 
 
-def min(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def min(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """Return the minimum, or NaN if there is one.
 
-    The arguments are those of `argmin`.
+    Parameters
+    ----------
+    a, axis, out, keepdims
+        As for `argmin`.
+    initial : number, optional
+        It takes part in every minimum, as an element would. An axis may then be empty.
+    where : array of bools, optional
+        Which elements take part. It broadcasts against ``a``, and needs an ``initial``.
 
     Examples
     --------
-    >>> int(cupyprims.min(cupy.asarray([3, 1, 2])))
+    >>> int(cupyprims.min(a := cupy.asarray([3, 1, 2])))
     1
+    >>> int(cupyprims.min(a, initial=9, where=a > 1))
+    2
     """
+    if initial is not None or where is not True:
+        return find_from(initial, where, a, MIN, axis, keepdims, False, out)
     return find(a, (MIN,), axis, keepdims, False, None, out)[0]
 
 
-def max(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def max(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """Return the maximum, or NaN if there is one.
 
-    The arguments are those of `argmin`.
+    The arguments are those of `min`.
 
     Examples
     --------
     >>> int(cupyprims.max(cupy.asarray([3, 1, 2])))
     3
     """
+    if initial is not None or where is not True:
+        return find_from(initial, where, a, MAX, axis, keepdims, False, out)
     return find(a, (MAX,), axis, keepdims, False, None, out)[0]
 
 
@@ -142,32 +171,46 @@ amin, amax = min, max
 
 
 def nanmin(
-    a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """Return the minimum, skipping NaNs, or NaN if there is nothing else.
 
-    The arguments are those of `argmin`.
+    The arguments are those of `min`.
 
     Examples
     --------
     >>> float(cupyprims.nanmin(cupy.asarray([float("nan"), 4, 2])))
     2.0
     """
+    if initial is not None or where is not True:
+        return find_from(initial, where, a, MIN, axis, keepdims, True, out)
     return find(a, (MIN,), axis, keepdims, True, None, out)[0]
 
 
 def nanmax(
-    a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Array:
     """Return the maximum, skipping NaNs, or NaN if there is nothing else.
 
-    The arguments are those of `argmin`.
+    The arguments are those of `min`.
 
     Examples
     --------
     >>> float(cupyprims.nanmax(cupy.asarray([float("nan"), 4, 2])))
     4.0
     """
+    if initial is not None or where is not True:
+        return find_from(initial, where, a, MAX, axis, keepdims, True, out)
     return find(a, (MAX,), axis, keepdims, True, None, out)[0]
 
 
@@ -229,10 +272,12 @@ def minmax_with_indices(
     ignore_nan: bool = False,
     out: tuple[Array, Array, Array, Array] | None = None,
     buffer: Array | None = None,
+    index_dtype: DTypeLike | None = None,
 ) -> MinMaxIndices:
     """Return ``(min, argmin, max, argmax)``, from one read of the array.
 
-    The arguments are those of `minmax`. Each value is the element at its int64 index.
+    The arguments are those of `minmax`, and ``index_dtype`` is the ``dtype`` of `argmin`. Each
+    value is the element at its index.
 
     Examples
     --------
@@ -240,7 +285,9 @@ def minmax_with_indices(
     [2, 2, 9, 1]
     """
     outputs = (MIN, ARGMIN, MAX, ARGMAX)
-    return MinMaxIndices._make(find(a, outputs, axis, keepdims, ignore_nan, None, out, buffer))
+    return MinMaxIndices._make(
+        find(a, outputs, axis, keepdims, ignore_nan, index_dtype, out, buffer)
+    )
 
 
 def min_with_indices(
@@ -251,17 +298,20 @@ def min_with_indices(
     ignore_nan: bool = False,
     out: tuple[Array, Array] | None = None,
     buffer: Array | None = None,
+    index_dtype: DTypeLike | None = None,
 ) -> ValuesIndices:
     """Return ``(min, argmin)``, from one read of the array.
 
-    The arguments are those of `minmax`.
+    The arguments are those of `minmax_with_indices`.
 
     Examples
     --------
     >>> [int(x) for x in cupyprims.min_with_indices(cupy.asarray([4, 9, 1, 9]))]
     [1, 2]
     """
-    return ValuesIndices(*find(a, (MIN, ARGMIN), axis, keepdims, ignore_nan, None, out, buffer))
+    return ValuesIndices(
+        *find(a, (MIN, ARGMIN), axis, keepdims, ignore_nan, index_dtype, out, buffer)
+    )
 
 
 def max_with_indices(
@@ -272,17 +322,20 @@ def max_with_indices(
     ignore_nan: bool = False,
     out: tuple[Array, Array] | None = None,
     buffer: Array | None = None,
+    index_dtype: DTypeLike | None = None,
 ) -> ValuesIndices:
     """Return ``(max, argmax)``, from one read of the array.
 
-    The arguments are those of `minmax`.
+    The arguments are those of `minmax_with_indices`.
 
     Examples
     --------
     >>> [int(x) for x in cupyprims.max_with_indices(cupy.asarray([4, 9, 1, 9]))]
     [9, 1]
     """
-    return ValuesIndices(*find(a, (MAX, ARGMAX), axis, keepdims, ignore_nan, None, out, buffer))
+    return ValuesIndices(
+        *find(a, (MAX, ARGMAX), axis, keepdims, ignore_nan, index_dtype, out, buffer)
+    )
 
 
 def minmax_buffer_size(shape: int | Iterable[int], dtype: DTypeLike, axis: Axes = None) -> int:

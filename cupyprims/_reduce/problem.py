@@ -46,7 +46,7 @@ def results_of(request: Request, shape: Shape) -> tuple[Shape, tuple[DType, ...]
         raise TypeError("a has dtype bool, which cannot be subtracted; pass a.view('uint8')")
     axes = reduced_axes(shape, axis)
     length = prod(shape[i] for i in axes)
-    index_dtype = index_dtype_for(index_dtype, length, "dtype")
+    index_dtype = index_dtype_for(index_dtype, length, "index_dtype" if outputs[1:] else "dtype")
     if cast_to is not None:
         dtype = index_dtype = cast_to
         if request.finds_indices:

@@ -1,6 +1,8 @@
 """Plans the extremes of segments; see cuda/reduce/segments.cuh."""
 
-from cupyprims._core.dtypes import Format
+from typing import Any
+
+from cupyprims._core.dtypes import Format, unsigned
 from cupyprims._core.plans import Given, Launch, Plan, Scratch
 from cupyprims._core.specs import PACK_BYTES, DeviceFacts, ceil_div, kernel
 from cupyprims._reduce import tuning
@@ -14,6 +16,7 @@ def plan_extremes(
     device: DeviceFacts,
     offset: Format,
     element: Format,
+    index_size: int,
     finds_min: bool,
     finds_max: bool,
     ignore_nan: bool,
@@ -53,7 +56,9 @@ def plan_extremes(
     )
     job = dict(offsets=segments.offsets, length=size, tiles=tiles, flip=flip, fill=FILL)
     nans = "Nans::kLast" if ignore_nan and element.is_float else "Nans::kFirst"
-    common = dict(kSides=sides, kTracksPositions=True, kTileSize=tile_size)
+    common: dict[str, Any] = dict(
+        Index=unsigned(index_size), kSides=sides, kTracksPositions=True, kTileSize=tile_size
+    )
     search = kernel(
         "reduce/segment_tiles.cu",
         tile_size * max(element.size, 2) + 3 * PACK_BYTES,  # a mark takes two bytes

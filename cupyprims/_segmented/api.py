@@ -15,8 +15,8 @@ from cupyprims._segmented.offsets import Ragged
 from cupyprims._select import ranks
 from cupyprims._select.api import Mode, is_largest
 from cupyprims._select.problem import Goal
+from cupyprims._select.quantiles import take_q
 from cupyprims._select.ranks import Method
-from cupyprims._select.statistics import take_q
 from cupyprims._sort.api import Kind, bit_range, is_stable, take_values
 
 
@@ -173,6 +173,7 @@ def top_k(
     k: int,
     *,
     mode: Mode = "largest",
+    index_dtype: DTypeLike | None = None,
     fill: Any = None,
     validate: bool = True,
 ) -> ValuesIndices:
@@ -187,6 +188,8 @@ def top_k(
     k : int
         At least 0.
     mode : {"largest", "smallest"}, optional
+    index_dtype : dtype, optional
+        As for `argsort`.
     fill : number, optional
         The value that goes with an index of -1: by default NaN, or 0 for integers.
 
@@ -198,7 +201,7 @@ def top_k(
     descending, k = is_largest(mode), as_integer(k, "k")
     if k < 0:
         raise ValueError(f"k must be at least 0, not {k}")
-    return run.top(Ragged(a, "a", offsets, validate), k, descending, fill)
+    return run.top(Ragged(a, "a", offsets, validate), k, descending, fill, index_dtype)
 
 
 @capturable
@@ -243,11 +246,11 @@ def quantile(
     [[2.5, 5.0], [4.0, 9.0]]
     """
     ragged = Ragged(a, "a", offsets, validate)
-    q, q_shape, wanted_dtype = take_q(ragged.dtype, q, 1, method)
-    dtype = wanted_dtype if FORMATS[wanted_dtype].is_float else ragged.dtype
+    quantiles = take_q(ragged.dtype, q, 1, method)
+    dtype = quantiles.dtype if FORMATS[quantiles.dtype].is_float else ragged.dtype
     goal = Goal.NANQUANTILES if ignore_nan and ragged.format.is_float else Goal.QUANTILES
-    result = run.statistics(ragged, goal, dtype, ranks.fractions_of(q, method))
-    return result.reshape(*q_shape, ragged.total).astype(wanted_dtype, copy=False)
+    result = run.statistics(ragged, goal, dtype, quantiles)
+    return result.reshape(*quantiles.shape, ragged.total).astype(quantiles.dtype, copy=False)
 
 
 def _empty_indices(a: Array, dtype: DTypeLike | None) -> Array:

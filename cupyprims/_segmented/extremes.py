@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import DTypeLike
+
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.graphs import capturable
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN
@@ -58,11 +60,17 @@ def max(
 
 @capturable
 def argmin(
-    a: ArrayLike, offsets: Any, *, ignore_nan: bool = False, fill: Any = None, validate: bool = True
+    a: ArrayLike,
+    offsets: Any,
+    *,
+    ignore_nan: bool = False,
+    fill: Any = None,
+    index_dtype: DTypeLike | None = None,
+    validate: bool = True,
 ) -> Array:
     """Return the index in each segment of its first minimum, or of its first NaN.
 
-    The arguments are those of `min`.
+    The arguments are those of `min`, and the ``index_dtype`` of `argsort`.
 
     Examples
     --------
@@ -70,16 +78,22 @@ def argmin(
     >>> cupyprims.segmented.argmin(a, [0, 2, 2, 5]).tolist()
     [1, -1, 2]
     """
-    return extremes(Ragged(a, "a", offsets, validate), (ARGMIN,), ignore_nan, fill)[0]
+    return extremes(Ragged(a, "a", offsets, validate), (ARGMIN,), ignore_nan, fill, index_dtype)[0]
 
 
 @capturable
 def argmax(
-    a: ArrayLike, offsets: Any, *, ignore_nan: bool = False, fill: Any = None, validate: bool = True
+    a: ArrayLike,
+    offsets: Any,
+    *,
+    ignore_nan: bool = False,
+    fill: Any = None,
+    index_dtype: DTypeLike | None = None,
+    validate: bool = True,
 ) -> Array:
     """Return the index in each segment of its first maximum, or of its first NaN.
 
-    The arguments are those of `min`.
+    The arguments are those of `min`, and the ``index_dtype`` of `argsort`.
 
     Examples
     --------
@@ -87,7 +101,7 @@ def argmax(
     >>> cupyprims.segmented.argmax(a, [0, 2, 2, 5]).tolist()
     [0, -1, 0]
     """
-    return extremes(Ragged(a, "a", offsets, validate), (ARGMAX,), ignore_nan, fill)[0]
+    return extremes(Ragged(a, "a", offsets, validate), (ARGMAX,), ignore_nan, fill, index_dtype)[0]
 
 
 @capturable
@@ -109,11 +123,17 @@ def minmax(
 
 @capturable
 def min_with_indices(
-    a: ArrayLike, offsets: Any, *, ignore_nan: bool = False, fill: Any = None, validate: bool = True
+    a: ArrayLike,
+    offsets: Any,
+    *,
+    ignore_nan: bool = False,
+    fill: Any = None,
+    index_dtype: DTypeLike | None = None,
+    validate: bool = True,
 ) -> ValuesIndices:
     """Return ``(min, argmin)`` of each segment, from one read of the array.
 
-    The arguments are those of `min`.
+    The arguments are those of `min`, and the ``index_dtype`` of `argsort`.
 
     Examples
     --------
@@ -122,17 +142,23 @@ def min_with_indices(
     [[1, 0, 2], [1, -1, 2]]
     """
     return ValuesIndices(
-        *extremes(Ragged(a, "a", offsets, validate), (MIN, ARGMIN), ignore_nan, fill)
+        *extremes(Ragged(a, "a", offsets, validate), (MIN, ARGMIN), ignore_nan, fill, index_dtype)
     )
 
 
 @capturable
 def max_with_indices(
-    a: ArrayLike, offsets: Any, *, ignore_nan: bool = False, fill: Any = None, validate: bool = True
+    a: ArrayLike,
+    offsets: Any,
+    *,
+    ignore_nan: bool = False,
+    fill: Any = None,
+    index_dtype: DTypeLike | None = None,
+    validate: bool = True,
 ) -> ValuesIndices:
     """Return ``(max, argmax)`` of each segment, from one read of the array.
 
-    The arguments are those of `min`.
+    The arguments are those of `min`, and the ``index_dtype`` of `argsort`.
 
     Examples
     --------
@@ -141,17 +167,23 @@ def max_with_indices(
     [[4, 0, 9], [0, -1, 0]]
     """
     return ValuesIndices(
-        *extremes(Ragged(a, "a", offsets, validate), (MAX, ARGMAX), ignore_nan, fill)
+        *extremes(Ragged(a, "a", offsets, validate), (MAX, ARGMAX), ignore_nan, fill, index_dtype)
     )
 
 
 @capturable
 def minmax_with_indices(
-    a: ArrayLike, offsets: Any, *, ignore_nan: bool = False, fill: Any = None, validate: bool = True
+    a: ArrayLike,
+    offsets: Any,
+    *,
+    ignore_nan: bool = False,
+    fill: Any = None,
+    index_dtype: DTypeLike | None = None,
+    validate: bool = True,
 ) -> MinMaxIndices:
     """Return ``(min, argmin, max, argmax)`` of each segment, from one read of the array.
 
-    The arguments are those of `min`.
+    The arguments are those of `min`, and the ``index_dtype`` of `argsort`.
 
     Examples
     --------
@@ -160,5 +192,11 @@ def minmax_with_indices(
     [[1, 0, 2], [1, -1, 2], [4, 0, 9], [0, -1, 0]]
     """
     return MinMaxIndices(
-        *extremes(Ragged(a, "a", offsets, validate), (MIN, ARGMIN, MAX, ARGMAX), ignore_nan, fill)
+        *extremes(
+            Ragged(a, "a", offsets, validate),
+            (MIN, ARGMIN, MAX, ARGMAX),
+            ignore_nan,
+            fill,
+            index_dtype,
+        )
     )

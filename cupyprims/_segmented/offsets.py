@@ -1,40 +1,18 @@
 """Takes in an array and its offsets, and launches plans on them with the offsets checked."""
 
-import ctypes
 import itertools
-import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import cupy
 import numpy
 
-from cupyprims._core import arrays, casts, dtypes, graphs, integers
+from cupyprims._core import arrays, casts, dtypes, graphs, uploads
 from cupyprims._core.arrays import ArrayLike
 from cupyprims._core.dtypes import FORMATS, INT32
 from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.plans import Plan
-from cupyprims._rows.segments import MOST_LISTS
-
-_NO_VERDICT = bytes(1 + MOST_LISTS)
-
-
-class _Verdict:
-    """``Verdict`` of cuda/rows/offsets.cuh in pinned memory, and an event after the check."""
-
-    def __init__(self) -> None:
-        self._memory = cupy.cuda.alloc_pinned_memory(len(_NO_VERDICT))
-        self.address = self._memory.ptr
-        self.bytes = (ctypes.c_char * len(_NO_VERDICT)).from_address(self.address)
-        self.event = cupy.cuda.Event(disable_timing=True)
-
-
-class _Verdicts(threading.local):
-    def __init__(self) -> None:
-        self.by_device: dict[int, _Verdict] = {}
-
-
-_verdicts = _Verdicts()
+from cupyprims._core.verdicts import blank_verdict
 
 
 class Ragged:
@@ -52,7 +30,7 @@ class Ragged:
             raise RuntimeError(
                 "a graph cannot wait for the check of the offsets; pass validate=False"
             )
-        offsets = integers.on_device(offsets, "offsets")
+        offsets = uploads.integers_on_device(offsets, "offsets")
         if offsets.ndim != 1 or not offsets.size:
             raise ValueError(
                 "offsets must have one dimension, and one element more than there are segments; "
@@ -87,21 +65,11 @@ class Ragged:
         if not self.needs_check:
             launcher(*own, offsets, 0, fill, survey, *more, **options)
             return None
-        if (verdict := _verdicts.by_device.get(self.device)) is None:
-            verdict = _verdicts.by_device[self.device] = _Verdict()
-        verdict.bytes.raw = _NO_VERDICT
+        verdict = blank_verdict(self.device)
         launcher(
-            *own,
-            offsets,
-            verdict.address,
-            fill,
-            survey,
-            *more,
-            **options,
-            pause=verdict.event.record,
+            *own, offsets, verdict.address, fill, survey, *more, **options, pause=verdict.record
         )
-        verdict.event.synchronize()
-        if (found := verdict.bytes.raw)[0]:
+        if (found := verdict.wait())[0]:
             self._raise_for_first_bad()
         self.needs_check = False
         return found[1:]

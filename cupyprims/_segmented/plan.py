@@ -17,7 +17,7 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     """A small sample for float32, which reaches the kernels that only segments use."""
     if dtype == "f4":
         key, offset, numbers = FORMATS[dtype], FORMATS[INT64], (100, 10)
-        yield plan_extremes(device, offset, key, False, True, False, True, *numbers)
+        yield plan_extremes(device, offset, key, 8, False, True, False, True, *numbers)
         yield plan_sort(device, offset, plain_sort(key), None, *numbers)
         yield plan_selection(device, offset, request_for(Goal.MEDIAN, dtype), None, *numbers, 1)
-        yield plan_top_of_sorted(device, offset, key.size, 4, *numbers, 1)
+        yield plan_top_of_sorted(device, offset, key.size, 4, 8, *numbers, 1)

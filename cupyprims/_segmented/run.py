@@ -5,7 +5,7 @@ from typing import Any
 
 from cupyprims._core import arrays, scalars
 from cupyprims._core.arrays import Array, address_of, allocate
-from cupyprims._core.dtypes import FORMATS, INT64, DType
+from cupyprims._core.dtypes import FORMATS, DType, index_dtype_for
 from cupyprims._core.launcher import Launcher
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN
 from cupyprims._reduce.segments import plan_extremes
@@ -13,8 +13,8 @@ from cupyprims._results import ValuesIndices
 from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._segmented.offsets import Ragged
 from cupyprims._select import segments as selection
-from cupyprims._select import tuning
 from cupyprims._select.problem import PICK, Goal, Request
+from cupyprims._select.quantiles import Quantiles
 from cupyprims._sort.segments import plan_sort
 
 
@@ -24,16 +24,26 @@ def fill_bits(fill: Any, dtype: DType) -> bytes:
     return scalars.bits_of(fill, dtype, "fill")
 
 
-def extremes(ragged: Ragged, outputs: tuple[int, ...], ignore_nan: bool, fill: Any) -> list[Array]:
+def extremes(
+    ragged: Ragged, outputs: tuple[int, ...], ignore_nan: bool, fill: Any, index_dtype: Any = None
+) -> list[Array]:
     bits = fill_bits(fill, ragged.dtype)
+    index = index_dtype_for(index_dtype, ragged.array.size, "index_dtype")
     results = {
-        x: allocate((ragged.total,), ragged.dtype if x in (MIN, MAX) else INT64) for x in outputs
+        x: allocate((ragged.total,), ragged.dtype if x in (MIN, MAX) else index) for x in outputs
     }
     least, greatest = (
         [address_of(results.get(x)) for x in side] for side in ((MIN, ARGMIN), (MAX, ARGMAX))
     )
     finds_min, finds_max = outputs[0] in (MIN, ARGMIN), outputs[-1] in (MAX, ARGMAX)
-    request = ragged.format, finds_min, finds_max, bool(ignore_nan), ragged.needs_check
+    request = (
+        ragged.format,
+        index.itemsize,
+        finds_min,
+        finds_max,
+        bool(ignore_nan),
+        ragged.needs_check,
+    )
     _, launcher = ragged.prepare(plan_extremes, request)
     own = ragged.array.data.ptr, *(least if finds_min else greatest), 0
     ragged.launch(launcher, own, bits, 0, *greatest)
@@ -59,18 +69,19 @@ def sort_into(
     ragged.launch_by_length(plan_sort, request, (), own, next_plans=next_plans)
 
 
-def top(ragged: Ragged, k: int, descending: bool, fill: Any) -> ValuesIndices:
+def top(ragged: Ragged, k: int, descending: bool, fill: Any, index_dtype: Any) -> ValuesIndices:
     a, bits, shape = ragged.array, fill_bits(fill, ragged.dtype), (ragged.total, k)
     arrays.check_addressable(shape, 8)
-    found = ValuesIndices(allocate(shape, a.dtype), allocate(shape, INT64))
-    request = Request(Goal.TOP, ragged.format, ragged.format, descending, wants_order=True)
+    index = index_dtype_for(index_dtype, a.size, "index_dtype")
+    found = ValuesIndices(allocate(shape, a.dtype), allocate(shape, index))
+    request = Request(Goal.TOP, ragged.format, ragged.format, descending, True, index.itemsize)
     if 0 in shape:
         ragged.check_on_host()
     elif selection.sort_is_faster(request, a.size, ragged.total, k):
         order_dtype = narrow_index_dtype(a.size)
         ordered = allocate(a.shape, a.dtype), allocate(a.shape, order_dtype)
         _, launcher = ragged.prepare(
-            selection.plan_top_of_sorted, (a.itemsize, order_dtype.itemsize), k
+            selection.plan_top_of_sorted, (a.itemsize, order_dtype.itemsize, index.itemsize), k
         )
         sort_into(ragged, *ordered, descending, next_plans=(launcher,))
         ragged.launch(launcher, tuple(map(address_of, (*ordered, *found))), bits)
@@ -81,30 +92,25 @@ def top(ragged: Ragged, k: int, descending: bool, fill: Any) -> ValuesIndices:
 
 
 def statistics(
-    ragged: Ragged, goal: Goal, dtype: DType, picks: list[bytes], fill: Any = None
+    ragged: Ragged, goal: Goal, dtype: DType, quantiles: Quantiles | None = None, fill: Any = None
 ) -> Array:
-    """Returns a row of results for each pick."""
-    a, count, most = ragged.array, len(picks), tuning.PICKS_IN_LAUNCH
+    """Returns a row of results for each quantile, or one of medians."""
+    a, count = ragged.array, quantiles.count if quantiles else 1
     result, bits = allocate((count, ragged.total), dtype), fill_bits(fill, dtype)
     request = Request(goal, ragged.format, FORMATS[dtype])
+    many_q, picks = quantiles.as_fractions() if quantiles else (None, b"")
     if not result.size:
         ragged.check_on_host()
     elif selection.sort_is_faster(request, a.size, ragged.total, count):
-        # A launch takes only so many picks.
-        batches = {i: picks[i : i + most] for i in range(0, count, most)}
-        launchers = [
-            ragged.prepare(selection.plan_picks, (request,), len(x))[1] for x in batches.values()
-        ]
-        sort_into(ragged, a := allocate(a.shape, a.dtype), stable=False, next_plans=(launchers[0],))
-        for launcher, (first, batch) in zip(launchers, batches.items(), strict=True):
-            start = result.data.ptr + result.nbytes // count * first
-            ragged.launch(launcher, (a.data.ptr, start, 0, b"".join(batch)), bits)
+        _, launcher = ragged.prepare(selection.plan_picks, (request,), count)
+        sort_into(ragged, a := allocate(a.shape, a.dtype), stable=False, next_plans=(launcher,))
+        ragged.launch(launcher, (a.data.ptr, result.data.ptr, address_of(many_q), picks), bits)
     else:
-        own = a.data.ptr, result.data.ptr, 0, b"".join(picks)
+        own = a.data.ptr, result.data.ptr, 0, picks
         ragged.launch_by_length(selection.plan_selection, request, (count,), own, bits)
     return result
 
 
 def medians(ragged: Ragged, dtype: DType, ignore_nan: bool = False, fill: Any = None) -> Array:
     goal = Goal.NANMEDIAN if ignore_nan and ragged.format.is_float else Goal.MEDIAN
-    return statistics(ragged, goal, dtype, [b""], fill).reshape(ragged.total)
+    return statistics(ragged, goal, dtype, fill=fill).reshape(ragged.total)

@@ -2,10 +2,12 @@
 
 from typing import Any, Literal, TypeAlias, get_args
 
+from numpy.typing import DTypeLike
+
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_integer
-from cupyprims._core.dtypes import INT64
+from cupyprims._core.dtypes import index_dtype_for
 from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.layout import with_extent
@@ -23,7 +25,14 @@ _MODES = get_args(Mode)
 
 @capturable
 def top_k(
-    a: ArrayLike, k: int, /, *, axis: int | None = -1, mode: Mode = "largest", sorted: bool = True
+    a: ArrayLike,
+    k: int,
+    /,
+    *,
+    axis: int | None = -1,
+    mode: Mode = "largest",
+    sorted: bool = True,
+    index_dtype: DTypeLike | None = None,
 ) -> ValuesIndices:
     """Return ``(values, indices)`` of the k largest or smallest elements along an axis.
 
@@ -41,6 +50,8 @@ def top_k(
     mode : {"largest", "smallest"}, optional
     sorted : bool, optional
         If False, the same elements come in any order, which is faster for a large k.
+    index_dtype : dtype, optional
+        A signed integer dtype that holds the length of the axis; int64 by default.
 
     Examples
     --------
@@ -51,12 +62,15 @@ def top_k(
     length = keys.shape[keys.axis]
     if not 0 <= k <= length:
         raise ValueError(f"k must lie from 0 to the length of the axis, {length}, not {k}")
-    shape = with_extent(keys.shape, keys.axis, k)
-    top = values, indices = allocate(shape, keys.dtype), allocate(shape, INT64)
+    shape, index = (
+        with_extent(keys.shape, keys.axis, k),
+        index_dtype_for(index_dtype, length, "index_dtype"),
+    )
+    top = values, indices = allocate(shape, keys.dtype), allocate(shape, index)
     if 0 in shape:
         return ValuesIndices(*top)
 
-    sorts, selection = _prepare(keys, Goal.TOP, descending, bool(sorted), k)
+    sorts, selection = _prepare(keys, Goal.TOP, descending, bool(sorted), k, index.itemsize)
     if sorts is None:
         return _top_by_sorting(keys, ValuesIndices(*top), descending)
     if sorts:
@@ -66,7 +80,7 @@ def top_k(
         load_together(selection, by_index, by_value)
     selection(keys.array.data.ptr, values.data.ptr, indices.data.ptr, PICK.pack(k - 1, 0, 0))
     if sorts:
-        between = allocate(shape, keys.dtype), allocate(shape, INT64)
+        between = allocate(shape, keys.dtype), allocate(shape, index)
         addresses = [x.data.ptr for x in (indices, values, *between[::-1])]
         by_index(*addresses)
         by_value(*addresses[::-1])
@@ -100,11 +114,16 @@ def partition(a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool
 
 @capturable
 def argpartition(
-    a: ArrayLike, kth: Any, axis: int | None = -1, *, descending: bool = False
+    a: ArrayLike,
+    kth: Any,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    index_dtype: DTypeLike | None = None,
 ) -> Array:
     """Return the indices that partition the array along an axis.
 
-    The arguments are those of `partition`.
+    The arguments are those of `partition`, and the ``index_dtype`` of `top_k`.
 
     Examples
     --------
@@ -113,7 +132,7 @@ def argpartition(
     """
     a, _ = arrays.take_in(a, "a")
     keys = Keys(a if a.ndim else a.reshape(1), "a", axis)  # NumPy takes a scalar here
-    return _partitioned(keys, Goal.ARGPARTITION, kth, descending)
+    return _partitioned(keys, Goal.ARGPARTITION, kth, descending, index_dtype)
 
 
 def is_largest(mode: Mode) -> bool:
@@ -123,15 +142,17 @@ def is_largest(mode: Mode) -> bool:
 
 
 def _prepare(
-    keys: Keys, goal: Goal, descending: bool, wants_order: bool, k: int
+    keys: Keys, goal: Goal, descending: bool, wants_order: bool, k: int, index_size: int
 ) -> tuple[Any, Launcher]:
     array = keys.array = keys.readable(keys.array)
-    request = (goal, keys.format, keys.format, descending, wants_order), keys.axis
+    request = (goal, keys.format, keys.format, descending, wants_order, index_size), keys.axis
     strides = None if array._c_contiguous else array.strides
     return prepare(plan_selection, keys.device, request, keys.shape, strides, k)
 
 
-def _partitioned(keys: Keys, goal: Goal, kth: Any, descending: bool) -> Array:
+def _partitioned(
+    keys: Keys, goal: Goal, kth: Any, descending: bool, index_dtype: DTypeLike | None = None
+) -> Array:
     ranks, length = _listed(kth), keys.shape[keys.axis]
     for rank in ranks if keys.array.size else ():  # NumPy takes any for an empty array
         if not -length <= rank < length:
@@ -139,10 +160,11 @@ def _partitioned(keys: Keys, goal: Goal, kth: Any, descending: bool) -> Array:
                 f"kth must lie from {-length} to {length - 1} on this axis, not {rank}"
             )
     wants_values = goal is Goal.PARTITION
-    result = allocate(keys.shape, keys.dtype if wants_values else INT64)
+    index = index_dtype_for(index_dtype, length, "index_dtype")
+    result = allocate(keys.shape, keys.dtype if wants_values else index)
     # Several ranks are left to the sort.
     if result.size and len(distinct := {rank % length for rank in ranks}) == 1:
-        sorts, selection = _prepare(keys, goal, bool(descending), False, 0)
+        sorts, selection = _prepare(keys, goal, bool(descending), False, 0, index.itemsize)
         if sorts is not None:
             addresses = (result.data.ptr, 0) if wants_values else (0, result.data.ptr)
             selection(keys.array.data.ptr, *addresses, PICK.pack(distinct.pop(), 0, 0))
@@ -167,8 +189,8 @@ def _top_by_sorting(keys: Keys, top: ValuesIndices, descending: bool) -> ValuesI
     if top.values.shape == keys.shape:
         sort_into(keys, top.values, top.indices, descending)
         return top
-    everything = allocate(keys.shape, keys.dtype), allocate(keys.shape, INT64)
-    sort_into(keys, *everything, descending)
+    everything = tuple(allocate(keys.shape, x.dtype) for x in top)
+    sort_into(keys, everything[0], everything[1], descending)
     for part, whole in zip(top, everything, strict=True):
         arrays.copy_bits(part, arrays.view_of(whole, part.shape, whole.dtype, whole.strides))
     return top

@@ -8,11 +8,11 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import layout
-from cupyprims._core.dtypes import FORMATS, INT64, DType
+from cupyprims._core.dtypes import FORMATS, DType, Format
 from cupyprims._core.layout import Axis, Shape
-from cupyprims._core.plans import Given, Plan, Pointer, Scratch
-from cupyprims._core.specs import DeviceFacts
-from cupyprims._core.tracing import fixed
+from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
+from cupyprims._core.specs import DeviceFacts, bits_to_cover, ceil_div, kernel
+from cupyprims._core.tracing import fixed, greater
 from cupyprims._rows.copies import copy_rows
 from cupyprims._rows.on_chip import are_few
 from cupyprims._select import ranks, regimes, tuning
@@ -36,15 +36,17 @@ def plan_selection(
     sorts that must then put the top k in order.
     """
     request = Request(*fields)
-    problem = Problem(device, request, rows_for(request, shape, strides, axis, k), k, 1, 1)
+    problem = Problem(device, request, rows_for(request, shape, strides, axis, k), k, 1)
     if (plan := _plan(problem)) is None:
         return Plan()
     if not request.wants_order or plan.launches[0].name == "select_short" or problem.sorts_top:
         return plan._replace(notes=())
     # By index first, so that the stable sort by value breaks ties as it should.
-    key, index_bits = request.key, fixed(shape[axis].bit_length())
-    by_index = plain_sort(FORMATS[INT64], end_bit=index_bits, stable=True, value_size=key.size)
-    by_value = plain_sort(key, descending=request.descending, stable=True, value_size=8)
+    key, index_size, index_bits = request.key, request.index_size, fixed(shape[axis].bit_length())
+    by_index = plain_sort(
+        Format(index_size, signed=True), end_bit=index_bits, stable=True, value_size=key.size
+    )
+    by_value = plain_sort(key, descending=request.descending, stable=True, value_size=index_size)
     return plan._replace(notes=(by_index, by_value))
 
 
@@ -57,9 +59,11 @@ def plan_statistic(
     shape: Shape,
     strides: Shape | None = None,
     picks: int = 1,
-    batch: int = 1,
+    misalignment: int = 0,
 ) -> Plan:
-    """Plans ``batch`` of the ``picks`` statistics of each slice. The slices become rows.
+    """Plans ``picks`` statistics of each slice. The slices become rows.
+
+    ``misalignment`` is how far the array starts past a word.
 
     Its notes are the shape of one statistic's result, the rows' shape and strides, the shape and
     strides of a view that must first be copied (or None), and whether to sort the rows first.
@@ -82,18 +86,41 @@ def plan_statistic(
     strides = None if needs_copy else view[1]
 
     def problem_at(strides: Shape | None) -> Problem:
-        return Problem(
-            device, request, rows_for(request, shape, strides, len(kept), 0), 0, picks, batch
-        )
+        return Problem(device, request, rows_for(request, shape, strides, len(kept), 0), 0, picks)
 
-    plan = Plan() if 0 in shape or not picks else _plan(problem_at(strides))
+    plan = Plan() if 0 in shape or not picks else _plan(problem_at(strides), misalignment)
     notes = result_shape, shape, strides, view if needs_copy else None, plan is None
     return (plan or Plan((regimes.from_sorted(problem_at(None), _GIVEN),)))._replace(notes=notes)
 
 
-def _plan(problem: Problem) -> Plan | None:
+def plan_weighted(
+    device: DeviceFacts, fields: tuple[Any, ...], total: int, length: int, picks: int
+) -> Plan:
+    """Quantiles of sorted, packed rows. It also takes the addresses of weights and a verdict."""
+    request, threads = Request(*fields), tuning.ACCUMULATE_THREADS
+    chunk_bits = greater(bits_to_cover(length) // 2, tuning.LEAST_CHUNK_BITS)
+    sums, verdict, chunk = Given(len(ARRAYS) + 1), Given(len(ARRAYS) + 2), 1 << chunk_bits
+    spec = kernel("select/accumulate.cu", kThreads=threads, kItems=tuning.ACCUMULATE_ITEMS)
+
+    def accumulate(first: int, step: int, terms: int, chunk_size: int) -> Launch:
+        job = dict(
+            weights=sums, has_negative=verdict, rows=total, length=length, first=first, step=step
+        )
+        chunks = ceil_div(terms, chunk_size)
+        job |= dict(terms=terms, chunk_size=chunk_size, chunks=layout.divisor(chunks, 64))
+        return Launch(spec, ceil_div(total * chunks, threads), threads, (job,))
+
+    launches = [accumulate(0, 1, length, chunk)]
+    if length >= 2 * chunk:
+        launches.append(accumulate(chunk - 1, chunk, length // chunk, length))
+    problem = Problem(device, request, rows_for(request, (total, length), None, 1, 0), 0, picks)
+    weights = dict(sums=sums, chunk_bits=chunk_bits, findings=verdict)
+    return Plan((*launches, regimes.from_sorted(problem, _GIVEN, weights)))
+
+
+def _plan(problem: Problem, misalignment: int = 0) -> Plan | None:
     request, rows = problem.request, problem.rows
-    if request.key.is_complex:
+    if request.key.is_complex or problem.picks > tuning.PICKS_IN_LAUNCH:
         return None
     # A block would read or write these whole, so it works on packed copies if they are strided.
     whole = ARRAYS if request.goal.is_partition else (KEYS,)
@@ -102,7 +129,8 @@ def _plan(problem: Problem) -> Plan | None:
     # A block takes any length, where networks need a kernel for each.
     prefers_blocks = not (copied or has_many_picks) and are_few(rows, problem.device)
     if not prefers_blocks:
-        if launch := regimes.short_rows(problem, _GIVEN):
+        in_words = regimes.short_columns(problem, _GIVEN, misalignment)
+        if launch := in_words or regimes.short_rows(problem, _GIVEN):
             return Plan((launch,))
         if has_many_picks or rows.length < tuning.LEAST_BLOCK_LENGTH:
             return None
@@ -135,7 +163,7 @@ def _plan(problem: Problem) -> Plan | None:
 
 
 def _sort_is_faster(problem: Problem, is_strided: bool) -> bool:
-    goal, key, _, _, wants_order = problem.request
+    goal, key, _, _, wants_order, _ = problem.request
     size, length = key.size, problem.rows.length
     if goal is Goal.TOP:
         return wants_order and not problem.sorts_top and problem.k > tuning.MOST_TOP_SHARE * length
@@ -173,7 +201,10 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     # The networks are too many, one for each length and k, so only float32 gets one.
     for shape in ((1 << 10,), (1 << 26,), *[(1 << 10, 25)] * (dtype == "f4")):
         yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), shape)
-    goals = [goal for goal in Goal if goal is not Goal.NANQUANTILES]  # only segments have that
+    if dtype == "u1":  # a sample, for the kernels that these alone have
+        yield plan_statistic(device, request_for(Goal.MEDIAN, dtype), 0, False, True, (25, 1 << 10))
+        yield plan_weighted(device, (Goal.QUANTILES, FORMATS[dtype], FORMATS[dtype]), 1, 1, 1)
+    goals = [goal for goal in Goal if goal is not Goal.NANQUANTILES]
     for goal, base, shift in itertools.product(goals, (2, 3), range(8, 22)):
         is_refused, length = goal is Goal.QUANTILES and dtype.kind in "bc", base << shift
         if not is_refused and (goal is not Goal.NANMEDIAN or FORMATS[dtype].is_float):

@@ -16,7 +16,7 @@ from cupyprims._select import tuning
 # A call passes the address of each of these arrays, and then the bytes of its picks.
 KEYS, VALUES, INDICES = ARRAYS = range(3)
 PICK = struct.Struct("=Qdd")  # the rank, the weight and the rounded weight
-FRACTION = struct.Struct("=dQ")  # q and the method, for the quantiles of segments
+FRACTION = struct.Struct("=dQ")  # q and the method, where the device works out the pick
 
 
 class Goal(enum.StrEnum):
@@ -24,7 +24,7 @@ class Goal(enum.StrEnum):
     PARTITION = "kPartition"
     ARGPARTITION = "kArgpartition"
     QUANTILES = "kQuantiles"
-    NANQUANTILES = "kNanQuantiles"  # only of segments
+    NANQUANTILES = "kNanQuantiles"
     MEDIAN = "kMedian"
     NANMEDIAN = "kNanMedian"
 
@@ -51,12 +51,13 @@ class Request(NamedTuple):
     result: Format
     descending: bool = False
     wants_order: bool = False  # among the top k
+    index_size: int = 8
 
     @property
     def sizes(self) -> tuple[int, ...]:
         """The size of each array's elements, or 0 if there is no such array."""
         has_values = self.goal is not Goal.ARGPARTITION
-        return self.key.size, self.result.size * has_values, 8 * self.goal.has_indices
+        return self.key.size, self.result.size * has_values, self.index_size * self.goal.has_indices
 
 
 class Problem(NamedTuple):
@@ -65,8 +66,8 @@ class Problem(NamedTuple):
     rows: Rows
     k: int  # for the top k
     picks: int  # in each row; only quantiles have several
-    batch: int  # how many of those this plan finds
     listed: Struct = NOT_LISTED
+    is_sorted: bool = False
 
     @property
     def takes_segments(self) -> bool:
@@ -92,6 +93,13 @@ class Problem(NamedTuple):
     def _most_picks(self) -> int:
         return tuning.PICKS_IN_LAUNCH if self.request.goal.is_quantile else 1
 
+    @property
+    def _takes_fractions(self) -> bool:
+        goal = self.request.goal
+        return goal is Goal.NANQUANTILES or (
+            goal.is_quantile and (self.takes_segments or self.is_sorted)
+        )
+
     def kernel(self, name: str, shared_bytes: int = 0, **shape: Any) -> KernelSpec:
         goal, key, result, *_ = self.request
         if name == "bracket" and goal.is_partition:  # the two need the same bracket
@@ -101,8 +109,10 @@ class Problem(NamedTuple):
         types = dict(Dtype=dtype, ResultDtype=result.cuda if computes else dtype)
         shape |= dict(
             Position=unsigned(self.position_size),
+            Index=unsigned(8 if name == "bracket" else self.request.index_size),
             kGoal=f"Goal::{goal}",
             kMostPicks=self._most_picks,
+            kTakesFractions=self._takes_fractions,
             kTakesSegments=self.takes_segments,
         )
         return kernel(
@@ -110,12 +120,12 @@ class Problem(NamedTuple):
         )
 
     def job(self) -> Struct:
-        wanted = FRACTION if self.takes_segments and self.request.goal.is_quantile else PICK
+        wanted = FRACTION if self._takes_fractions else PICK
         return dict(
             rows=self.rows.for_kernel()[1],
             order=self.request.key.order(self.request.descending)[1],
             sorts_top=self.sorts_top,
-            pick_count=divisor(self.batch),
+            pick_count=divisor(1 if self.is_sorted else self.picks),
             listed=self.listed,
             fill=FILL if self.takes_segments else 0,
             picks=Given(len(ARRAYS), wanted.size * self._most_picks),

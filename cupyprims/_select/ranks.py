@@ -7,12 +7,12 @@ which NumPy's ranks can be off by many elements.
 
 import functools
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 import numpy
 
 from cupyprims._core.dtypes import FLOAT64, FORMATS, DType
-from cupyprims._select.problem import FRACTION, PICK
+from cupyprims._select.problem import PICK
 
 Method: TypeAlias = Literal[
     "inverted_cdf",
@@ -103,13 +103,6 @@ def picks_of(length: int, q: float | bytes, whole: int, method: Method, dtype: D
         )
     columns = _pick(length, numpy.frombuffer(q) / whole, method, dtype, numpy.float64)
     return numpy.rec.fromarrays(columns, _PICKS).tobytes()
-
-
-def fractions_of(q: float | bytes, method: Method) -> list[bytes]:
-    """What takes the picks' place where only the device knows the length; see picks.cuh."""
-    listed = memoryview(q).cast("d") if isinstance(q, bytes) else (q,)
-    number = get_args(Method).index(method)
-    return [FRACTION.pack(x, number) for x in listed]
 
 
 def _pick(n: int, q: Numbers, method: Method, dtype: DType, widen: Any) -> tuple[Numbers, ...]:

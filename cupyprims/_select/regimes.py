@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from cupyprims._core.layout import divisor
+from cupyprims._core.layout import Axis, divisor, is_multiple
 from cupyprims._core.plans import Launch, Pointer, Scratch, Struct
 from cupyprims._core.specs import (
     LANES,
     PACK_BYTES,
     SECTOR_BYTES,
+    WORD_BYTES,
     KernelSpec,
     bits_to_cover,
     ceil_div,
@@ -18,17 +19,59 @@ from cupyprims._core.tracing import ceil_of, fixed, greater, lesser
 from cupyprims._rows import on_chip
 from cupyprims._rows.layout import walk
 from cupyprims._select import tuning
-from cupyprims._select.problem import KEYS, Goal, Problem
+from cupyprims._select.problem import INDICES, KEYS, VALUES, Goal, Problem
 
 _PROGRESS_BYTES = 128  # `Progress` in cuda/select/task.cuh
+_KEYS_IN_WORD_STRIPE = 32  # see cuda/select/split_words.cuh
 
 
-def from_sorted(problem: Problem, pointers: Sequence[Pointer]) -> Launch:
-    """Reads statistics off rows that are sorted."""
-    threads = tuning.PICK_THREADS
-    blocks = ceil_div(problem.rows.total, threads) * problem.batch
+def from_sorted(
+    problem: Problem, pointers: Sequence[Pointer], weights: Struct | None = None
+) -> Launch:
+    """Reads statistics off sorted rows. Many ``q`` are at the address that indices would have."""
+    problem, threads, total = (
+        problem._replace(is_sorted=True),
+        tuning.PICK_THREADS,
+        problem.rows.total,
+    )
+    spec = problem.kernel("pick", kThreads=threads, kHasWeights=weights is not None)
+    picks = dict(count=problem.picks, q=pointers[INDICES], rows=divisor(total, 64))
+    picks["weights"] = weights or dict(sums=0, chunk_bits=0, findings=0)
+    arguments = dict(arrays=pointers), problem.job(), picks
+    return Launch(spec, ceil_div(total * problem.picks, threads), threads, arguments)
+
+
+def short_columns(
+    problem: Problem, pointers: Sequence[Pointer], misalignment: int
+) -> Launch | None:
+    """Fits statistics of narrow keys, if a word holds the keys of adjacent rows."""
+    device, request, rows, *_ = problem
+    size, columns = request.key.size, WORD_BYTES // request.key.size
+    if not (request.goal.is_statistic and columns > 1 and rows.across):
+        return None
+    *outer, (extent, strides) = rows.across
+    offsets = misalignment, extent * size, rows.along.stride, *(axis.stride for axis in outer)
+    is_short = rows.length <= lesser(
+        tuning.LIMITS[size].longest_column * problem.picks, LANES * tuning.NETWORK_ITEMS
+    )
+    are_adjacent = (strides[KEYS] == size) & (strides[VALUES] == request.result.size)
+    if not (is_short & are_adjacent & is_multiple(WORD_BYTES, *offsets)):
+        return None
+
+    of_words = Axis(extent // columns, tuple(stride * columns for stride in strides))
+    problem = problem._replace(rows=rows._replace(across=(*outer, of_words)))
+    network = on_chip.network_for(
+        rows.length,
+        tuning.NETWORK_ITEMS,
+        1,
+        SECTOR_BYTES // WORD_BYTES,
+        False,
+        lambda network: network.slots * WORD_BYTES <= device.shared_per_block,
+    )
+    shared_bytes, shape = network.slots * WORD_BYTES, network.parameters(network.items, device)
+    spec = problem.kernel("select_columns", shared_bytes, kSharedBytes=shared_bytes, **shape)
     arguments = dict(arrays=pointers), problem.job()
-    return Launch(problem.kernel("pick", kThreads=threads), blocks, threads, arguments)
+    return Launch(spec, ceil_div(problem.rows.total, network.rows), network.threads, arguments)
 
 
 def short_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
@@ -149,7 +192,8 @@ def _sieve_items(problem: Problem) -> int:
 
 
 def sieve_tile(problem: Problem) -> int:
-    return tuning.SIEVE_THREADS * _sieve_items(problem)
+    takes_words = problem.request.key.size < WORD_BYTES and not problem.request.goal.is_partition
+    return tuning.SIEVE_THREADS * (_KEYS_IN_WORD_STRIPE if takes_words else _sieve_items(problem))
 
 
 def long_kernels(
@@ -226,7 +270,7 @@ def task_tables(
 def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -> list[Launch]:
     """Fits contiguous rows of any length: a bracket from a sample, a sieve, and a last search."""
     device, _, rows, *_ = problem
-    tasks, samples = rows.total * problem.batch, fitting_samples(problem, sample_size(rows.length))
+    tasks, samples = rows.total * problem.picks, fitting_samples(problem, sample_size(rows.length))
     threads = tuning.MOST_BRACKET_THREADS
     if 4 * samples <= threads * tuning.BRACKET_ITEMS:  # one smaller kernel serves all small samples
         threads //= 4

@@ -40,7 +40,7 @@ def _problem(device: DeviceFacts, request: Request, segments: Segments, count: i
         steps, starts = (key_size, segments.total * value_size, 0), (0, value_size, 0)
         k, picks = 0, count
     rows = Rows(Axis(segments.size, steps), (Axis(segments.total, starts),))
-    return Problem(device, request, rows, k, picks, picks, segments.listed())
+    return Problem(device, request, rows, k, picks, segments.listed())
 
 
 def plan_selection(
@@ -94,8 +94,8 @@ def _in_blocks(problem: Problem, threads: int, capacity: int, most: int) -> Laun
 
 def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
     device, scratch = problem.device, Scratch()
-    tasks = segments.most_beyond(lists.beyond[0]) * problem.batch
-    parts = segments.most_parts(lists.beyond[0], lists.part_size) * problem.batch
+    tasks = segments.most_beyond(lists.beyond[0]) * problem.picks
+    parts = segments.most_parts(lists.beyond[0], lists.part_size) * problem.picks
     samples = regimes.fitting_samples(problem, tuning.MOST_SAMPLES)
     threads = tuning.SEGMENT_BRACKET_THREADS
     bracket, sieve, settle = regimes.long_kernels(problem, threads)
@@ -110,7 +110,7 @@ def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
         tasks=tasks,
         samples=samples,
         capacity=segments.size >> capacity_shift,
-        capacities=problem.batch,
+        capacities=problem.picks,
         tiles=tuning.TILES_IN_PART,
         blocks=device.multiprocessors * tuning.SETTLE_BLOCKS_PER_SM,
     )
@@ -134,7 +134,7 @@ def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
 def plan_picks(
     device: DeviceFacts, offset: Format, fields: tuple[Any, ...], size: int, total: int, count: int
 ) -> Plan:
-    """Reads statistics off segments that are sorted. It takes what `plan_selection` does."""
+    """Reads statistics off segments that are sorted. See `regimes.from_sorted`."""
     problem = _problem(device, Request(*fields), Segments(offset, size, total), count)
     return Plan((regimes.from_sorted(problem, _GIVEN),))
 
@@ -143,13 +143,17 @@ def plan_top_of_sorted(
     device: DeviceFacts,
     offset: Format,
     key_size: int,
+    origin_size: int,
     index_size: int,
     size: int,
     total: int,
     k: int,
 ) -> Plan:
     """Takes the addresses of the sorted values, their indices, and the top k of each."""
-    threads, types = tuning.PICK_THREADS, dict(Bits=unsigned(key_size), Index=unsigned(index_size))
+    threads, types = (
+        tuning.PICK_THREADS,
+        dict(Bits=unsigned(key_size), Origin=unsigned(origin_size), Index=unsigned(index_size)),
+    )
     spec = kernel("select/take_top.cu", **types, kThreads=threads)
     memory = dict(sorted=Given(0), order=Given(1), values=Given(2), indices=Given(3))
     job = dict(offsets=Segments(offset, size, total).offsets, k=divisor(k, 64), fill=FILL)

@@ -1,31 +1,15 @@
 """The public functions for medians and quantiles."""
 
-import functools
-import math
-from typing import Any, get_args
+from typing import Any
 
-import numpy
-
-from cupyprims._core import arrays, dtypes, outputs
-from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.axes import Axes, as_axes
-from cupyprims._core.dtypes import FLOAT64, FORMATS, INT64, DType
+from cupyprims._core.arrays import Array, ArrayLike, take_numbers
+from cupyprims._core.axes import Axes
+from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.graphs import capturable
-from cupyprims._core.launcher import Launcher, load_together, prepare
-from cupyprims._core.layout import Shape
-from cupyprims._core.messages import brief
-from cupyprims._core.runtime import current_device
-from cupyprims._reduce.run import deliver
-from cupyprims._select import ranks, tuning
-from cupyprims._select.plan import plan_statistic
-from cupyprims._select.problem import PICK, Goal
+from cupyprims._select.problem import Goal
+from cupyprims._select.quantiles import take_q
 from cupyprims._select.ranks import Method
-from cupyprims._sort.plan import plain_sort, plan_sort
-
-_METHODS = get_args(Method)
-# Only a short `q` is cached, so the cache holds at most 4 MB.
-_MOST_CACHED_Q = 1024
-_cached_picks = functools.lru_cache(maxsize=128)(ranks.picks_of)
+from cupyprims._select.run import statistics
 
 
 @capturable
@@ -61,7 +45,7 @@ def median(
     >>> cupyprims.median(cupy.asarray([[4, 1, 2], [9, 3, 8]]), axis=0).tolist()
     [6.5, 2.0, 5.0]
     """
-    return _statistics(Goal.MEDIAN, _checked(a), axis, keepdims, out)
+    return statistics(Goal.MEDIAN, take_numbers(a, "a"), axis, keepdims, out)
 
 
 @capturable
@@ -81,8 +65,8 @@ def nanmedian(
     >>> float(cupyprims.nanmedian(cupy.asarray([4, 1, 2, float("nan")])))
     2.0
     """
-    goal = Goal.NANMEDIAN if FORMATS[(a := _checked(a)).dtype].is_float else Goal.MEDIAN
-    return _statistics(goal, a, axis, keepdims, out)
+    goal = Goal.NANMEDIAN if FORMATS[(a := take_numbers(a, "a")).dtype].is_float else Goal.MEDIAN
+    return statistics(goal, a, axis, keepdims, out)
 
 
 @capturable
@@ -94,6 +78,8 @@ def quantile(
     overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
+    *,
+    weights: Any = None,
 ) -> Array:
     """Return the value below which a fraction ``q`` of the elements lie; NaN if there is one.
 
@@ -107,6 +93,9 @@ def quantile(
         As for `median`.
     method : str, optional
         Any of the thirteen of `numpy.quantile`.
+    weights : array of numbers, optional
+        How much each element counts, for the method "inverted_cdf". They have the shape of ``a``,
+        or of its reduced axes. The call waits until the device has checked them.
 
     Returns
     -------
@@ -117,8 +106,11 @@ def quantile(
     --------
     >>> cupyprims.quantile(cupy.asarray([4, 1, 2]), [0.25, 1]).tolist()
     [1.5, 4.0]
+    >>> a = cupy.asarray([4, 1, 2])
+    >>> int(cupyprims.quantile(a, 0.5, method="inverted_cdf", weights=[5, 1, 1]))
+    4
     """
-    return _quantiles(_checked(a), q, 1, method, axis, keepdims, out)
+    return _quantiles(a, q, 1, method, axis, keepdims, out, weights)
 
 
 @capturable
@@ -130,6 +122,8 @@ def percentile(
     overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
+    *,
+    weights: Any = None,
 ) -> Array:
     """`quantile`, with ``q`` from 0 to 100.
 
@@ -138,107 +132,69 @@ def percentile(
     >>> int(cupyprims.percentile(cupy.asarray([4, 1, 2]), 60, method="higher"))
     4
     """
-    return _quantiles(_checked(a), q, 100, method, axis, keepdims, out)
+    return _quantiles(a, q, 100, method, axis, keepdims, out, weights)
 
 
-def _checked(a: ArrayLike) -> Array:
-    a, _ = arrays.take_in(a, "a")
-    dtypes.format_of(a.dtype, "a")
-    return a
+@capturable
+def nanquantile(
+    a: ArrayLike,
+    q: Any,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: Method = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> Array:
+    """Return the `quantile` of the elements that are not NaN, or NaN if there are none.
+
+    The arguments are those of `quantile`.
+
+    Examples
+    --------
+    >>> cupyprims.nanquantile(cupy.asarray([4, float("nan"), 1, 2]), [0.25, 1]).tolist()
+    [1.5, 4.0]
+    """
+    return _quantiles(a, q, 1, method, axis, keepdims, out, weights, skips_nans=True)
+
+
+@capturable
+def nanpercentile(
+    a: ArrayLike,
+    q: Any,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: Method = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> Array:
+    """`nanquantile`, with ``q`` from 0 to 100.
+
+    Examples
+    --------
+    >>> float(cupyprims.nanpercentile(cupy.asarray([4, float("nan"), 1, 2]), 75))
+    3.0
+    """
+    return _quantiles(a, q, 100, method, axis, keepdims, out, weights, skips_nans=True)
 
 
 def _quantiles(
-    a: Array, q: Any, whole: int, method: Method, axis: Axes, keepdims: bool, out: Array | None
-) -> Array:
-    if a.dtype.kind == "c":
-        raise TypeError("a must be real to have quantiles; pass its real part or its magnitude")
-    q, q_shape, dtype = take_q(a.dtype, q, whole, method)
-    return _statistics(Goal.QUANTILES, a, axis, keepdims, out, dtype, q_shape, (q, whole, method))
-
-
-def take_q(dtype: DType, q: Any, whole: int, method: Method) -> tuple[float | bytes, Shape, DType]:
-    """Returns ``q`` as a number or as the bytes of float64s, its shape, and the result's dtype."""
-    if not isinstance(method, str) or method not in _METHODS:
-        raise ValueError(f"method must be one of {_METHODS}, not {brief(method)}")
-    if is_weak := type(q) in (int, float):
-        q_dtype, q_shape, listed = FLOAT64 if type(q) is float else INT64, (), [q]
-    else:
-        given = arrays.on_host(q, "q")
-        if given.dtype.kind == "V" and given.dtype in FORMATS:  # bfloat16
-            given = given.astype(numpy.float32)
-        if given.dtype.kind not in "biuf" or given.itemsize > 8:
-            raise TypeError(f"q must be a real number or an array of them, not {brief(q)}")
-        if given.ndim > 2:
-            raise ValueError(f"q must have at most two dimensions, not {given.ndim}; flatten it")
-        q_dtype, q_shape, q = given.dtype, given.shape, given.astype(FLOAT64).tobytes()
-        listed = given.ravel().tolist() if given.size <= 64 else [given.min(), given.max()]
-    for x in listed:
-        if not 0 <= x <= whole:
-            raise ValueError(f"q must lie from 0 to {whole}, not {brief(x)}")
-    return q, q_shape, ranks.quantile_dtype(dtype, q_dtype, whole, method, is_weak)
-
-
-def _statistics(
-    goal: Goal,
-    a: Array,
+    a: ArrayLike,
+    q: Any,
+    whole: int,
+    method: Method,
     axis: Axes,
     keepdims: bool,
     out: Array | None,
-    wanted_dtype: DType | None = None,
-    q_shape: Shape = (),
-    quantiles: tuple[Any, int, Method] | None = None,
+    weights: Any,
+    skips_nans: bool = False,
 ) -> Array:
-    dtype = wanted_dtype = ranks.mean_dtype(a.dtype) if wanted_dtype is None else wanted_dtype
-    if not FORMATS[dtype].is_float:  # whole numbers as `q` may ask for wider integers, by a cast
-        dtype = a.dtype
-    if axis is not None and type(axis) is not int:
-        axis = as_axes(axis)
-    device, count, most = current_device(), math.prod(q_shape), tuning.PICKS_IN_LAUNCH
-    request = (goal, FORMATS[a.dtype], FORMATS[dtype]), axis, bool(keepdims), arrays.is_aligned(a)
-    numbers = a.shape, None if a._c_contiguous else a.strides, count
-    notes, launch = prepare(
-        plan_statistic, device, request, *numbers, count if count < most else most
+    if (a := take_numbers(a, "a")).dtype.kind == "c":
+        raise TypeError("a must be real to have quantiles; pass its real part or its magnitude")
+    goal = Goal.NANQUANTILES if skips_nans and FORMATS[a.dtype].is_float else Goal.QUANTILES
+    return statistics(
+        goal, a, axis, keepdims, out, take_q(a.dtype, q, whole, method), weights, skips_nans
     )
-    result_shape, rows_shape, rows_strides, copied_view, needs_sort = notes
-    shape, length = q_shape + result_shape, rows_shape[-1]
-    if quantiles and not length:
-        raise ValueError(f"a of shape {a.shape} is empty along a reduced axis, so has no quantile")
-
-    within = a.dtype if length else dtype  # the median of nothing is NaN
-    if out is not None:
-        outputs.check_out(out, shape, None)
-        outputs.check_cast(within, out.dtype)
-    fits = out is not None and out.dtype == dtype and arrays.is_contiguous(out)
-    result: Array = out if fits and not arrays.overlap(out, a) else allocate(shape, dtype)
-    if not length:
-        result[...] = complex(numpy.nan, numpy.nan) if dtype.kind == "c" else numpy.nan
-    elif result.size:
-        if quantiles:
-            picks_of = _cached_picks if count <= _MOST_CACHED_Q else ranks.picks_of
-            picks = picks_of(length, *quantiles, dtype)
-        else:
-            picks = PICK.pack((length - 1) // 2, 0 if length % 2 else 0.5, 0.5)
-        if copied_view:
-            a = arrays.copy_of(arrays.view_of(a, copied_view[0], a.dtype, copied_view[1]))
-        if needs_sort:
-            a = _sorted_rows(a, rows_shape, rows_strides, launch)
-        launch(a.data.ptr, result.data.ptr, 0, picks)
-        for first in range(most, count, most):  # a launch takes only so many picks
-            _, launch = prepare(plan_statistic, device, request, *numbers, min(count - first, most))
-            batch = picks[first * PICK.size : (first + most) * PICK.size]
-            launch(a.data.ptr, result.data.ptr + result.nbytes // count * first, 0, batch)
-
-    if out is None:
-        return result if dtype is wanted_dtype else result.astype(wanted_dtype, copy=False)
-    if result is not out:
-        deliver(out, result, within)
-    return out
-
-
-def _sorted_rows(a: Array, shape: Shape, strides: Shape | None, next_plan: Launcher) -> Array:
-    request = plain_sort(FORMATS[a.dtype]), len(shape) - 1
-    _, launch = prepare(plan_sort, current_device(), request, shape, (strides, None, None, None))
-    load_together(launch, next_plan)
-    result = allocate(shape, a.dtype)
-    launch(a.data.ptr, 0, result.data.ptr, 0)
-    return result

@@ -66,6 +66,12 @@ LEAST_PART_SIZE = 1 << 13  # 8 times as many cost up to 7%
 
 PICK_THREADS = 128
 
+# Weights are summed in chunks of about the root of the length, and in rows of up to this size in
+# NumPy's very order. These are not tuned.
+LEAST_CHUNK_BITS = 10
+ACCUMULATE_THREADS = 32
+ACCUMULATE_ITEMS = 16
+
 # The longest segment for a network, by whether the goal is the top k. Half or twice that costs up
 # to 38%.
 LONGEST_BATCHED = {False: 256, True: 128}
@@ -78,5 +84,5 @@ TILES_IN_PART = 4
 
 # These are not tuned. They are here for tests to lower.
 MOST_BLOCK_BYTES = 1 << 20  # beyond what shared memory holds
-PICKS_IN_LAUNCH = 64  # they travel as a kernel's argument
+PICKS_IN_LAUNCH = 64  # they travel as a kernel's argument; more are read off a sort
 NARROW_POSITION_LIMIT = (1 << 32) - 1

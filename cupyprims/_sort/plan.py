@@ -10,11 +10,13 @@ from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
 from cupyprims._core.specs import DeviceFacts
 from cupyprims._rows.copies import copy_rows, plan_take
 from cupyprims._rows.layout import Rows, rows_of
+from cupyprims._rows.rank_rule import RankRule
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import ARRAYS, KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request
-from cupyprims._sort.regimes import bucket_layout, buckets, counting, digits, on_chip
+from cupyprims._sort.regimes import bucket_layout, buckets, counting, digits, merging, on_chip
 
 _GIVEN: tuple[Pointer, ...] = tuple(map(Given, ARRAYS))
+_RANK_SUM_BYTES = 128  # the static shared memory of cuda/sort/tile_runs.cuh
 
 
 def plan_sort(
@@ -45,6 +47,8 @@ def plan_sort(
         if leader not in copied:
             break
     fits_on_chip = on_chip.launch(device, request, packed, _GIVEN)
+    if request.rank_rule and not fits_on_chip:
+        return Plan()
     if request.overlaps and (fits_on_chip or KEYS in copied):
         copied.add(SORTED_KEYS)
     pointers = _packed_pointers(request, rows.size, copied, scratch)
@@ -64,6 +68,16 @@ def plan_sort(
         if i in copied:
             launches.append(copy_rows(pointers[i], packed, _GIVEN[i], rows, i, sizes[i]))
     return Plan(tuple(launches), scratch)
+
+
+def plan_ranks(
+    device: DeviceFacts, key: Format, rule: RankRule, axis: int, shape: Shape, strides: Shape | None
+) -> Plan:
+    """As `plan_sort`, with ranks as the payloads. Its notes say whether the rows fit on chip."""
+    request = plain_sort(key, stable=True, returns_keys=False, index_size=8, rank_rule=rule)
+    device = device._replace(shared_per_block=device.shared_per_block - _RANK_SUM_BYTES)
+    plan = plan_sort(device, request, axis, shape, (strides, None, None, None))
+    return plan._replace(notes=bool(plan.launches))
 
 
 def _packed_pointers(
@@ -127,6 +141,8 @@ def _sample_shapes() -> Iterator[tuple[Shape, int]]:
 def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     """The sorts without values, at their default arguments."""
     yield plan_take(device, 0, dtype.itemsize, 4, (2,), (dtype.itemsize,), (4,))
+    if dtype == "u1":  # the same kernels serve every dtype
+        yield merging.plan_merging(device, ((FORMATS[dtype], False),), 8, 1 << 14, (1, 0, 1))
     stable = plain_sort(FORMATS[dtype], stable=True)
     with_indices = stable._replace(index_size=8)
     argsort = with_indices._replace(returns_keys=False)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from cupyprims._core.dtypes import Format, unsigned
 from cupyprims._core.plans import as_signed
 from cupyprims._core.specs import registers_for
+from cupyprims._rows.rank_rule import RankRule
 from cupyprims._sort import tuning
 
 # The arrays of a sort; `Array` in cuda/sort/on_chip.cuh. Payloads are indices or sorted values.
@@ -24,6 +25,7 @@ class Request(NamedTuple):
     value_size: int = 0  # of the values that follow the keys, if any
     overlaps: bool = False  # whether the sorted keys share memory with the keys
     in_place: bool = False  # whether they are the very same elements
+    rank_rule: RankRule | None = None  # on chip, ranks can be returned in the place of indices
 
     @property
     def sizes(self) -> tuple[int, ...]:

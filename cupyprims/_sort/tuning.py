@@ -219,6 +219,11 @@ LEAST_PRESORTED_LENGTH = 1 << 22
 PRESORTED_THREADS = 256
 PRESORTED_REGISTERS = 8  # of records; 16 cost 15%
 
+MOST_MERGED_LENGTH = 1 << 16
+FIRST_RUN_LENGTH = 1024
+MERGE_WAYS = 8
+MERGE_THREADS = 256
+
 # From these sizes on, 32 bits are too few. They are here for tests to lower.
 NARROW_OFFSET_LIMIT = 1 << 30  # a look-back word gives two bits to its state
 NARROW_INDEX_LIMIT = (1 << 32) + 1

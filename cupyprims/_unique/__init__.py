@@ -1,1 +1,1 @@
-"""The distinct elements or rows of an array, from the sort."""
+"""What the runs of equal elements give: the distinct elements or rows, and ranks."""

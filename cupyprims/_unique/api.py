@@ -1,4 +1,4 @@
-"""The public function."""
+"""The public functions for distinct elements."""
 
 import itertools
 import math
@@ -6,11 +6,13 @@ import math
 import cupy
 from numpy.lib.array_utils import normalize_axis_index
 
-from cupyprims._core import arrays, casts, dtypes
+from cupyprims._core import arrays, casts
 from cupyprims._core.arrays import Array, ArrayLike
 from cupyprims._core.axes import as_axis
+from cupyprims._results import UniqueAll, UniqueCounts, UniqueInverse
 from cupyprims._rows.copies import take_along_axis
-from cupyprims._unique.run import NanRuns, Output, find_runs
+from cupyprims._unique.marks import NanRuns
+from cupyprims._unique.run import Output, find_runs
 from cupyprims._unique.slices import row_numbers
 
 
@@ -22,6 +24,7 @@ def unique(
     axis: int | None = None,
     *,
     equal_nan: bool = True,
+    sorted: bool = True,
 ) -> Array | tuple[Array, ...]:
     """Return the distinct elements in order. It waits for the device, to learn how many there are.
 
@@ -39,6 +42,8 @@ def unique(
         Compare whole slices along this axis, in lexicographic order. None flattens.
     equal_nan : bool, optional
         Count all NaNs as one element. As in NumPy, slices with NaNs never equal each other.
+    sorted : bool, optional
+        If False, any order is allowed. None is faster than the sorted one, so it changes nothing.
 
     Returns
     -------
@@ -52,8 +57,7 @@ def unique(
     >>> cupyprims.unique(cupy.asarray([[1, 5], [0, 9], [1, 5]]), axis=0).tolist()
     [[0, 9], [1, 5]]
     """
-    ar, _ = arrays.take_in(ar, "ar")
-    dtypes.format_of(ar.dtype, "ar")
+    ar = arrays.take_numbers(ar, "ar")
     wanted = list(itertools.compress(Output, (True, return_index, return_inverse, return_counts)))
     if axis is not None:
         axis = normalize_axis_index(as_axis(axis), ar.ndim, "axis")
@@ -63,6 +67,56 @@ def unique(
         found = _distinct_slices(casts.canonical(ar), axis, wanted)
     results = tuple(found[output] for output in wanted)
     return results if len(results) > 1 else results[0]
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """Return the distinct elements in order. As in the array API, each NaN is distinct.
+
+    Examples
+    --------
+    >>> cupyprims.unique_values(cupy.asarray([7, float("nan"), 7, float("nan")])).tolist()
+    [7.0, nan, nan]
+    """
+    return _of_array_api(x)[0]
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCounts:
+    """Return `unique_values`, and how often each occurs.
+
+    Examples
+    --------
+    >>> cupyprims.unique_counts(cupy.asarray([7, 3, 7])).counts.tolist()
+    [1, 2]
+    """
+    return UniqueCounts(*_of_array_api(x, Output.COUNTS))
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
+    """Return `unique_values`, and each element's place among them, in the shape of ``x``.
+
+    Examples
+    --------
+    >>> cupyprims.unique_inverse(cupy.asarray([7, 3, 7])).inverse_indices.tolist()
+    [1, 0, 1]
+    """
+    return UniqueInverse(*_of_array_api(x, Output.INVERSE))
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAll:
+    """Return `unique_values`, where each first occurs, the inverse and the counts.
+
+    Examples
+    --------
+    >>> [x.tolist() for x in cupyprims.unique_all(cupy.asarray([7, 3, 7]))]
+    [[3, 7], [1, 0], [1, 0, 1], [1, 2]]
+    """
+    return UniqueAll(*_of_array_api(x, Output.INDEX, Output.INVERSE, Output.COUNTS))
+
+
+def _of_array_api(x: ArrayLike, *others: Output) -> list[Array]:
+    wanted = Output.VALUES, *others
+    _, found = find_runs(arrays.take_numbers(x, "x"), NanRuns.NEVER, wanted)
+    return [found[output] for output in wanted]
 
 
 def _distinct_slices(ar: Array, axis: int, wanted: list[Output]) -> dict[Output, Array]:

@@ -1,30 +1,25 @@
-"""Sorts an array, and finds its runs of equal elements."""
+"""Finds the distinct elements of an array: in a table if they allow it, and else by a sort."""
 
 import enum
 from collections.abc import Collection
 
 import cupy
 
+from cupyprims._core import arrays
 from cupyprims._core.arrays import Array, address_of, allocate
-from cupyprims._core.dtypes import INT64
-from cupyprims._core.launcher import prepare
-from cupyprims._core.specs import ceil_div
+from cupyprims._core.dtypes import FORMATS, INT64
+from cupyprims._core.launcher import load_together, prepare
+from cupyprims._core.runtime import current_device
+from cupyprims._reduce.api import minmax
 from cupyprims._rows.intake import Keys
-from cupyprims._rows.layout import narrow_index_dtype
-from cupyprims._sort.run import sort_into
-from cupyprims._unique.plan import TILE, plan_marking, plan_writing
-
-
-class NanRuns(enum.IntEnum):
-    """When two NaNs are in one run; ``NanRuns`` in cuda/unique/mark_runs.cu."""
-
-    NEVER = 0
-    ALWAYS = 1
-    IF_TIED = 2  # if the sort ties them; it orders complex NaNs by their other parts
+from cupyprims._rows.layout import count_size_for
+from cupyprims._rows.rank_rule import RankRule
+from cupyprims._unique import plan, tuning
+from cupyprims._unique.marks import Marks, NanRuns, Runs
 
 
 class Output(enum.Enum):
-    """These are in the order of `unique`'s results, and of ``Results`` in write_runs.cu."""
+    """These are in the order of `unique`'s results."""
 
     VALUES = enum.auto()
     INDEX = enum.auto()
@@ -32,34 +27,67 @@ class Output(enum.Enum):
     COUNTS = enum.auto()
 
 
-def find_runs(
-    a: Array, nans: NanRuns, wanted: Collection[Output]
-) -> tuple[int, dict[Output, Array]]:
-    """Returns how many runs there are, and the outputs. It waits for the device."""
-    keys, tiles = Keys(a, "ar", None), ceil_div(a.size, TILE)
-    ordered = allocate(keys.shape, a.dtype)
-    has_order = Output.INDEX in wanted or Output.INVERSE in wanted
-    order = allocate(keys.shape, narrow_index_dtype(a.size)) if has_order else None
-    count = 0
-    if tiles:
-        _, marking = prepare(plan_marking, keys.device, (keys.format, nans), tiles)
-        sizes = a.itemsize, 4 if order is None else order.itemsize
-        _, writing = prepare(plan_writing, keys.device, sizes, tiles)
-        sort_into(keys, ordered, order, stable=has_order, next_plans=(marking, writing))
-        # These are the arrivals, the runs before each tile and after the last, and then the heads.
-        words = allocate((tiles + 2 + tiles * TILE // 64,), INT64)
-        marks = ordered.data.ptr, a.size, words.data.ptr + 8 * (tiles + 2), words.data.ptr + 8
-        words.data.memset_async(0, 8)
-        marking(*marks, words.data.ptr)
-        count = int(words[tiles + 1].get())
+Found = tuple[int, dict[Output, Array]]
 
-    shapes = {Output.INVERSE: a.shape, Output.COUNTS: (count + 1,)}  # counts start as bounds
-    found = {
-        x: allocate(shapes.get(x, (count,)), a.dtype if x is Output.VALUES else INT64)
+
+def find_runs(a: Array, nans: NanRuns, wanted: Collection[Output]) -> Found:
+    """Returns how many distinct elements there are, and the outputs. It waits for the device."""
+    if not a.size:
+        return 0, _allocated(a, wanted, 0)
+    # Only the inverse makes a sort slow enough to be worth a look at the range.
+    may_count = a.dtype.kind in "biu" and Output.INVERSE in wanted and Output.INDEX not in wanted
+    if may_count and tuning.LEAST_TABLE_ELEMENTS <= a.size < 1 << 32:
+        extremes = allocate((2,), a.dtype)
+        minmax(a, out=(extremes[0], extremes[1]))
+        least, greatest = map(int, extremes.get())
+        if greatest - least < min(a.size, tuning.MOST_SLOTS):
+            return _by_counting(arrays.contiguous(a), least, greatest - least + 1, wanted)
+    return _by_sorting(a, nans, wanted)
+
+
+def _allocated(a: Array, wanted: Collection[Output], count: int) -> dict[Output, Array]:
+    return {
+        x: allocate(
+            a.shape if x is Output.INVERSE else (count,), a.dtype if x is Output.VALUES else INT64
+        )
         for x in wanted
     }
-    if tiles:
-        writing(*marks, *map(address_of, (order, *map(found.get, Output))))
-    if (bounds := found.get(Output.COUNTS)) is not None:
+
+
+def _by_counting(a: Array, least: int, slots: int, wanted: Collection[Output]) -> Found:
+    tiles = plan.tiles_in(slots)
+    counting, listing = (
+        prepare(planner, current_device(), (FORMATS[a.dtype],), a.size, tiles)[1]
+        for planner in (plan.plan_counting, plan.plan_listing)
+    )
+    load_together(counting, listing)
+    counts, directory = cupy.cuda.alloc(4 * slots), cupy.cuda.alloc(plan.directory_size(tiles))
+    counts.memset_async(0, 4 * slots)
+    marks = Marks(counts.ptr, 1, slots)
+    fields = *marks.fields, a.data.ptr, a.size, least % 2**64, slots, counts.ptr, directory.ptr
+    counting(*fields)
+    found = _allocated(a, wanted, count := marks.count())
+    listing(
+        *fields, *(address_of(found.get(x)) for x in (Output.VALUES, Output.COUNTS, Output.INVERSE))
+    )
+    return count, found
+
+
+def _by_sorting(a: Array, nans: NanRuns, wanted: Collection[Output]) -> Found:
+    keys, has_inverse = Keys(a, "ar", None), Output.INVERSE in wanted
+    sizes = a.itemsize, count_size_for(a.size)
+    _, writing = prepare(plan.plan_writing, keys.device, sizes, plan.tiles_in(a.size))
+    has_origins = has_inverse or Output.INDEX in wanted
+    runs = Runs(keys, nans, has_origins, RankRule() if has_inverse else None, (writing,))
+
+    found = _allocated(
+        a, [x for x in wanted if x is not Output.COUNTS], count := runs.marks.count()
+    )
+    bounds = allocate((count + 1,), INT64) if Output.COUNTS in wanted else None
+    results = runs.origins, found.get(Output.VALUES), found.get(Output.INDEX), bounds
+    writing(*runs.marks.fields, *map(address_of, results))
+    if bounds is not None:
         found[Output.COUNTS] = cupy.subtract(bounds[1:], bounds[:-1])
+    if has_inverse:
+        runs.write_ranks(found[Output.INVERSE])
     return count, found

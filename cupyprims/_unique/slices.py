@@ -11,8 +11,9 @@ from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.launcher import prepare
 from cupyprims._reduce import api as extremes
+from cupyprims._unique.marks import NanRuns
 from cupyprims._unique.plan import plan_packing
-from cupyprims._unique.run import NanRuns, Output, find_runs
+from cupyprims._unique.run import Output, find_runs
 
 _WORD: DType = numpy.dtype(numpy.uint64)
 

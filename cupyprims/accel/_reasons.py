@@ -18,7 +18,6 @@ class Reason(enum.StrEnum):
     TUPLE_FOOTPRINT = "a footprint that CuPy may read as a size"
     # CuPy is often faster at these.
     COMPLEX = "complex numbers"
-    SHORT_KEYS = "short keys"
     COMPUTED_PAD = "a pad mode that computes its border"
 
 

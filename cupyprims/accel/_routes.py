@@ -19,7 +19,7 @@ from cupyprims._core.arrays import Array
 from cupyprims._core.graphs import capturable
 from cupyprims._reduce.problem import MAX, MIN, PTP
 from cupyprims._reduce.run import find
-from cupyprims.accel import _filters, _sparse
+from cupyprims.accel import _filters, _sets, _sparse
 from cupyprims.accel._reasons import Reason, Server
 
 #: The releases that tests/releases checks the routes against, and that the extras install.
@@ -135,11 +135,9 @@ def _partition_in_place(self: Array, kth: Any, axis: Any = -1) -> Reason | None:
 
 
 def _lexsort(keys: Array) -> Array | Reason:
-    if keys.ndim > 2:
-        return Reason.CUPY_REFUSES
-    least_length = 1 << (12 if keys.itemsize <= 4 else 16)  # where we overtake it, on an H100
-    is_short = keys.ndim == 1 or keys.shape[1] < least_length
-    return Reason.SHORT_KEYS if is_short else cupyprims.lexsort(keys)
+    if keys.ndim != 2:
+        return Reason.CUPY_REFUSES if keys.ndim > 2 else Reason.NO_WORK
+    return cupyprims.lexsort(keys)
 
 
 _METHODS: tuple[str, ...] = ("linear", "lower", "higher", "midpoint", "nearest")
@@ -193,7 +191,7 @@ def _is_mangled(constant: Any, array: Array) -> bool:
     return isinstance(constant, complex) and array.dtype.kind != "c"
 
 
-# CuPy's functions of these methods' names call them, as do its isin, histogram and many others.
+# CuPy's functions of these methods' names call them, as do its histogram and many others.
 ROUTES = (
     Route(cupy.ndarray, "argmin", _arg_method(cupyprims.argmin)),
     Route(cupy.ndarray, "argmax", _arg_method(cupyprims.argmax)),
@@ -212,7 +210,20 @@ ROUTES = (
     Route(cupy, "sort", _as_in_this_release(_sort), takes_complex=False),
     Route(cupy, "partition", _partition, takes_complex=False),
     Route(cupy, "lexsort", _lexsort, takes_complex=False),
-    Route(cupy, "unique", cupyprims.unique, takes_complex=False),
+    Route(cupy, "unique", _sets.unique, takes_complex=False),
+    Route(cupy, "unique_values", _sets.unique_values, takes_complex=False),
+    *(
+        Route(cupy, function.__name__, _sets.in_cupys_tuple(function, result), takes_complex=False)
+        for function, result in (
+            (cupyprims.unique_counts, "UniqueCountsResult"),
+            (cupyprims.unique_inverse, "UniqueInverseResult"),
+            (cupyprims.unique_all, "UniqueAllResult"),
+        )
+    ),
+    Route(cupy, "searchsorted", _sets.searchsorted, takes_complex=False),
+    Route(cupy, "digitize", _sets.digitize),
+    Route(cupy, "isin", _sets.isin, takes_complex=False),
+    Route(cupy, "in1d", _sets.in1d, takes_complex=False),
     Route(cupy, "median", cupyprims.median, takes_complex=False),
     Route(cupy, "nanmedian", cupyprims.nanmedian, takes_complex=False),
     Route(cupy, "quantile", _quantiles(cupyprims.quantile)),

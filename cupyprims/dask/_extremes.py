@@ -78,24 +78,39 @@ def minmax(
 
 
 def minmax_with_indices(
-    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+    a: da.Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    ignore_nan: bool = False,
+    index_dtype: DTypeLike | None = None,
 ) -> MinMaxIndices:
-    """Return ``(min, argmin, max, argmax)``. The arguments are those of `minmax`."""
-    return MinMaxIndices(*_find(a, "minmax_with_indices", axis, keepdims, ignore_nan))
+    """Return ``(min, argmin, max, argmax)``, as `minmax` does, with indices of that dtype."""
+    return MinMaxIndices(*_find(a, "minmax_with_indices", axis, keepdims, ignore_nan, index_dtype))
 
 
 def min_with_indices(
-    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+    a: da.Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    ignore_nan: bool = False,
+    index_dtype: DTypeLike | None = None,
 ) -> ValuesIndices:
-    """Return ``(min, argmin)``. The arguments are those of `minmax`."""
-    return ValuesIndices(*_find(a, "min_with_indices", axis, keepdims, ignore_nan))
+    """Return ``(min, argmin)``, as `minmax` does, with indices of that dtype."""
+    return ValuesIndices(*_find(a, "min_with_indices", axis, keepdims, ignore_nan, index_dtype))
 
 
 def max_with_indices(
-    a: da.Array, axis: Axes = None, *, keepdims: bool = False, ignore_nan: bool = False
+    a: da.Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    ignore_nan: bool = False,
+    index_dtype: DTypeLike | None = None,
 ) -> ValuesIndices:
-    """Return ``(max, argmax)``. The arguments are those of `minmax`."""
-    return ValuesIndices(*_find(a, "max_with_indices", axis, keepdims, ignore_nan))
+    """Return ``(max, argmax)``, as `minmax` does, with indices of that dtype."""
+    return ValuesIndices(*_find(a, "max_with_indices", axis, keepdims, ignore_nan, index_dtype))
 
 
 # Each function that reads a chunk, with the functions that then choose among the chunks' results.

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import cupy
 import dask.array as da
+from numpy.typing import DTypeLike
 
 import cupyprims
 from cupyprims import ValuesIndices
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import INT64
 from cupyprims._select.api import Mode
 from cupyprims.dask._arguments import check_array, checked_axis, no_rows
 from cupyprims.dask._chunking import task_size
@@ -21,7 +21,14 @@ from cupyprims.dask._tree import Place, choose, interleaves, reduce_tree
 
 
 def top_k(
-    a: da.Array, k: int, /, *, axis: int | None = -1, mode: Mode = "largest", sorted: bool = True
+    a: da.Array,
+    k: int,
+    /,
+    *,
+    axis: int | None = -1,
+    mode: Mode = "largest",
+    sorted: bool = True,
+    index_dtype: DTypeLike | None = None,
 ) -> ValuesIndices:
     """Return ``(values, indices)`` of the k largest or smallest elements along an axis.
 
@@ -29,7 +36,7 @@ def top_k(
     ----------
     a : dask.array.Array
         With CuPy chunks of known sizes.
-    k, axis, mode, sorted
+    k, axis, mode, sorted, index_dtype
         As for `cupyprims.top_k`, but the result is sorted either way.
 
     Examples
@@ -40,19 +47,25 @@ def top_k(
     """
     check_array(a)
     axis = checked_axis(a, axis)
-    k = cupyprims.top_k(no_rows(a, axis), k, mode=mode).values.shape[-1]
+    _, of_no_rows = cupyprims.top_k(no_rows(a, axis), k, mode=mode, index_dtype=index_dtype)
+    k, index = of_no_rows.shape[-1], of_no_rows.dtype
     axes = tuple(range(a.ndim)) if axis is None else (axis,)
     chunks = ((k,),) if axis is None else (*a.chunks[:axis], (k,), *a.chunks[axis + 1 :])
 
     if math.prod(map(max, chunks)) > task_size(a):  # too many for the root of a tree
         first_k = (*[slice(None)] * (axis or 0), slice(k))
-        everything = sorted_arrays(a, axis, Order(descending=mode == "largest"), with_indices=True)
+        everything = sorted_arrays(
+            a, axis, Order(descending=mode == "largest"), with_indices=True, index_dtype=index
+        )
         return ValuesIndices(*(x[first_k] for x in everything))
 
-    graph, search = Graph("top_k", a, k, axis, mode), _Search(k, axis, mode, interleaves(a, axes))
+    graph, search = (
+        Graph("top_k", a, k, axis, mode, index),
+        _Search(k, axis, mode, interleaves(a, axes)),
+    )
     roots = reduce_tree(graph, axes, k, search.in_chunk, search.combine)
     return ValuesIndices(
-        graph.array(roots, 0, chunks, a.dtype), graph.array(roots, 1, chunks, INT64)
+        graph.array(roots, 0, chunks, a.dtype), graph.array(roots, 1, chunks, index)
     )
 
 

@@ -46,11 +46,12 @@ def outcome(call, host=PLAIN):
             result = eval(call, names)
         except Exception as error:
             return type(error), str(error), type(error.__context__)
-    results = result if type(result) is tuple else (result,)
+    results = result if isinstance(result, tuple) else (result,)
     arrays = [x for x in (*results, names["a"], names["out"], names["indices"]) if x is not None]
     return (
         [(type(x), x.dtype, x.shape, repr(x.tolist()), x is result) for x in arrays],
         [(w.category, str(w.message)) for w in caught],
+        type(result),
     )
 
 
@@ -92,7 +93,19 @@ TAKEN = {
     "ndarray.partition": ["a.partition([1, 2])", "a.view(type=Tagged).partition(-2, axis=0)"],
     "ndarray.argpartition": ["a[1].argpartition(2)[2]", "cupy.argpartition(a[1:, 1:], 0, None)[0]"],
     "cupy.partition": ["cupy.partition(a, 1)[:, 1]", "np.partition(a.T, (3, -1), axis=None)[3]"],
-    "cupy.lexsort": ["cupy.lexsort(long)", "cupy.lexsort(keys=long[::-1])", "np.lexsort(long[:1])"],
+    "cupy.lexsort": ["cupy.lexsort(a)", "cupy.lexsort(keys=long[::-1])", "np.lexsort(long[:1])"],
+    "cupy.searchsorted": [
+        "cupy.searchsorted(a[0, 1:3], a)",
+        "cupy.searchsorted(a=wanted, v=2, side='right', sorter=cupy.asarray([1, 2, 0]))",
+        "a[0, 1:3].searchsorted(2.5)",
+    ],
+    "cupy.digitize": ["cupy.digitize(a, wanted[1:])", "np.digitize(a.T, wanted[:2], right=True)"],
+    "cupy.isin": ["cupy.isin(a, wanted)", "np.isin(a.T, a[:1], invert=True)"],
+    "cupy.in1d": ["cupy.in1d(a, wanted)"],
+    "cupy.unique_values": ["cupy.unique_values(a)"],
+    "cupy.unique_counts": ["cupy.unique_counts(a)"],
+    "cupy.unique_inverse": ["cupy.unique_inverse(x=a)"],
+    "cupy.unique_all": ["cupy.unique_all(a.T)"],
     "cupy.unique": [
         "cupy.unique(a)",
         "cupy.unique(a, True, True, True)",
@@ -192,6 +205,7 @@ HANDED_BACK = {
         "a[0, 0].min(0)",
         "a[0, 0].sort()",
         "a[:1].sort(0)",
+        "cupy.lexsort(a[0])",
         "cupy.pad(a[:0], 1)",
     ],
     "arguments that CuPy refuses": [
@@ -202,6 +216,10 @@ HANDED_BACK = {
         "a.T.sort()",
         "a.T.partition(1)",
         "cupy.lexsort(a[None])",
+        "cupy.searchsorted(a, a)",
+        "cupy.searchsorted(wanted, [1])",
+        "cupy.digitize(a, [1, 2])",
+        "cupy.isin(a, [1])",
         "cupy.pad(a, {0: 1})",
         "cupy.pad(a.astype('i4'), 1, constant_values=np.nan)",
         "cupy.pad(a, 1, constant_values=1j)",
@@ -211,8 +229,11 @@ HANDED_BACK = {
     "an argument that CuPy warns of": ["ndimage.median_filter(a, 3, cross)"],
     "a structure": ["ndimage.grey_erosion(a, structure=cross)"],
     "a footprint that CuPy may read": ["ndimage.minimum_filter(a[0], footprint=(3,))"],
-    "short keys": ["cupy.lexsort(a)", "cupy.lexsort(a[0])"],
-    "complex numbers": ["a.astype('c8').max()", "cupy.sort(a.astype('c16'))"],
+    "complex numbers": [
+        "a.astype('c8').max()",
+        "cupy.sort(a.astype('c16'))",
+        "cupy.searchsorted(wanted[1:], a.astype('c8'))",
+    ],
     "a pad mode that computes its border": [
         "cupy.pad(a, 1, 'mean')",
         "cupy.pad(a, 1, 'median')",
@@ -221,7 +242,13 @@ HANDED_BACK = {
     "not a cupy.ndarray": ["cupy.sort(a.get())", "cupy.nanmax([1, 2])", "cupy.sort()"],
     "an array subclass": ["cupy.pad(a.view(type=Tagged), 1)"],
     "AxisError": ["a.argmin(2)", "cupy.sort(a, -3)", "cupy.nanmin(a, 5)"],
-    "TypeError": ["a.max([0.5])", "a.max(dtype=int)", "a.argsort(stable=True)", "a.max(0, [])"],
+    "TypeError": [
+        "a.max([0.5])",
+        "a.max(dtype=int)",
+        "a.argsort(stable=True)",
+        "a.max(0, [])",
+        "cupy.unique(a, sorted=True)",
+    ],
     "ValueError": [
         "a.max(1, out)",
         "cupy.pad(a, -1)",

@@ -20,7 +20,7 @@ from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Request
 from cupyprims._select.plan import plan_selection, plan_statistic, request_for
 from cupyprims._select.problem import Goal
 from cupyprims._sort.plan import plan_sort
-from cupyprims._unique.plan import TILE, plan_marking
+from cupyprims._unique.plan import plan_marking, tiles_in
 from tests.core.test_nvrtc import compile_log
 from tests.reduce.test_plan import DTYPES, OUTPUTS, shapes
 from tests.samples import DEVICES
@@ -95,7 +95,7 @@ def test_selections(card, view, goal, data):
     device, request = DEVICES[card], request_for(goal, dtype)
     if goal.is_statistic:
         picks = data.draw(st.integers(1, 12)) if goal is Goal.QUANTILES else 1
-        plan = plan_statistic(device, request, axis, False, True, shape, strides, picks, picks)
+        plan = plan_statistic(device, request, axis, False, True, shape, strides, picks)
     else:
         plan = plan_selection(device, request, axis, shape, strides, rank + 1)
     if plan.notes is not None:
@@ -111,7 +111,7 @@ def test_the_families_whose_plans_are_the_same_on_every_card(view, border, width
     plans = [
         plan_pad(device, dtype, border, None, shape, strides, 0, width),
         plan_call(device, integers.function("bitwise_count"), None, operand),
-        plan_marking(device, FORMATS[dtype], 0, -(-size // TILE)),
+        plan_marking(device, FORMATS[dtype], 0, 1, tiles_in(size)),
     ]
     for plan, card in itertools.product(plans, DEVICES):
         assert_legal(plan, card)

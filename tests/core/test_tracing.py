@@ -103,7 +103,7 @@ def selections(rng, dtype, shape, strides):
 
 def statistics(rng, dtype, shape, strides):
     request, picks = (request_for(Goal.QUANTILES, dtype), rng.choice((None, -1))), rng.randint(1, 7)
-    return plan_statistic, (*request, False, True), (shape, strides, picks, picks)
+    return plan_statistic, (*request, False, True), (shape, strides, picks, rng.choice((0, 2)))
 
 
 def pads(rng, dtype, shape, strides):

@@ -11,6 +11,7 @@ from benchmarks import distributions
 from cupyprims._core import specs
 from tests import oracle, samples
 from tests.filter import test_kernels
+from tests.fixtures.tunings import use_trees_and_sets
 from tests.label import test_answers as test_regions
 from tests.reduce import test_header
 from tests.segmented import test_answers as test_segments
@@ -44,6 +45,13 @@ FILES_FOR_SEGMENTS = (
     "rows/batch.cuh",
     "reduce/segment_tiles.cu",
     "reduce/join_tiles.cu",
+)
+FILES_FOR_SEARCHES_AND_RANKS = (
+    "search/",
+    "unique/",
+    "sort/lexsort/",
+    "sort/tile_runs",
+    "block/staged_table",
 )
 BARRIERS_BETWEEN_SEGMENTS = [
     ("sort/block_rows.cu", 1),
@@ -89,6 +97,16 @@ def run_the_selections():
         cupyprims.median(rows, 1)
         cupyprims.top_k(rows, 3)
     cupyprims.median(cupy.asarray(np.ones(500, "f4")))  # a search without a round
+    cupyprims.median(keys.view("u1").reshape(12, -1), 0)
+
+
+def run_the_searches_and_ranks():
+    keys = cupy.asarray(np.arange(3000, dtype="i4") * 7 % 500)
+    cupyprims.searchsorted(cupy.arange(16), keys)
+    cupyprims.unique_inverse(keys)
+    cupyprims.rankdata(keys)
+    cupyprims.rankdata(keys[:200])
+    cupyprims.lexsort([keys[:200]])
 
 
 @pytest.mark.parametrize(
@@ -100,6 +118,11 @@ def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     if path.startswith("label/"):
         request.getfixturevalue("small_regions")
         run = test_regions.run_each_kernel
+    elif path.startswith(FILES_FOR_SEARCHES_AND_RANKS):
+        request.getfixturevalue("small_runs")
+        request.getfixturevalue("retune_sort")(first_run_length=64)
+        use_trees_and_sets(request.getfixturevalue("monkeypatch"))
+        run = run_the_searches_and_ranks
     elif path in FILES_FOR_SEGMENTS or (path, occurrence) in BARRIERS_BETWEEN_SEGMENTS:
         request.getfixturevalue("small_selection")
         run = test_segments.run_each_kernel

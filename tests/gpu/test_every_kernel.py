@@ -10,11 +10,15 @@ from cupyprims._core import runtime, specs
 from tests import oracle, samples
 from tests.filter import checks as filters
 from tests.filter.test_kernels import run_each_kernel
+from tests.fixtures.tunings import use_trees_and_sets
 from tests.label import checks as regions
 from tests.label.test_answers import patches
 from tests.oracle import assert_same
+from tests.search import test_searchsorted
 from tests.segmented import checks as segmented
 from tests.select import checks
+from tests.select.test_nanquantiles import check_weighted
+from tests.unique import test_ranks
 
 pytestmark = pytest.mark.every_kernel
 
@@ -54,6 +58,41 @@ def distinct_rows(dtype, count=20_000):
     found = cupyprims.unique(cupy.asarray(host), return_counts=True, axis=0)
     for result, expected in zip(found, np.unique(host, return_counts=True, axis=0), strict=True):
         assert_same(result, expected)
+
+
+def weighted(dtype, count=300_000):
+    host = samples.tied(dtype, (2, count))
+    check_weighted(np.nan_to_num(host), np.arange(count) % 5, 1)
+
+
+def columns(dtype, count=40_000):
+    checks.check_medians(samples.tied(dtype, (13, count)), 0)
+
+
+def short_keys(dtype, count=20_000):
+    host = samples.tied(dtype, (4, count))
+    assert_same(cupyprims.lexsort(cupy.asarray(host)), np.lexsort(host))
+
+
+def ranks(shape):
+    return lambda dtype: test_ranks.check(samples.tied(dtype, shape), -1)
+
+
+def inverse(dtype, count=1_000_000):
+    host = (samples.random_bits(np.dtype("u4"), count) % count).astype(dtype)
+    for result, expected in zip(
+        cupyprims.unique_inverse(cupy.asarray(host)), np.unique_inverse(host), strict=True
+    ):
+        assert_same(result, expected)
+
+
+def searches(dtype, count=1_000_000):
+    host = samples.hard(dtype, count)
+    for length, queries in ((9, count), (count // 2, count), (count // 2, 9)):
+        test_searchsorted.check(bins := np.sort(host[:length]), host[:queries])
+    assert_same(cupyprims.digitize(cupy.asarray(host), bins), bins.searchsorted(host, "right"))
+    for members in (host[: count // 9], host[::2]):
+        assert_same(cupyprims.isin(cupy.asarray(host), members), np.isin(host, members))
 
 
 def borders(dtype, count=40_000):
@@ -103,6 +142,15 @@ CASES = [
     ("bracket sieve settle", selections((2, 400_000)), EVERY_WIDTH),
     ("pick", many_quantiles, ("f4", "i8")),
     ("mark_runs write_runs pack_columns take", distinct_rows, ("u1", "f4")),
+    ("accumulate", weighted, ("f4",)),
+    ("select_columns", columns, ("u1", "f2")),
+    ("first_runs merge_runs", short_keys, EVERY_WIDTH),
+    ("short_rows", ranks((5000, 30)), EVERY_WIDTH),
+    ("block_rows", ranks((150, 3000)), EVERY_WIDTH),
+    ("mark_runs write_ranks", ranks((3, 100_000)), ("f2", "i8")),
+    ("scatter_ranks", ranks((2_200_000,)), ("f4",)),
+    ("count_slots mark_slots write_slots number_slots", inverse, ("u1", "i4", "i8")),
+    ("bisect check_order build_tree descend build_set probe_set", searches, EVERY_WIDTH),
     ("packs elements gather", borders, ("u1", "f4")),
     ("network", windows("median", (300, 500), size=5), EVERY_WIDTH),
     ("sorted_region", windows("median", (200, 400), size=15), EVERY_WIDTH),
@@ -145,7 +193,7 @@ def test_kernels(watch_plans, names, check, dtype):
 
 @pytest.mark.sanitize
 def test_small_tiles_reach_every_file(
-    watch_plans, small_strategies, small_regions, use_filter_kernel
+    watch_plans, small_strategies, small_regions, small_runs, use_filter_kernel, monkeypatch
 ):
     """This is what makes sure that `make test` runs each, on the emulator too."""
     plans, dtype = watch_plans(), np.dtype("f4")
@@ -161,6 +209,14 @@ def test_small_tiles_reach_every_file(
         checks.check_medians(samples.tied(dtype, shape), 1)
     checks.check_quantiles(samples.tied(dtype, (3, 200)), np.linspace(0, 1, 9), 1)
     distinct_rows(dtype, 300)
+    weighted(dtype, 99)
+    columns(np.dtype("u1"), 8)
+    short_keys(dtype, 99)
+    test_ranks.check(samples.tied(dtype, 5001), methods=["average"])
+    inverse(np.dtype("i4"), 300)
+    test_searchsorted.check(np.ones(3), np.ones(3))
+    use_trees_and_sets(monkeypatch)
+    searches(dtype, 300)
     borders(dtype, 300)
     counts_of_bits(dtype)
     run_each_kernel(use_filter_kernel)

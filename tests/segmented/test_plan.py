@@ -20,7 +20,7 @@ def by_length(planner, device, request, *numbers):
 def calls(device, dtype, size, total):
     """The plans of each call, with all the lists that it may have."""
     key = FORMATS[dtype]
-    yield [plan_extremes(device, FORMATS[INT64], key, True, True, False, True, size, total)]
+    yield [plan_extremes(device, FORMATS[INT64], key, 8, True, True, False, True, size, total)]
     for options in (dict(), dict(stable=True, index_size=8), dict(stable=True, value_size=8)):
         yield by_length(plan_sort, device, plain_sort(key, **options), size, total)
     for goal in (Goal.TOP, Goal.MEDIAN):

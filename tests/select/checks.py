@@ -134,6 +134,16 @@ def check_quantiles(host, q, axis=None, method="linear", array=None):
     assert_equal(cupyprims.quantile(array, q, axis, method=method), expected)
 
 
+def check_nanquantiles(host, q, axis=None, method="linear", array=None):
+    def of_numbers(row):
+        numbers = row[~is_nan(row)]
+        return quantiles_of(numbers if numbers.size else row, q, method)
+
+    array = device_copy(host) if array is None else array
+    found = cupyprims.nanquantile(array, q, axis, method=method)
+    assert_equal(found, by_slices(of_numbers, host, axis))
+
+
 def check_everything(host, axis=-1, k=None, array=None):
     """Each function once, in both directions where it has them."""
     array, length = device_copy(host) if array is None else array, host.shape[axis]
@@ -146,4 +156,5 @@ def check_everything(host, axis=-1, k=None, array=None):
     if host.dtype.kind != "c":
         method = "nearest" if host.dtype.kind == "b" else "linear"
         check_quantiles(host, [0, 0.3, 1], axis, method, array)
+        check_nanquantiles(host, 0.6, axis, method, array)
     assert_same(array, host)

@@ -196,9 +196,7 @@ def test_launches_and_scratch_stay_within_limits(dtype, device):
             request, picks = plan.request_for(goal, dtype), 2 if goal is Goal.QUANTILES else 1
             shape = max((1 << 26) // length, 2), length
             if goal.is_statistic:
-                made = plan.plan_statistic(
-                    facts, request, 1, False, True, shape, None, picks, picks
-                )
+                made = plan.plan_statistic(facts, request, 1, False, True, shape, None, picks)
             else:
                 made = plan.plan_selection(facts, request, 1, shape, None, 1)
             assert made.launches or length < 1 << 16

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cupyprims
-from cupyprims._unique.plan import TILE
 from tests import samples
 from tests.oracle import assert_equal, assert_same, ordered
 from tests.samples import COMPLEX, DTYPES, over
 
 NAN = float("nan")
+TILE = 8192
 
 
 def check(host, axis=None, array=None, **options):
@@ -58,6 +58,43 @@ def test_each_choice_of_results(flags):
         found = cupyprims.unique(cupy.asarray(host), *flags, axis)
         for result, answer in zip(found, np.unique(host, *flags, axis), strict=True):
             assert_same(result, answer)
+
+
+@pytest.mark.sanitize
+@over(["?", "i1", "u2", "i4", "u8", "i8"])
+@pytest.mark.parametrize("span", [1, 70, 2048, 5000])
+def test_integers_in_a_narrow_range_are_counted(small_runs, sort_plans, dtype, span):
+    """The range ends at the dtype's greatest value, or else lies around zero."""
+    offsets = np.random.default_rng(0).integers(0, span, (3, 2000)) // 3 * 3
+    offsets[1] = np.sort(offsets[1])
+    host = ~offsets.astype(dtype) if dtype.kind == "u" else (offsets - span // 2).astype(dtype)
+    array = samples.on_device(host.T)
+    found, expected = (
+        cupyprims.unique(array, False, True, True),
+        np.unique(host.T, False, True, True),
+    )
+    for result, answer in zip(found, expected, strict=True):
+        assert_same(result, answer)
+    assert not sort_plans
+
+
+@pytest.mark.sanitize
+@over(["i8", "f4"])
+def test_the_inverse_of_a_long_array_is_written_by_stretches(small_runs, dtype):
+    check(host := samples.hard(dtype, 5001))
+    assert_same(cupyprims.unique_inverse(cupy.asarray(host))[1], np.unique_inverse(host)[1])
+
+
+@pytest.mark.parametrize("host", [[[2, NAN], [NAN, 2]], [], 3], ids=str)
+def test_the_functions_of_the_array_api(host):
+    array, expected = cupy.asarray(host), np.unique_all(host)
+    assert_equal(cupyprims.unique_values(array), expected.values)
+    assert_equal(cupyprims.unique(array, equal_nan=False, sorted=False), expected.values)
+    for name in ("unique_counts", "unique_inverse", "unique_all"):
+        found = getattr(cupyprims, name)(array)
+        assert found._fields == getattr(np, name)(host)._fields
+        for field, result in found._asdict().items():
+            assert_equal(result, np.asarray(getattr(expected, field)))
 
 
 def test_views_and_wide_indices(retune_sort):

@@ -10,6 +10,7 @@ from cupyprims._core.specs import LANES, SECTOR_BYTES, DeviceFacts, ceil_div, ke
 from cupyprims._core.tracing import fixed
 from cupyprims._rows import on_chip
 from cupyprims._rows.layout import Rows, piece_size, walk
+from cupyprims._rows.rank_rule import RankRule
 from cupyprims._rows.segments import NOT_LISTED
 from cupyprims._sort import tuning
 from cupyprims._sort.problem import KEYS, PAYLOADS, SORTED_KEYS, VALUES, Request
@@ -59,7 +60,10 @@ class Tiling(NamedTuple):
     @property
     def slot_bytes(self) -> int:
         """What ``Staging`` takes for each element."""
-        return max(self.request.key.size, self.piece_size) + 2 * (not self.request.is_bare)
+        rank_tables = 4 if self.request.rank_rule else 0
+        return max(self.request.key.size, self.piece_size, rank_tables) + 2 * (
+            not self.request.is_bare
+        )
 
     @property
     def walks_along(self) -> bool:
@@ -97,6 +101,7 @@ class Tiling(NamedTuple):
             kValueWalk=self._walk(VALUES),
             kResultWalk=self._walk(request.result, PAYLOADS),
             kTracksOrigins=not request.is_bare,
+            kWritesRanks=request.rank_rule is not None,
             kTakesSegments=self.listed is not NOT_LISTED,
             kSharedBytes=shared,
             **shape,
@@ -109,6 +114,7 @@ class Tiling(NamedTuple):
             end_bit=request.end_bit,
             pieces=request.value_size and request.value_size // self.piece_size,
             listed=self.listed,
+            rank_rule=(request.rank_rule or RankRule()).struct,
         )
         blocks = ceil_div(self.rows.total, tile_rows)
         return Launch(spec, blocks, threads, (dict(arrays=self.pointers), job))

@@ -135,3 +135,13 @@ T __ldg(const T* address) {
   emulator::check_read(address, sizeof(T));
   return *address;
 }
+
+template <class T>
+T __ldcs(const T* address) {
+  return __ldg(address);
+}
+
+template <class T>
+void __stcs(T* address, T value) {
+  *address = value;
+}

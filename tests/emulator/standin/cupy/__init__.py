@@ -118,7 +118,7 @@ def empty(shape, dtype=float):
     return ndarray(shape, dtype)
 
 
-def asarray(host, dtype=None):
+def asarray(host, dtype=None, order=None):
     if type(host) is ndarray and dtype in (None, host.dtype):
         return host
     host = numpy.asarray(_host_of(host), dtype)
@@ -184,9 +184,7 @@ arange, floor, isnan, rint, subtract, where = map(
 sqrt, take, take_along_axis, tensordot = map(
     _on_device, (numpy.sqrt, numpy.take, numpy.take_along_axis, numpy.tensordot)
 )
-isfinite, minimum, searchsorted = map(
-    _on_device, (numpy.isfinite, numpy.minimum, numpy.searchsorted)
-)
+isfinite, minimum = map(_on_device, (numpy.isfinite, numpy.minimum))
 dtype, nan = numpy.dtype, numpy.nan
 random = SimpleNamespace(
     default_rng=lambda seed: SimpleNamespace(

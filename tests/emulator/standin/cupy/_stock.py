@@ -3,9 +3,11 @@
 As in CuPy, the methods are inherited, and most functions call them.
 """
 
+import collections
 import functools
 import operator
 import warnings
+from types import SimpleNamespace
 
 import cupy
 import numpy
@@ -71,6 +73,9 @@ class Methods:
 
     def argpartition(self, kth, axis=-1):
         return cupy.asarray(self.get().argpartition(kth, axis))
+
+    def searchsorted(self, v, side="left", sorter=None):
+        return cupy.searchsorted(self, v, side, sorter)
 
     def __array_function__(self, function, types, args, kwargs):
         return getattr(cupy, function.__name__)(*args, **kwargs)
@@ -138,8 +143,41 @@ def lexsort(keys):
 
 
 def unique(ar, *arguments, **options):
+    if "sorted" in options:
+        raise TypeError("unique() got an unexpected keyword argument 'sorted'")
     found = numpy.unique(ar.get(), *arguments, **options)
     return tuple(map(cupy.asarray, found)) if isinstance(found, tuple) else cupy.asarray(found)
+
+
+def unique_values(x):
+    return unique(x, equal_nan=False)
+
+
+def _unique_function(name, *others):
+    """Returns it, and puts the class of its result where CuPy has it."""
+    result = collections.namedtuple(name, ("values", *others))
+    setattr(_manipulation.add_remove, name, result)
+    flags = [field in others for field in ("indices", "inverse_indices", "counts")]
+    return lambda x: result(*unique(x, *flags, equal_nan=False))
+
+
+def searchsorted(a, v, side="left", sorter=None):
+    if not isinstance(v, cupy.ndarray | int | float | complex):
+        raise NotImplementedError("Only python scalars or ndarrays are supported for v")
+    sorter = None if sorter is None else sorter.get()
+    return cupy.asarray(numpy.searchsorted(a.get(), cupy._host_of(v), side, sorter))
+
+
+def digitize(x, bins, right=False):
+    return cupy.asarray(numpy.digitize(x.get(), bins.get(), right))
+
+
+def isin(element, test_elements, assume_unique=False, invert=False):
+    return cupy.asarray(numpy.isin(element.get(), test_elements.get(), invert=invert))
+
+
+def in1d(ar1, ar2, assume_unique=False, invert=False):
+    return isin(ar1, ar2, assume_unique, invert).reshape(-1)
 
 
 def _median_function(function):
@@ -181,6 +219,10 @@ def pad(array, pad_width, mode="constant", **kwargs):
     return cupy.asarray(numpy.pad(host, pad_width, mode, **kwargs))
 
 
+_manipulation = SimpleNamespace(add_remove=SimpleNamespace())
+unique_counts = _unique_function("UniqueCountsResult", "counts")
+unique_inverse = _unique_function("UniqueInverseResult", "inverse_indices")
+unique_all = _unique_function("UniqueAllResult", "indices", "inverse_indices", "counts")
 argmin, argmax = map(_arg_function, ("argmin", "argmax"))
 min, max, ptp = map(_value_function, ("min", "max", "ptp"))
 amin, amax = min, max
@@ -190,4 +232,6 @@ quantile, percentile = map(_quantile_function, (numpy.quantile, numpy.percentile
 __all__ = ["amax", "amin", "argmax", "argmin", "argsort", "max", "min", "pad", "ptp", "sort"]
 __all__ += ["nanargmax", "nanargmin", "nanmax", "nanmin"]
 __all__ += ["argpartition", "lexsort", "partition", "unique"]
+__all__ += ["_manipulation", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+__all__ += ["digitize", "in1d", "isin", "searchsorted"]
 __all__ += ["median", "nanmedian", "percentile", "quantile"]

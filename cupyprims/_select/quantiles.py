@@ -1,0 +1,69 @@
+"""The arguments ``q`` and ``method``, and the forms in which the kernels take them."""
+
+import functools
+import math
+from typing import Any, NamedTuple, get_args
+
+import numpy
+
+from cupyprims._core import arrays, uploads
+from cupyprims._core.arrays import Array
+from cupyprims._core.dtypes import FLOAT64, FORMATS, INT64, DType
+from cupyprims._core.layout import Shape
+from cupyprims._core.messages import brief
+from cupyprims._select import ranks, tuning
+from cupyprims._select.problem import FRACTION
+from cupyprims._select.ranks import Method
+
+_METHODS = get_args(Method)
+_cached_picks = functools.lru_cache(maxsize=128)(ranks.picks_of)
+
+
+class Quantiles(NamedTuple):
+    q: float | bytes  # one number, or the bytes of float64s
+    whole: int  # the ``q`` of the maximum
+    method: Method
+    shape: Shape
+    dtype: DType  # of the results
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return math.prod(self.shape)
+
+    def as_picks(self, length: int, dtype: DType) -> bytes:
+        """For the few that a launch takes, in rows whose length the host knows."""
+        return _cached_picks(length, self.q, self.whole, self.method, dtype)
+
+    def as_fractions(self) -> tuple[Array | None, bytes]:
+        """For the device to work out the ranks. Those too many for a launch are uploaded."""
+        q, whole, method = self.q, self.whole, _METHODS.index(self.method)
+        if not isinstance(q, bytes):
+            return None, FRACTION.pack(q / whole, method)
+        if self.count > tuning.PICKS_IN_LAUNCH:
+            fractions = numpy.frombuffer(q)
+            return uploads.upload(fractions / whole if whole > 1 else fractions), FRACTION.pack(
+                0, method
+            )
+        return None, b"".join([FRACTION.pack(x / whole, method) for x in memoryview(q).cast("d")])
+
+
+def take_q(dtype: DType, q: Any, whole: int, method: Method) -> Quantiles:
+    if not isinstance(method, str) or method not in _METHODS:
+        raise ValueError(f"method must be one of {_METHODS}, not {brief(method)}")
+    if is_weak := type(q) in (int, float):
+        q_dtype, shape, listed = FLOAT64 if type(q) is float else INT64, (), [q]
+    else:
+        given = arrays.on_host(q, "q")
+        if given.dtype.kind == "V" and given.dtype in FORMATS:  # bfloat16
+            given = given.astype(numpy.float32)
+        if given.dtype.kind not in "biuf" or given.itemsize > 8:
+            raise TypeError(f"q must be a real number or an array of them, not {brief(q)}")
+        if given.ndim > 2:
+            raise ValueError(f"q must have at most two dimensions, not {given.ndim}; flatten it")
+        q_dtype, shape, q = given.dtype, given.shape, given.astype(FLOAT64, copy=False).tobytes()
+        listed = given.ravel().tolist() if given.size <= 64 else [given.min(), given.max()]
+    for x in listed:
+        if not 0 <= x <= whole:
+            raise ValueError(f"q must lie from 0 to {whole}, not {brief(x)}")
+    result_dtype = ranks.quantile_dtype(dtype, q_dtype, whole, method, is_weak)
+    return Quantiles(q, whole, method, shape, result_dtype)

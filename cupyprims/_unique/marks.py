@@ -1,0 +1,94 @@
+"""The heads of the runs in sorted rows, and the ranks that follow from them."""
+
+import enum
+
+from cupyprims._core.arrays import Array, allocate
+from cupyprims._core.dtypes import FORMATS, INT64
+from cupyprims._core.launcher import Launcher, prepare
+from cupyprims._core.specs import bits_to_cover, ceil_div
+from cupyprims._rows.intake import Keys
+from cupyprims._rows.layout import narrow_index_dtype
+from cupyprims._rows.rank_rule import RankRule
+from cupyprims._sort.plan import plain_sort, plan_sort
+from cupyprims._sort.run import sort_into
+from cupyprims._unique import tuning
+from cupyprims._unique.plan import plan_marking, plan_ranking, plan_scattering, tiles_in
+
+
+class NanRuns(enum.IntEnum):
+    """When two NaNs are in one run; ``NanRuns`` in cuda/unique/mark_runs.cu."""
+
+    NEVER = 0
+    ALWAYS = 1
+    IF_TIED = 2  # if the sort ties them; it orders complex NaNs by their other parts
+
+
+class Marks:
+    """The memory of ``Marks`` in cuda/unique/job.cuh, for keys at an address."""
+
+    def __init__(self, address: int, rows: int, length: int) -> None:
+        tiles = self._tiles = rows * tiles_in(length)
+        self._words = allocate((2 + tiles * (2 + tuning.THREADS // 2),), INT64)
+        self._words.data.memset_async(0, 8)
+        arrivals = self._words.data.ptr
+        starts, ends = arrivals + 8, arrivals + 8 * (tiles + 2)
+        self.fields = address, length, arrivals, starts, ends, ends + 8 * tiles
+
+    def count(self) -> int:
+        """Waits for the device, and returns how many heads it has marked."""
+        return int(self._words[self._tiles + 1].get())
+
+
+class Runs:
+    """Sorts the rows along the last axis, which are not empty, and marks their runs.
+
+    With a rule, it can then write their ranks. All the kernels are compiled together, with those of
+    ``next_plans``.
+    """
+
+    def __init__(
+        self,
+        keys: Keys,
+        nans: NanRuns,
+        has_origins: bool,
+        rule: RankRule | None,
+        next_plans: tuple[Launcher, ...] = (),
+    ) -> None:
+        length = keys.shape[-1]
+        rows, tiles, index = keys.array.size // length, tiles_in(length), narrow_index_dtype(length)
+        self._sorted = allocate(keys.shape, keys.dtype)
+        self.origins: Array = allocate(keys.shape, index) if has_origins else None
+
+        device, self._ranking = keys.device, []
+        _, marking = prepare(plan_marking, device, (keys.format, nans), rows, tiles)
+        if rule:
+            request = keys.format, index.itemsize, rule
+            self._ranking.append(prepare(plan_ranking, device, request, rows, tiles)[1])
+        if rule and length > tuning.MOST_SCATTERED_LENGTH:
+            end_bit = bits_to_cover(length)
+            digits = max(ceil_div(end_bit - tuning.MOST_STRETCH_BITS, 8), 1)
+            bits = dict(begin_bit=max(end_bit - 8 * digits, 0), end_bit=end_bit)
+            grouping = plain_sort(FORMATS[index], stable=True, value_size=index.itemsize, **bits)
+            self._ranking += (
+                prepare(plan_sort, device, (grouping, 1), (rows, length))[1],
+                prepare(plan_scattering, device, (index.itemsize, rule), rows, length)[1],
+            )
+
+        next_plans = marking, *self._ranking, *next_plans
+        sort_into(keys, self._sorted, self.origins, stable=has_origins, next_plans=next_plans)
+        self.marks = Marks(self._sorted.data.ptr, rows, length)
+        marking(*self.marks.fields)
+
+    def write_ranks(self, ranks: Array) -> None:
+        """``ranks`` has the rows one after another. Nothing else can be done afterwards."""
+        (ranking, *by_stretches), origins = self._ranking, self.origins
+        if not by_stretches:
+            ranking(*self.marks.fields, origins.data.ptr, ranks.data.ptr, 0)
+            return
+        # The codes wait in the ranks' memory until they have been grouped.
+        ranking(*self.marks.fields, 0, 0, ranks.data.ptr)
+        del self._sorted
+        grouping, scattering = by_stretches
+        grouped = [allocate(origins.shape, origins.dtype) for _ in range(2)]
+        grouping(*(x.data.ptr for x in (origins, ranks, *grouped)))
+        scattering(*(x.data.ptr for x in (*grouped, ranks)))

@@ -1,0 +1,104 @@
+"""The public `rankdata`."""
+
+from typing import Literal, TypeAlias, get_args
+
+import cupy
+
+from cupyprims._core import arrays, graphs
+from cupyprims._core.arrays import Array, ArrayLike, allocate
+from cupyprims._core.dtypes import FLOAT64, INT64
+from cupyprims._core.graphs import capturable
+from cupyprims._core.launcher import prepare
+from cupyprims._core.messages import brief
+from cupyprims._reduce import api as extremes
+from cupyprims._rows.copies import plan_unpacking
+from cupyprims._rows.intake import Keys
+from cupyprims._rows.rank_rule import RANK_METHODS, RankMethod, RankRule
+from cupyprims._sort.plan import plan_ranks
+from cupyprims._unique.marks import NanRuns, Runs
+
+NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"]
+_NAN_POLICIES = get_args(NanPolicy)
+
+
+@capturable
+def rankdata(
+    a: ArrayLike,
+    method: RankMethod = "average",
+    *,
+    axis: int | None = None,
+    nan_policy: NanPolicy = "propagate",
+) -> Array:
+    """Return each element's rank, from 1 for the least, as `scipy.stats.rankdata` does.
+
+    Parameters
+    ----------
+    a : array on the GPU
+        Of any layout, and a bool, integer, float or complex dtype.
+    method : {"average", "min", "max", "dense", "ordinal"}, optional
+        Ties get the mean, the least or the greatest of their ranks. With "dense" they share one and
+        leave no gap after it, and with "ordinal" each has its own, in the order of the input.
+    axis : int or None, optional
+        None flattens.
+    nan_policy : {"propagate", "omit", "raise"}, optional
+        A NaN makes every rank along its axis NaN, or only its own, or is an error.
+
+    Returns
+    -------
+    cupy.ndarray
+        float64 for "average", or if there are NaNs, and otherwise int64. So for floats the other
+        methods wait for the device, as "raise" does.
+
+    Examples
+    --------
+    >>> cupyprims.rankdata(cupy.asarray([0, 2, 3, 2])).tolist()
+    [1.0, 2.5, 4.0, 2.5]
+    >>> cupyprims.rankdata(cupy.asarray([[0, 2], [3, 2]]), "min", axis=0).tolist()
+    [[1, 1], [2, 1]]
+    """
+    if not isinstance(method, str) or method not in RANK_METHODS:
+        raise ValueError(f"method must be one of {RANK_METHODS}, not {brief(method)}")
+    if not isinstance(nan_policy, str) or nan_policy not in _NAN_POLICIES:
+        raise ValueError(f"nan_policy must be one of {_NAN_POLICIES}, not {brief(nan_policy)}")
+    keys = Keys(a, "a", axis)
+    arrays.check_addressable(keys.shape, 8)
+    looks_for_nans = method != "average" or nan_policy == "raise"
+    are_floats = (looks_for_nans and _may_have_nans(keys, nan_policy)) or method == "average"
+    ranks = allocate(keys.shape, FLOAT64 if are_floats else INT64)
+    if ranks.size:
+        propagates_nans = keys.format.is_float and nan_policy == "propagate"
+        _rank_into(ranks, keys, RankRule(method, 1, are_floats, propagates_nans))
+    return ranks
+
+
+def _may_have_nans(keys: Keys, nan_policy: NanPolicy) -> bool:
+    if not (keys.format.is_float and keys.array.size):
+        return False
+    if graphs.is_capturing(cupy.cuda.get_current_stream()):
+        if nan_policy == "raise":
+            raise RuntimeError("a graph cannot wait to look for NaNs; pass another nan_policy")
+        return True
+    greatest = extremes.max(keys.array).get().item()
+    if greatest != greatest and nan_policy == "raise":
+        raise ValueError('a has a NaN; to rank its other elements, pass nan_policy="omit"')
+    return bool(greatest != greatest)
+
+
+def _rank_into(ranks: Array, keys: Keys, rule: RankRule) -> None:
+    a, shape, axis = keys.readable(keys.array), keys.shape, keys.axis
+    strides = None if a._c_contiguous else a.strides
+    fit_on_chip, launch = prepare(
+        plan_ranks, keys.device, (keys.format, rule, axis), shape, strides
+    )
+    if fit_on_chip:
+        launch(a.data.ptr, 0, 0, ranks.data.ptr)
+        return
+
+    rows = Keys(cupy.moveaxis(a if strides else a.reshape(shape), axis, -1), "a", -1)
+    if all(extent == 1 for extent in shape[axis + 1 :]):
+        Runs(rows, NanRuns.ALWAYS, True, rule).write_ranks(ranks)
+        return
+    _, unpacking = prepare(plan_unpacking, keys.device, (ranks.itemsize, axis), shape)
+    runs = Runs(rows, NanRuns.ALWAYS, True, rule, (unpacking,))
+    runs.write_ranks(packed := allocate(rows.shape, ranks.dtype))
+    unpacking(packed.data.ptr, ranks.data.ptr)
