@@ -101,7 +101,8 @@ class NoSlowerThan(Scales):
     factor: float = NOISE
 
     def __str__(self):
-        return f"≤ our {self.smaller.operation.name}"
+        factor = "" if self.factor == NOISE else f"{self.factor} x "
+        return f"≤ {factor}our {self.smaller.operation.name}"
 
 
 @dataclass(frozen=True)

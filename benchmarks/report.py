@@ -3,6 +3,7 @@
 import statistics
 
 import cupy
+import numpy as np
 
 from benchmarks import cub
 from benchmarks.cases import ACCEL, OURS, PEERS, SCALED, Scales, is_slowed_by_accel
@@ -110,7 +111,7 @@ def lines(results):
     results = {case: result for case, result in results.items() if OURS in result[0]}
     for case, (times, _) in results.items():
         if isinstance(case.target, Scales) and (smaller := case.target.smaller) in results:
-            times[SCALED] = results[smaller][0][OURS] * case.shape / smaller.shape
+            times[SCALED] = results[smaller][0][OURS] * np.prod(case.shape) / np.prod(smaller.shape)
     header = ["case", OURS, *PEERS, ACCEL, "GB/s", "of floor", "scratch MiB", "target"]
     yield from _table(header, [_row(case, *results[case]) for case in results if not case.sweep])
 

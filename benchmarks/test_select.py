@@ -4,6 +4,7 @@ import dataclasses
 import functools
 
 import cupy
+import numpy as np
 
 import cupyprims
 from benchmarks import cub
@@ -55,6 +56,23 @@ def statistic(name, *q, with_torch=None):
     )
 
 
+@functools.cache
+def quantiles(count, name="quantile"):
+    """So many evenly spaced ones. The nan form runs on the same array with a tenth of it NaN."""
+    q = np.linspace(0, 1, count + 2)[1:-1]
+
+    def call(module):
+        return lambda a, axis=None: getattr(module, name)(a, q, axis)
+
+    if name == "quantile":
+        return Operation(f"quantile {count} q", call(cupyprims), call(cupy), tolerance=1e-6)
+    return Operation(f"{name} {count} q", call(cupyprims), None, operands=with_nans)
+
+
+def with_nans(a):
+    return (cupy.where(cupy.random.default_rng(1).random(a.shape, "f4") < 0.1, cupy.nan, a),)
+
+
 PARTITION = at_the_middle("partition", lambda a, middle: middle)
 ARGPARTITION = at_the_middle("argpartition", functools.partial(cupy.take_along_axis, axis=-1))
 MEDIAN = statistic(
@@ -90,28 +108,46 @@ CASES = [
     Case(ARGPARTITION, "float32", 2**27, Faster("CuPy", 3)),
     Case(UNIQUE, "int32", 2**26, Faster(BEST_PEER, 1.2), values="below1e6"),
     Case(LEXSORT, "int32", (3, 2**24), Faster(BEST_PEER, 15), values="below1e6"),
+    *(
+        Case(LEXSORT, dtype, (3, n), Faster("CuPy"))
+        for dtype in ("float32", "float64")
+        for n in (256, 4096, 40_000)
+    ),
+    Case(WITH_INVERSE, "int32", 2**26, Faster(BEST_PEER, 8), values="below1e6"),
+    Case(WITH_INVERSE, "int64", 2**25, Faster(BEST_PEER, 2.3)),
+    Case(quantiles(255), "float32", (10**6, 32), Faster("CuPy", 25), axis=0),
+    Case(top_k(50), "float16", (4096, 50_257), NearFloor(1.66), axis=-1),
+    Case(MEDIAN, "float16", 2**27, NearFloor(1.66)),
+    Case(MEDIAN, "uint8", (25, 2048, 2048), NearFloor(1.66), axis=0),
     # No targets: other dtypes, lengths and arguments.
     Case(top_k(10**6), "float32", 2**27),
     Case(top_k(100), "float64", 100_000_007),
-    Case(top_k(50), "float16", (4096, 50_257), axis=-1),
     Case(top_k(5), "float32", (2**16, 1000), axis=-1),
     Case(top_k(1000), "float32", (8192, 8192), axis=-1),
     Case(top_k(5), "float32", (10, 100), axis=-1),
     Case(MEDIAN, "float64", 100_000_007),
-    Case(MEDIAN, "float16", 2**27),
     Case(MEDIAN, "float32", (512, 128_256), axis=-1),
     Case(MEDIAN, "float32", (8192, 8192), axis=0),
     Case(MEDIAN, "float32", (2**18, 255), axis=-1),
-    Case(MEDIAN, "uint8", (25, 2048, 2048), axis=0),
+    Case(MEDIAN, "float16", (8192, 8192), axis=-1),
+    Case(MEDIAN, "uint8", (2**22, 25), axis=-1),
     Case(statistic("nanmedian"), "float32", 2**27),
     Case(statistic("percentile", (25, 50, 75)), "float32", 2**27),
     Case(PARTITION, "float32", (8192, 8192), axis=-1),
-    Case(WITH_INVERSE, "int32", 2**26, values="below1e6"),
+    Case(quantiles(100_000), "float32", 2**24),
     Case(UNIQUE, "float32", 2**26),
     Case(UNIQUE_ROWS, "int32", (10**6, 3), axis=0, values="below1e6"),
 ]
 
 alone = functools.partial(dataclasses.replace, cupy=None, torch=None, cub=None, routed=False)
+for shape, axis in ((2**27, None), ((25, 2048, 2048), 0), ((8192, 8192), -1)):
+    plain = Case(alone(quantiles(1)), "float32", shape, axis=axis)
+    skipping = quantiles(1, "nanquantile")
+    CASES += [
+        plain,
+        dataclasses.replace(plain, operation=skipping, target=NoSlowerThan(plain, 1.3)),
+    ]
+
 HARD = []
 for values in ("sorted", "reversed", "equal", "few", "mostly0", "fooling_bracket"):
     for sort, selections in ((SORT, (MEDIAN, PARTITION)), (ARGSORT, (top_k(100), ARGPARTITION))):

@@ -30,9 +30,9 @@ __device__ __forceinline__ bool can_match(Key key) {
   if constexpr (Map::kIsFloat) {
     return !Map::is_nan(key);
   } else if constexpr (From::kBits == 64 && From::kSignBit == 0 && To::kSignBit != 0) {
-    return key >> 63;
+    return top_word(key) >> 31;
   } else if constexpr (From::kSignBit != 0 && To::kSignBit == 0) {
-    return !(key >> 63);
+    return !(top_word(key) >> 31);
   } else {
     return true;
   }

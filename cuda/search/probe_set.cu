@@ -1,8 +1,7 @@
 // Looks the queries up in the set of set.cuh. Each thread takes several, so that their loads
-// overlap, and a block keeps a small bitmap in shared memory.
+// overlap. The L1 cache serves a small bitmap as fast as shared memory would.
 //
 // Parameters: those of set.cuh; kThreads and kItems.
-#include "block/staged_table.cuh"
 #include "search/set.cuh"
 
 namespace cupyprims::detail {
@@ -23,12 +22,9 @@ __device__ __forceinline__ void confirm(const Set& set, const Key* table,
   }
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads)
+extern "C" __global__ void __launch_bounds__(kThreads, 1)
     probe_set(const Memory memory, const Job job) {
-  extern __shared__ uint4 dynamic_shared[];
   const Set set(memory, job);
-  const u32* const bitmap = staged_if_it_fits(
-      memory.bitmap, set.words, reinterpret_cast<u32*>(dynamic_shared), job.staged_words);
 
   constexpr u64 kTile = kThreads * kItems;
   for (u64 first = blockIdx.x * kTile + threadIdx.x; first < job.queries;
@@ -48,7 +44,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       offsets[i] = key - set.least;
       const bool is_in_range = can_match(key) && offsets[i] <= set.span;
       const auto [word, mask] = set.bits_for(is_in_range ? offsets[i] : 0);
-      is_member[i] = is_in_range & ((bitmap[word] & mask) == mask);
+      is_member[i] = is_in_range & ((__ldg(memory.bitmap + word) & mask) == mask);
     }
     if (!set.is_exact) confirm(set, memory.table, offsets, is_member);
 

@@ -26,7 +26,6 @@ struct Job {
   u64 members, queries;
   u64 most_words, hashed_words;  // of the bitmap
   u64 slots;                     // of the table
-  u64 staged_words;              // what shared memory holds
   u64 inverts;
 };
 

@@ -98,7 +98,8 @@ struct Target {
   Pick pick;
   bool is_nan;  // whether the result is NaN, whatever the numbers are
 
-  static __device__ __forceinline__ Target of(Wanted wanted, Position length, Position nans) {
+  template <class AnyWanted>
+  static __device__ __forceinline__ Target of(AnyWanted wanted, Position length, Position nans) {
     if constexpr (kSkipsNans) return {pick_among(wanted, length - nans), nans == length};
     return {pick_among(wanted, length), kIsStatistic && nans > 0};
   }

@@ -150,15 +150,14 @@ struct Extent {
   }
 };
 
-// The key at the rank of a finished search, and the next key. Both follow from the extent of
+// The key at the rank of a search that is cut, and the next key. Both follow from the extent of
 // `high - key` over all keys. The least difference belongs to the key at the rank. The difference
 // wraps for keys above the cut, so the greatest belongs to the next key.
 struct Neighbours {
   WideKey at_rank, next;
 
   static __device__ __forceinline__ Neighbours of(const Search<WideKey>& search, Extent gaps) {
-    const WideKey at_rank = search.high - gaps.least;
-    return {at_rank, search.is_cut() ? search.high - gaps.greatest : at_rank};
+    return {search.high - gaps.least, search.high - gaps.greatest};
   }
 };
 

@@ -6,6 +6,7 @@
 // and kSharedBytes.
 #include "block/network_shape.cuh"
 #include "block/networks.cuh"
+#include "select/pick_table.cuh"
 #include "select/statistics.cuh"
 
 namespace cupyprims::detail {
@@ -32,8 +33,8 @@ __device__ __forceinline__ Halves lesser_or_greater(bool wants_lesser, Halves mi
 
 // A half holds two bytes, and is ordered by its upper one. The lower one only comes along, and has
 // its turn once the two are swapped.
-__device__ __forceinline__ void select_in(const Row& row, bool exists, const Job& job, u32* staged,
-                                          u32 row_in_tile) {
+__device__ __forceinline__ void select_in(const Row& row, bool exists, const Job& job,
+                                          const PickTable& table, u32* staged, u32 row_in_tile) {
   const u32 member = threadIdx.x % kTeam;
   u32* const own = staged + Shape::slot({row_in_tile, member * kItems});
   Halves keys[kItems];
@@ -54,8 +55,7 @@ __device__ __forceinline__ void select_in(const Row& row, bool exists, const Job
         const u16* word = reinterpret_cast<const u16*>(staged + Shape::slot({row_in_tile, rank}));
         return row.bits_of(word[half] >> (16 - 8 * sizeof(Key)));
       };
-      (&row.value<Result>(i / 2))[column] =
-          statistic_of_sorted(job.picks[i / 2], row.length, bits_at);
+      (&row.value<Result>(i / 2))[column] = statistic_of_sorted(table[i / 2], row.length, bits_at);
     }
     if (turn == 0) return;
     __syncwarp();
@@ -73,13 +73,14 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   const u32 filler = repeated(Row(memory, job, first_row).bits_of(kAllOnes<Key>));
   Tile<Shape, Count, kRank, kArrays>(job.rows, first_row)
       .load<Walk::kAcross>(memory.arrays[kKeys], kKeys, staged, filler);
+  const PickTable table(job);
   __syncthreads();
 
 #pragma unroll 1
   for (int round = 0; round < kRounds; ++round) {
     const u32 row_in_tile = (round * kThreads + threadIdx.x) / kTeam;
     const Count number = first_row + row_in_tile;
-    select_in(Row(memory, job, number), number < job.rows.count, job, staged, row_in_tile);
+    select_in(Row(memory, job, number), number < job.rows.count, job, table, staged, row_in_tile);
   }
 }
 

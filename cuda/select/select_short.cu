@@ -8,6 +8,7 @@
 // kBlocksPerSm and kSharedBytes.
 #include "block/network_shape.cuh"
 #include "block/networks.cuh"
+#include "select/pick_table.cuh"
 #include "select/statistics.cuh"
 
 namespace cupyprims::detail {
@@ -31,7 +32,7 @@ class Lane {
     for (int i = 0; i < kItems; ++i) keys_[i] = row.key_of(own[i]);
   }
 
-  __device__ __forceinline__ void write_statistics(const Job& job) {
+  __device__ __forceinline__ void write_statistics(const Job& job, const PickTable& table) {
     sort_across_lanes(keys_, kTeam);
     Key* const own = &bits_at(member() * kItems);
 #pragma unroll
@@ -40,7 +41,7 @@ class Lane {
     const u32 picks = kMostPicks > 1 ? job.pick_count.value : 1;
     for (u32 i = member(); exists_ && i < picks; i += kTeam) {
       row_.value<Result>(i) = statistic_of_sorted(
-          job.picks[i], row_.length, [&](u32 rank) { return row_.bits_of(bits_at(rank)); });
+          table[i], row_.length, [&](u32 rank) { return row_.bits_of(bits_at(rank)); });
     }
   }
 
@@ -112,6 +113,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   const Key filler = Row(memory, job, first_row).bits_of(kAllOnes<Key>);
   Tile<Shape, Count, kRank, kArrays>(job.rows, first_row)
       .load<kWalk>(memory.arrays[kKeys], kKeys, shared.bits, filler);
+  const PickTable table(job);
   __syncthreads();
 
 #pragma unroll 1
@@ -120,7 +122,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     const Row row(memory, job, first_row + row_in_tile);
     Lane lane(row, first_row + row_in_tile < job.rows.count, shared, row_in_tile);
     if constexpr (kIsStatistic) {
-      lane.write_statistics(job);
+      lane.write_statistics(job, table);
     } else {
       lane.write_top(pick_among(job.picks[0], row.length).rank + 1);
     }

@@ -104,6 +104,10 @@ class TaskBlock {
 
   template <class Keys, class KeySearch>
   __device__ __forceinline__ void write_statistic(const Keys& source, KeySearch search) const {
+    if (!search.is_cut()) {  // the rank and the next lie among equal keys
+      if (number_ == 0) write_result({WideKey(search.high), WideKey(search.high)});
+      return;
+    }
     Extent own;
     source.for_each_value(number_, parts_,
                           [&](Entry entry) { own.include(search.high - key_in(entry)); });
@@ -117,9 +121,13 @@ class TaskBlock {
       if (!is_last()) return;
       gaps = {WideKey(~progress.least_gap_flipped), WideKey(progress.greatest_gap)};
     }
+    write_result(Neighbours::of(search, gaps));
+  }
+
+  __device__ __forceinline__ void write_result(Neighbours keys) const {
     if (const Row& row = task_.row; threadIdx.x == 0) {
-      const auto [at_rank, next] = Neighbours::of(search, gaps);
-      row.value<Result>(task_.pick) = statistic(pick_, row.bits_of(at_rank), row.bits_of(next));
+      row.value<Result>(task_.pick) =
+          statistic(pick_, row.bits_of(keys.at_rank), row.bits_of(keys.next));
     }
   }
 

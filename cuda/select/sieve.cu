@@ -23,13 +23,14 @@ __device__ __forceinline__ void sieve_tile(const Task& task, const Job& job, u32
   Progress& progress = task.progress;
   const Position rank = pick_among(job.picks[task.pick], row.length).rank;
   const auto keep = [&](Position slot, Entry entry) {
-    if (slot < Position(task.capacity)) task.candidates[slot] = candidate_of(entry);
+    if (slot < Position(task.capacity))
+      task.candidates[slot] = StoredCandidate(candidate_of(entry));
   };
   if constexpr (!kTakesWords) {
     split(row, entries, start, progress.bracket, rank, progress.sieved, {}, keep);
   } else {
     // Tiles move back to start on a word, which cuts the first short and lengthens the last.
-    const u32 lead = Pack<Key>::misalignment(row.keys) % kKeysInWord;
+    const u32 lead = reinterpret_cast<u64>(row.keys) % 4 / sizeof(Key);
     if (start + kTile < row.length) entries.count = start + kTile - lead;
     if (tile > 0) start -= lead;
     const bool is_whole = entries.count - start == kTile && (tile > 0 || lead == 0);

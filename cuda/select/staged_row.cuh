@@ -60,6 +60,7 @@ class StagedRow {
 
   __device__ __forceinline__ Neighbours neighbours_at(u32 rank) const {
     const auto search = search_keys(rank);
+    if (!search.is_cut()) return {search.high, search.high};
     Extent gaps;
     for_each([&](WideKey key, u32) { gaps.include(search.high - key); });
     __syncthreads();  // the search may have had no round, and so no barrier
@@ -122,7 +123,7 @@ class StagedRow {
     const u32 count = length_ / kKeysInWord - 1;  // each takes bytes from the next
     if (length_ < (kThreads + 1) * kKeysInWord) return 0;
 
-    using Part = Stripe<u32, kThreads, (kItems + 1) / 2>;
+    using Part = Stripe<u32, kThreads, kItems>;
     u32 least = kAllOnes<u32>, greatest = 0;
     for (u32 start = 0; start < count; start += Part::kTile) {
       Part part(start, count, [&](u64 i) {

@@ -130,8 +130,8 @@ __device__ __forceinline__ Position count_numbers(Position length, BitsAt bits_a
   return numbers;
 }
 
-template <class BitsAt>
-__device__ __forceinline__ Result statistic_of_sorted(Wanted wanted, Position length,
+template <class AnyWanted, class BitsAt>
+__device__ __forceinline__ Result statistic_of_sorted(AnyWanted wanted, Position length,
                                                       BitsAt bits_at) {
   const Position numbers = count_numbers(length, bits_at);
   const auto [target, is_void] = Target::of(wanted, length, length - numbers);

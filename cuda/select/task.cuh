@@ -11,6 +11,7 @@ namespace cupyprims::detail {
 // Positions let the bracket cut through a run of equal keys. After that they matter only to a goal
 // that returns indices, so the other goals keep just the key of each candidate.
 using Candidate = Choose<kHasIndices, Entry, WideKey>;
+using StoredCandidate = Choose<kHasIndices, Entry, Key>;
 
 __device__ __forceinline__ Candidate candidate_of(Entry entry) {
   return kHasIndices ? entry : key_in(entry);
@@ -37,7 +38,7 @@ struct alignas(16) Round {
 struct Memory : Arrays {
   Progress* progress;
   uint4* rounds;
-  Candidate* candidates;
+  StoredCandidate* candidates;
 };
 
 // With segments, `sample_bits` is the most that a task takes, `capacity` is shared by all the tasks
@@ -60,7 +61,7 @@ struct Task {
   const u32 pick;
   Progress& progress;
   uint4* const rounds;
-  Candidate* const candidates;
+  StoredCandidate* const candidates;
   const u64 capacity;
 
   static __device__ __forceinline__ Task of(const Memory& memory, const Job& job,

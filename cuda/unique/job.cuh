@@ -64,11 +64,10 @@ struct Heads {
   }
 };
 
-// Stores each thread's word of heads, and what follows from them. The whole block calls it.
+// Stores what follows from each thread's word of heads. The whole block calls it.
 template <class Key>
-__device__ __forceinline__ void store_marks(const Marks<Key>& marks, u32 word) {
+__device__ __forceinline__ void count_heads(const Marks<Key>& marks, u32 word) {
   __shared__ Bounds<u32> ends_of_warps[kThreads / kLanes];
-  marks.own_word() = word;
   const u32 first = threadIdx.x * kLanes;
   Bounds<u32> ends{kTile, 0};
   if (word) ends = {first + __ffs(word) - 1, first + kLanes - 1 - leading_zeros(word)};

@@ -16,10 +16,20 @@ struct Job {
   NanRuns nans;
 };
 
-__device__ __forceinline__ bool differ(Key a, Key b, NanRuns nans) {
-  if constexpr (!Map::kIsFloat) return a != b;  // the sort has made every true bool 1
+// Real keys are compared by their bits, which takes a third of the instructions. The sort has made
+// every true bool 1, and if `a` is a NaN then so is `b`.
+template <class Real>
+__device__ __forceinline__ bool differ(Real, Key a, Key b, NanRuns nans) {
+  if constexpr (!Real::kIsFloat) return a != b;
+  constexpr Key kMagnitude = Real::kSignBit - 1, kInfinity = kMagnitude - Real::kNansPerSign;
+  const bool is_nan = (a & kMagnitude) > kInfinity, are_zeros = !((a | b) & kMagnitude);
+  return is_nan ? nans == NanRuns::kNever : (a != b) & !are_zeros;
+}
+
+template <class Part>
+__device__ __forceinline__ bool differ(Complex<Part>, Key a, Key b, NanRuns nans) {
   a = Map::encode(a, 0), b = Map::encode(b, 0);
-  if (Map::is_nan(a) && nans != NanRuns::kIfTied) return nans == NanRuns::kNever;  // `b` is NaN too
+  if (Map::is_nan(a) && nans != NanRuns::kIfTied) return nans == NanRuns::kNever;
   return Map::merge_ties(a) != Map::merge_ties(b);
 }
 
@@ -33,15 +43,16 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     if (lane_id() == step) heads = word;
   };
   const auto follows_another = [&](const Key* key) {
-    return differ(key[-1], key[0], job.nans);  // the first is in the L1 cache
+    return differ(Dtype(), key[-1], key[0], job.nans);  // the first is in the L1 cache
   };
   if (is_inner) {
     constexpr u32 kBatch = 64 / sizeof(Widened<Key>);  // loads that are in flight together
+    const Key* const own = row + marks.position_in(0);
     for (u32 first = 0; first < kLanes; first += kBatch) {
       bool is_head[kBatch];
 #pragma unroll
       for (u32 i = 0; i < kBatch; ++i) {
-        is_head[i] = follows_another(row + marks.position_in(first) + i * kLanes);
+        is_head[i] = follows_another(own + (first + i) * kLanes);
       }
 #pragma unroll
       for (u32 i = 0; i < kBatch; ++i) mark(first + i, is_head[i]);
@@ -53,7 +64,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
       mark(step, position < marks.length && (!position || follows_another(row + position)));
     }
   }
-  store_marks(marks, heads);
+  count_heads(marks, marks.own_word() = heads);
 }
 
 }  // namespace cupyprims::detail

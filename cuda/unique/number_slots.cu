@@ -1,39 +1,89 @@
-// Writes `unique`'s inverse from the directory of table.cuh.
+// Writes `unique`'s inverse from the directory of table.cuh, and counts each place. Memory limits
+// the first and the L2 cache's atomics the second, so together they take little longer than one.
 //
-// Parameters: those of table.cuh; kThreads and kItems.
-#include "block/staged_table.cuh"
+// The places that a sample meets are counted in shared memory first, and a thread counts a run of
+// one place in a register. So no frequent value queues up at its count.
+//
+// Parameters: those of table.cuh; kThreads, kItems and kLines.
+#include "block/lines.cuh"
+#include "common/ptx.cuh"
+#include "common/scramble.cuh"
 #include "unique/table.cuh"
 
 namespace cupyprims::detail {
 
-struct Job {
+struct Results {
   u64* inverse;
-  u64 staged_bytes;
+  u64* counts;  // null, or zero at first
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads)
-    number_slots(const Table table, const Job job) {
-  extern __shared__ uint4 dynamic_shared[];
-  const Entry* const directory =
-      staged_if_it_fits(table.directory, (table.slots + 63) / 64,
-                        reinterpret_cast<Entry*>(dynamic_shared), job.staged_bytes / sizeof(Entry));
+// It lies in shared memory, and the whole block calls `start` and `finish`.
+struct Counters {
+  Lines<kLines> lines;
+  u32 counts[kLines];
 
-  constexpr u64 kTile = kThreads * kItems;
-  for (u64 first = blockIdx.x * kTile + threadIdx.x; first < table.size;
-       first += gridDim.x * kTile) {
-    const u32 left = u32(lesser(table.size - first, kTile));
-    Bits elements[kItems] = {};
+  // A place that occurs twice among a warp's samples is surely frequent, and chooses first.
+  __device__ __forceinline__ void start(const Table& table) {
+    u32 places[kLines / kThreads];
 #pragma unroll
-    for (u32 i = 0; i < kItems; ++i) {
-      if (i * kThreads < left) elements[i] = __ldcs(table.elements + first + i * kThreads);
+    for (u32 i = 0; i < kLines / kThreads; ++i) {
+      const u32 line = i * kThreads + threadIdx.x;
+      lines.owners[line] = kNoSlot, counts[line] = 0;
+      places[i] = table.place_of(table.elements[__umulhi(scrambled(line), u32(table.size))]);
     }
+    __syncthreads();
 #pragma unroll
-    for (u32 i = 0; i < kItems; ++i) {
-      if (i * kThreads >= left) break;
-      const u32 slot = table.slot_of(elements[i]);
-      __stcs(job.inverse + first + i * kThreads, u64(directory[slot / 64].place_of(slot)));
+    for (const u32 place : places) {
+      if (__popc(__match_any_sync(kAllLanes, place)) > 1) lines.claim(place);
+    }
+    __syncthreads();
+#pragma unroll
+    for (const u32 place : places) lines.claim(place);
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ void add(u64* totals, u32 place, u32 count) {
+    if (const u32 line = lines.line_of(place); lines.owners[line] == place) {
+      atomicAdd(counts + line, count);
+    } else {
+      atomicAdd(totals + place, u64(count));
     }
   }
+
+  __device__ __forceinline__ void finish(u64* totals) const {
+    __syncthreads();
+    for (u32 i = threadIdx.x; i < kLines; i += kThreads) {
+      if (counts[i]) atomicAdd(totals + lines.owners[i], u64(counts[i]));
+    }
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(kThreads, 1)
+    number_slots(const Table table, const Results results) {
+  __shared__ Counters counters;
+  if (results.counts) counters.start(table);
+
+  constexpr u64 kTile = kThreads * kItems;
+  u32 place = 0, run = 0;
+  for (u64 first = blockIdx.x * kTile + threadIdx.x; first < table.size;
+       first += gridDim.x * kTile) {
+    u32 places[kItems];
+#pragma unroll
+    for (u32 i = 0; i < kItems; ++i) {
+      places[i] =
+          table.place_of(__ldcs(table.elements + lesser(first + i * kThreads, table.size - 1)));
+    }
+#pragma unroll
+    for (u32 i = 0; i < kItems; ++i) {
+      if (first + i * kThreads >= table.size) break;
+      __stcs(results.inverse + first + i * kThreads, u64(places[i]));
+      if (!results.counts) continue;
+      if (run && places[i] != place) counters.add(results.counts, place, run), run = 0;
+      place = places[i], ++run;
+    }
+  }
+  if (run) counters.add(results.counts, place, run);
+  if (results.counts) counters.finish(results.counts);
 }
 
 }  // namespace cupyprims::detail

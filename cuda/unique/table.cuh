@@ -1,8 +1,8 @@
-// `unique` of integers in a narrow range, without a sort. A table has a slot for each value.
+// `unique` of integers in a narrow range, without a sort. Each value in the range has a slot.
 //
-// count_slots.cu counts each value, and mark_slots.cu marks those that occur as it would the heads
-// of runs. write_slots.cu lists them, and leaves a directory, in which number_slots.cu then finds
-// each element's place in that list.
+// mark_slots.cu sets a bit for each slot whose value occurs, and count_marks.cu counts those as it
+// would the heads of runs. list_slots.cu writes the values and a directory, in which
+// number_slots.cu finds each element's place among them.
 //
 // Parameters: Dtype (bool or unsigned).
 #pragma once
@@ -15,26 +15,27 @@ namespace cupyprims::detail {
 
 using Bits = Dtype::Key;
 
-// Sixty-four slots. At a bit and a half for each, a million slots fit in shared memory.
+// Sixty-four slots. At a bit and a half for each, the L1 cache holds a million slots.
 struct Entry {
   u32 occur[2];
   u32 before;  // how many earlier slots occur
-
-  __device__ __forceinline__ u32 place_of(u32 slot) const {
-    const u64 earlier = (u64(occur[1]) << 32 | occur[0]) & ((1ull << slot % 64) - 1);
-    return before + __popcll(earlier);
-  }
 };
 
 struct Table {
   const Bits* elements;
   u64 size;
-  u64 least, slots;
-  u32* counts;  // zero at first
+  u64 least;
   Entry* directory;
 
   __device__ __forceinline__ u32 slot_of(Bits bits) const {
     return u32(Bits(canonical(Dtype(), bits) - Bits(least)));
+  }
+
+  __device__ __forceinline__ u32 place_of(Bits bits) const {
+    const u32 slot = slot_of(bits);
+    const Entry& entry = directory[slot / 64];
+    const u64 occur = u64(__ldg(entry.occur + 1)) << 32 | __ldg(entry.occur);
+    return __ldg(&entry.before) + __popcll(occur & ((1ull << slot % 64) - 1));
   }
 };
 

@@ -147,19 +147,17 @@ def plan_set(
     )
     scratch.clear_from(0)
 
-    room = min(tuning.MOST_STAGED_BYTES, device.shared_per_block)
     job = dict(
         members=members,
         queries=queries,
         most_words=most_words,
         hashed_words=hashed_words,
         slots=slots,
-        staged_words=room // WORD_BYTES,
         inverts=inverts,
     )
     threads, items = tuning.PROBE_THREADS, tuning.PROBE_ITEMS
     build = kernel("search/build_set.cu", **dtypes.parameters, kThreads=tuning.PLAIN_THREADS)
-    probe = kernel("search/probe_set.cu", room, **dtypes.parameters, kThreads=threads, kItems=items)
+    probe = kernel("search/probe_set.cu", **dtypes.parameters, kThreads=threads, kItems=items)
     probing = lesser(ceil_div(queries, threads * items), device.multiprocessors)
     launches = (
         Launch(build, ceil_div(members, tuning.PLAIN_THREADS), tuning.PLAIN_THREADS, (memory, job)),

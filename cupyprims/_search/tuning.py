@@ -11,7 +11,7 @@ NODE_BYTES = 32
 MOST_TOP_BYTES = 128 << 10
 TREE_THREADS = 1024
 # The queries of each thread, and the blocks of a multiprocessor, by whether the top is all.
-TREE_ITEMS = {True: 8, False: 4}
+TREE_ITEMS = {True: 8, False: 2}
 TREE_BLOCKS_PER_SM = {True: 1, False: 1}
 MOST_WAVES = 8
 QUERIES_PER_TOP_KEY = 64
@@ -22,6 +22,5 @@ HASHED_BITS_PER_MEMBER = 16
 SLOTS_PER_MEMBER = 2
 LEAST_BITMAP_WORDS = 1 << 11  # every value of two bytes has its own bit
 MOST_EXACT_WORDS = 1 << 21
-MOST_STAGED_BYTES = 128 << 10
 PROBE_THREADS = 1024
 PROBE_ITEMS = 8

@@ -19,7 +19,7 @@ from cupyprims._core.tracing import ceil_of, fixed, greater, lesser
 from cupyprims._rows import on_chip
 from cupyprims._rows.layout import walk
 from cupyprims._select import tuning
-from cupyprims._select.problem import INDICES, KEYS, VALUES, Goal, Problem
+from cupyprims._select.problem import INDICES, KEYS, PICK, VALUES, Goal, Problem
 
 _PROGRESS_BYTES = 128  # `Progress` in cuda/select/task.cuh
 _KEYS_IN_WORD_STRIPE = 32  # see cuda/select/split_words.cuh
@@ -39,6 +39,12 @@ def from_sorted(
     picks["weights"] = weights or dict(sums=0, chunk_bits=0, findings=0)
     arguments = dict(arrays=pointers), problem.job(), picks
     return Launch(spec, ceil_div(total * problem.picks, threads), threads, arguments)
+
+
+def _room_beside_picks(problem: Problem, network: on_chip.Network) -> int:
+    """The dynamic shared memory that cuda/select/pick_table.cuh leaves."""
+    has_table = problem.request.goal is Goal.NANQUANTILES
+    return problem.device.shared_per_block - has_table * network.threads * PICK.size
 
 
 def short_columns(
@@ -66,7 +72,7 @@ def short_columns(
         1,
         SECTOR_BYTES // WORD_BYTES,
         False,
-        lambda network: network.slots * WORD_BYTES <= device.shared_per_block,
+        lambda network: network.slots * WORD_BYTES <= _room_beside_picks(problem, network),
     )
     shared_bytes, shape = network.slots * WORD_BYTES, network.parameters(network.items, device)
     spec = problem.kernel("select_columns", shared_bytes, kSharedBytes=shared_bytes, **shape)
@@ -105,7 +111,7 @@ def short_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
         registers,
         SECTOR_BYTES // size if is_across else 1,
         not is_across,
-        lambda network: shared_bytes(network) <= device.shared_per_block,
+        lambda network: shared_bytes(network) <= _room_beside_picks(problem, network),
     )
     spec = problem.kernel(
         "select_short",
@@ -246,7 +252,7 @@ def task_tables(
         8 * (key.size + problem.position_size * goal.has_indices), bits_to_cover(bins)
     )
     round_bytes = (blocks > 1) * (rounds * (PACK_BYTES + bins * problem.position_size))
-    candidate_size = problem.entry_size if goal.has_indices else max(key.size, 4)
+    candidate_size = problem.entry_size if goal.has_indices else key.size
     memory = dict(
         arrays=pointers,
         progress=scratch.allot(tasks * _PROGRESS_BYTES),

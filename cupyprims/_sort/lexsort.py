@@ -65,7 +65,8 @@ def lexsort(
     axis = normalize_axis_index(axis, len(shape), "axis")
     index = index_dtype_for(index_dtype, shape[axis], "index_dtype")
 
-    is_short = len(shape) == 1 and 0 < shape[0] <= tuning.MOST_MERGED_LENGTH
+    longest = min((count - 1) * tuning.MERGED_LENGTH_PER_KEY, tuning.MOST_MERGED_LENGTH)
+    is_short = len(shape) == 1 and 0 < shape[0] <= longest
     if listed is None:
         if is_short and stacked.dtype.kind != "c" and len(set(directions)) == 1:
             return _by_merging([arrays.aligned(stacked)], directions[:1], index)

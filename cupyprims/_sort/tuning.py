@@ -75,6 +75,9 @@ SPARE_BLOCK_REGISTERS = 28
 # counters however few keys it has, so half as many items cost about 10%.
 BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 MOST_BLOCK_THREADS = 1024
+# The threads and the items for longer rows of 32-bit keys with origins. They spill a little, and
+# are still 1.6 to 1.9 times as fast as passes through global memory.
+CROWDED_BLOCKS = ((640, 32), (768, 32))
 # The threads and the items of the blocks that sort few rows. Longer rows take the usual blocks.
 FEW_ROWS_TILES = ((32, 4), (256, 4), (512, 8))
 # The longest segment for a network, by the key's size. A block is 16% faster on longer bytes.
@@ -219,9 +222,14 @@ LEAST_PRESORTED_LENGTH = 1 << 22
 PRESORTED_THREADS = 256
 PRESORTED_REGISTERS = 8  # of records; 16 cost 15%
 
-MOST_MERGED_LENGTH = 1 << 16
-FIRST_RUN_LENGTH = 1024
-MERGE_WAYS = 8
+# A `lexsort` merges keys of up to this length for each key after the first. At the limit, three
+# random keys merge 2.4 to 3.3 times as fast, and three of 16 values each take 23% longer.
+MERGED_LENGTH_PER_KEY = 1 << 16
+MOST_MERGED_LENGTH = 1 << 22
+# Runs of 1,024 save short arrays a launch, and cost a third more if keys tie. Eight ways save a
+# launch too, and cost long arrays up to twice the time.
+FIRST_RUN_LENGTH = 512
+MERGE_WAYS = 4
 MERGE_THREADS = 256
 
 # From these sizes on, 32 bits are too few. They are here for tests to lower.

@@ -5,14 +5,14 @@ import enum
 from cupyprims._core.arrays import Array, allocate
 from cupyprims._core.dtypes import FORMATS, INT64
 from cupyprims._core.launcher import Launcher, prepare
-from cupyprims._core.specs import bits_to_cover, ceil_div
 from cupyprims._rows.intake import Keys
 from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._rows.rank_rule import RankRule
-from cupyprims._sort.plan import plain_sort, plan_sort
+from cupyprims._sort.plan import plan_sort
+from cupyprims._sort.problem import Request
 from cupyprims._sort.run import sort_into
 from cupyprims._unique import tuning
-from cupyprims._unique.plan import plan_marking, plan_ranking, plan_scattering, tiles_in
+from cupyprims._unique.plan import plan_coding, plan_marking, plan_placing, tiles_in
 
 
 class NanRuns(enum.IntEnum):
@@ -26,10 +26,10 @@ class NanRuns(enum.IntEnum):
 class Marks:
     """The memory of ``Marks`` in cuda/unique/job.cuh, for keys at an address."""
 
-    def __init__(self, address: int, rows: int, length: int) -> None:
+    def __init__(self, address: int, rows: int, length: int, clears_heads: bool = False) -> None:
         tiles = self._tiles = rows * tiles_in(length)
         self._words = allocate((2 + tiles * (2 + tuning.THREADS // 2),), INT64)
-        self._words.data.memset_async(0, 8)
+        self._words.data.memset_async(0, self._words.nbytes if clears_heads else 8)
         arrivals = self._words.data.ptr
         starts, ends = arrivals + 8, arrivals + 8 * (tiles + 2)
         self.fields = address, length, arrivals, starts, ends, ends + 8 * tiles
@@ -59,20 +59,17 @@ class Runs:
         self._sorted = allocate(keys.shape, keys.dtype)
         self.origins: Array = allocate(keys.shape, index) if has_origins else None
 
-        device, self._ranking = keys.device, []
-        _, marking = prepare(plan_marking, device, (keys.format, nans), rows, tiles)
+        _, marking = prepare(plan_marking, device := keys.device, (keys.format, nans), rows, tiles)
+        self._ranking: list[Launcher] = []
         if rule:
-            request = keys.format, index.itemsize, rule
-            self._ranking.append(prepare(plan_ranking, device, request, rows, tiles)[1])
-        if rule and length > tuning.MOST_SCATTERED_LENGTH:
-            end_bit = bits_to_cover(length)
-            digits = max(ceil_div(end_bit - tuning.MOST_STRETCH_BITS, 8), 1)
-            bits = dict(begin_bit=max(end_bit - 8 * digits, 0), end_bit=end_bit)
-            grouping = plain_sort(FORMATS[index], stable=True, value_size=index.itemsize, **bits)
-            self._ranking += (
-                prepare(plan_sort, device, (grouping, 1), (rows, length))[1],
-                prepare(plan_scattering, device, (index.itemsize, rule), rows, length)[1],
+            _, coding = prepare(
+                plan_coding, device, (keys.format, index.itemsize, rule), rows, tiles
             )
+            bits, placing = prepare(plan_placing, device, (index.itemsize, rule), rows, length)
+            self._ranking += coding, placing
+            if bits:
+                grouping = Request(FORMATS[index], bits[0], bits[1], value_size=index.itemsize)
+                self._ranking.append(prepare(plan_sort, device, (grouping, 1), (rows, length))[1])
 
         next_plans = marking, *self._ranking, *next_plans
         sort_into(keys, self._sorted, self.origins, stable=has_origins, next_plans=next_plans)
@@ -81,14 +78,13 @@ class Runs:
 
     def write_ranks(self, ranks: Array) -> None:
         """``ranks`` has the rows one after another. Nothing else can be done afterwards."""
-        (ranking, *by_stretches), origins = self._ranking, self.origins
-        if not by_stretches:
-            ranking(*self.marks.fields, origins.data.ptr, ranks.data.ptr, 0)
-            return
-        # The codes wait in the ranks' memory until they have been grouped.
-        ranking(*self.marks.fields, 0, 0, ranks.data.ptr)
+        (coding, placing, *grouping), origins = self._ranking, self.origins
+        # Codes that are yet to be grouped can wait in the ranks' memory.
+        codes = ranks if grouping else allocate(origins.shape, origins.dtype)
+        coding(*self.marks.fields, codes.data.ptr)
         del self._sorted
-        grouping, scattering = by_stretches
-        grouped = [allocate(origins.shape, origins.dtype) for _ in range(2)]
-        grouping(*(x.data.ptr for x in (origins, ranks, *grouped)))
-        scattering(*(x.data.ptr for x in (*grouped, ranks)))
+        for sort in grouping:
+            ungrouped = origins.data.ptr, codes.data.ptr
+            origins, codes = (allocate(origins.shape, origins.dtype) for _ in range(2))
+            sort(*ungrouped, origins.data.ptr, codes.data.ptr)
+        placing(origins.data.ptr, codes.data.ptr, ranks.data.ptr)

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from cupyprims._core.dtypes import FORMATS, DType, Format, unsigned
 from cupyprims._core.layout import divisor
 from cupyprims._core.plans import Given, Launch, Plan, Struct
-from cupyprims._core.specs import LANES, PACK_BYTES, DeviceFacts, ceil_div, kernel
-from cupyprims._core.tracing import choose, lesser
+from cupyprims._core.specs import (
+    LANES,
+    PACK_BYTES,
+    WORD_BYTES,
+    DeviceFacts,
+    bits_to_cover,
+    bits_within,
+    ceil_div,
+    kernel,
+)
+from cupyprims._core.tracing import choose, fixed, lesser
 from cupyprims._rows.rank_rule import RankRule
 from cupyprims._unique import tuning
 
 _MARKS = "keys", "length", "arrivals", "starts", "ends", "heads"
-_TABLE = "elements", "size", "least", "slots", "counts", "directory"
+_TABLE = "elements", "size", "least", "directory"
 _ENTRY_SLOTS, _ENTRY_BYTES = 64, 12  # `Entry` in cuda/unique/table.cuh
 
 
@@ -42,49 +51,66 @@ def plan_writing(device: DeviceFacts, key_size: int, index_size: int, tiles: int
     return Plan((_on_marks("write_runs", 1, tiles, results, **types),))
 
 
-def plan_ranking(
+def plan_coding(
     device: DeviceFacts, key: Format, index_size: int, rule: RankRule, rows: int, tiles: int
 ) -> Plan:
     types = dict(Dtype=key.signless(False)[0], Index=unsigned(index_size))
-    job = dict(_given("origins", "ranks", "codes", after=len(_MARKS)), rule=rule.struct)
-    return Plan((_on_marks("write_ranks", rows, tiles, job, **types),))
+    job = dict(_given("codes", after=len(_MARKS)), rule=rule.struct)
+    return Plan((_on_marks("code_ranks", rows, tiles, job, **types),))
 
 
-def plan_scattering(
+def plan_placing(
     device: DeviceFacts, index_size: int, rule: RankRule, rows: int, length: int
 ) -> Plan:
-    threads, items = tuning.SCATTER_THREADS, tuning.SCATTER_ITEMS
-    tiles, index = ceil_div(length, threads * items), unsigned(index_size)
-    spec = kernel("unique/scatter_ranks.cu", Index=index, kThreads=threads, kItems=items)
+    """Its notes are the bits of the origins by which the codes must first be grouped, if any."""
+    room = min(tuning.MOST_STRETCH_BYTES, device.shared_per_block)
+    group_size, bits = length, None
+    if length > tuning.MOST_UNGROUPED_STRETCHES * (most := room // index_size):
+        end_bit = fixed(bits_to_cover(length))
+        digits = max(ceil_div(end_bit - bits_within(tuning.MOST_GROUPED_STRETCHES * most), 8), 1)
+        bits = max(end_bit - 8 * digits, bits_within(most)), end_bit
+        group_size = 1 << bits[0]
+    groups, stretches = ceil_div(length, group_size), ceil_div(group_size, most)
+    stretch_size = lesser(ceil_div(group_size, stretches * LANES) * LANES, most)
+
+    threads = tuning.PLACE_THREADS
+    per_sm = min(tuning.PLACE_BLOCKS_PER_SM, device.threads_per_sm // threads)
+    shape = dict(kThreads=threads, kItems=tuning.PLACE_ITEMS, kBlocksPerSm=per_sm)
+    spec = kernel("unique/place_ranks.cu", room, Index=unsigned(index_size), **shape)
     job = _given("origins", "codes", "ranks")
-    job |= dict(length=length, tiles=divisor(tiles), rule=rule.struct)
-    return Plan((Launch(spec, rows * tiles, threads, (job,)),))
+    job |= dict(length=length, group_size=group_size, stretch_size=stretch_size)
+    job |= dict(groups=divisor(groups), stretches=divisor(stretches), rule=rule.struct)
+    launch = Launch(spec, rows * groups * stretches, threads, (job,), stretch_size * index_size)
+    return Plan((launch,), notes=bits)
 
 
-def plan_counting(device: DeviceFacts, key: Format, size: int, tiles: int) -> Plan:
+def plan_slots(device: DeviceFacts, key: Format, size: int, tiles: int) -> Plan:
     """Takes the fields of ``Marks`` and then of ``Table``, as the next does before its own."""
-    threads, packs = tuning.COUNT_THREADS, tuning.COUNT_PACKS
-    shape = dict(kThreads=threads, kPacks=packs, kLines=tuning.LINES)
-    spec = kernel("unique/count_slots.cu", Dtype=key.signless(False)[0], **shape)
-    per_sm = min(tuning.COUNT_BLOCKS_PER_SM, device.threads_per_sm // threads)
-    blocks = ceil_div(size * key.size, threads * packs * PACK_BYTES)
-    table = _given(*_TABLE, after=len(_MARKS))
-    counting = Launch(spec, lesser(blocks, per_sm * device.multiprocessors), threads, (table,))
-    return Plan((counting, _on_marks("mark_slots", 1, tiles)))
+    threads, packs, room = (
+        tuning.TABLE_THREADS,
+        tuning.MARK_PACKS,
+        min(tuning.MOST_STAGED_BYTES, device.shared_per_block),
+    )
+    dtype, words = key.signless(False)[0], tiles * tuning.THREADS
+    spec = kernel("unique/mark_slots.cu", room, Dtype=dtype, kThreads=threads, kPacks=packs)
+    blocks = lesser(ceil_div(size * key.size, threads * packs * PACK_BYTES), device.multiprocessors)
+    staged = choose(words * WORD_BYTES <= room, words, 0)
+    bitmap = dict(words=Given(_MARKS.index("heads")), staged_words=staged)
+    arguments = _given(*_TABLE, after=len(_MARKS)), bitmap
+    marking = Launch(spec, blocks, threads, arguments, staged * WORD_BYTES)
+    return Plan((marking, _on_marks("count_marks", 1, tiles)))
 
 
 def plan_listing(device: DeviceFacts, key: Format, size: int, tiles: int) -> Plan:
     table, dtype = _given(*_TABLE, after=len(_MARKS)), key.signless(False)[0]
-    results = _given("values", "counts", "inverse", after=len(_MARKS + _TABLE))
-    threads, items = tuning.NUMBER_THREADS, tuning.NUMBER_ITEMS
-    room = min(tuning.MOST_STAGED_BYTES, device.shared_per_block)
-    spec = kernel("unique/number_slots.cu", room, Dtype=dtype, kThreads=threads, kItems=items)
+    values, counts, inverse = (Given(len(_MARKS + _TABLE) + i) for i in range(3))
+    threads, items = tuning.TABLE_THREADS, tuning.NUMBER_ITEMS
+    shape = dict(kThreads=threads, kItems=items, kLines=threads * tuning.LINES_PER_THREAD)
+    spec = kernel("unique/number_slots.cu", Dtype=dtype, **shape)
     blocks = lesser(ceil_div(size, threads * items), device.multiprocessors)
-    staged = choose(directory_size(tiles) <= room, directory_size(tiles), 0)
-    job = dict(inverse=results.pop("inverse"), staged_bytes=staged)
     launches = (
-        _on_marks("write_slots", 1, tiles, table, results, Dtype=dtype),
-        Launch(spec, blocks, threads, (table, job), staged),
+        _on_marks("list_slots", 1, tiles, table, dict(values=values, counts=counts), Dtype=dtype),
+        Launch(spec, blocks, threads, (table, dict(inverse=inverse, counts=counts))),
     )
     return Plan(launches)
 
@@ -112,6 +138,6 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     if key.size <= 4:
         yield plan_packing(device, key, 1, 1, 8 * key.size)
     if dtype == "u1":  # a sample, which reaches each of the other kernels
-        yield from (plan_counting(device, key, 1, 1), plan_listing(device, key, 1, 1))
-        yield plan_ranking(device, key, 4, RankRule(), 1, 1)
-        yield plan_scattering(device, 4, RankRule(), 1, 1)
+        yield from (plan_slots(device, key, 1, 1), plan_listing(device, key, 1, 1))
+        yield plan_coding(device, key, 4, RankRule(), 1, 1)
+        yield plan_placing(device, 4, RankRule(), 1, 1)

@@ -35,13 +35,16 @@ def find_runs(a: Array, nans: NanRuns, wanted: Collection[Output]) -> Found:
     if not a.size:
         return 0, _allocated(a, wanted, 0)
     # Only the inverse makes a sort slow enough to be worth a look at the range.
-    may_count = a.dtype.kind in "biu" and Output.INVERSE in wanted and Output.INDEX not in wanted
-    if may_count and tuning.LEAST_TABLE_ELEMENTS <= a.size < 1 << 32:
+    may_suit_a_table = (
+        a.dtype.kind in "biu" and Output.INVERSE in wanted and Output.INDEX not in wanted
+    )
+    if may_suit_a_table and tuning.LEAST_TABLE_ELEMENTS <= a.size < 1 << 32:
         extremes = allocate((2,), a.dtype)
         minmax(a, out=(extremes[0], extremes[1]))
         least, greatest = map(int, extremes.get())
-        if greatest - least < min(a.size, tuning.MOST_SLOTS):
-            return _by_counting(arrays.contiguous(a), least, greatest - least + 1, wanted)
+        most = tuning.MOST_COUNTED_SLOTS if Output.COUNTS in wanted else tuning.MOST_SLOTS
+        if greatest - least < min(most, a.size * tuning.MOST_SLOTS_PER_ELEMENT):
+            return _by_table(arrays.contiguous(a), least, greatest - least + 1, wanted)
     return _by_sorting(a, nans, wanted)
 
 
@@ -54,18 +57,19 @@ def _allocated(a: Array, wanted: Collection[Output], count: int) -> dict[Output,
     }
 
 
-def _by_counting(a: Array, least: int, slots: int, wanted: Collection[Output]) -> Found:
+def _by_table(a: Array, least: int, slots: int, wanted: Collection[Output]) -> Found:
     tiles = plan.tiles_in(slots)
-    counting, listing = (
+    marking, listing = (
         prepare(planner, current_device(), (FORMATS[a.dtype],), a.size, tiles)[1]
-        for planner in (plan.plan_counting, plan.plan_listing)
+        for planner in (plan.plan_slots, plan.plan_listing)
     )
-    load_together(counting, listing)
-    counts, directory = cupy.cuda.alloc(4 * slots), cupy.cuda.alloc(plan.directory_size(tiles))
-    counts.memset_async(0, 4 * slots)
-    marks = Marks(counts.ptr, 1, slots)
-    fields = *marks.fields, a.data.ptr, a.size, least % 2**64, slots, counts.ptr, directory.ptr
-    counting(*fields)
+    load_together(marking, listing)
+    marks, directory = (
+        Marks(0, 1, slots, clears_heads=True),
+        cupy.cuda.alloc(plan.directory_size(tiles)),
+    )
+    fields = *marks.fields, a.data.ptr, a.size, least % 2**64, directory.ptr
+    marking(*fields)
     found = _allocated(a, wanted, count := marks.count())
     listing(
         *fields, *(address_of(found.get(x)) for x in (Output.VALUES, Output.COUNTS, Output.INVERSE))

@@ -37,6 +37,7 @@ GLOBAL_BARRIERS = [
     ("block/histogram.cuh", "__syncthreads();", 3),
     ("sort/buckets/oversized.cuh", "__syncthreads();", 0),
 ]
+BARRIERS_FOR_SPEED = [("unique/number_slots.cu", "__syncthreads();", 1)]
 
 
 GROUP_BARRIERS_OF_BUCKETS = [("common/group.cuh", 1), ("common/group.cuh", 2)]
@@ -51,7 +52,6 @@ FILES_FOR_SEARCHES_AND_RANKS = (
     "unique/",
     "sort/lexsort/",
     "sort/tile_runs",
-    "block/staged_table",
 )
 BARRIERS_BETWEEN_SEGMENTS = [
     ("sort/block_rows.cu", 1),
@@ -103,14 +103,14 @@ def run_the_selections():
 def run_the_searches_and_ranks():
     keys = cupy.asarray(np.arange(3000, dtype="i4") * 7 % 500)
     cupyprims.searchsorted(cupy.arange(16), keys)
-    cupyprims.unique_inverse(keys)
+    cupyprims.unique(keys, False, True, True)
     cupyprims.rankdata(keys)
     cupyprims.rankdata(keys[:200])
     cupyprims.lexsort([keys[:200]])
 
 
 @pytest.mark.parametrize(
-    ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS]
+    ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS + BARRIERS_FOR_SPEED]
 )
 def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)

@@ -93,7 +93,7 @@ def test_a_small_top_whose_bound_lets_too_many_pass():
 def test_many_quantiles(selections, length, count):
     host = np.random.default_rng(0).standard_normal((3, length), "f4")
     checks.check_quantiles(host, np.linspace(1, 0, count), 1)
-    assert (names(selections[0].kernels) == ["pick"]) == (count > 4 and length > 12)
+    assert (names(selections[0].kernels) == ["pick"]) == (count > (4 if length > 12 else 8))
 
 
 @pytest.mark.usefixtures("small_selection")

@@ -24,7 +24,7 @@ def test_an_array_of_keys(count, length):
     assert_same(cupyprims.lexsort(cupy.asarray(host)), np.lexsort(host))
 
 
-@pytest.mark.parametrize("length", [200, 700])
+@pytest.mark.parametrize("length", [200, 1700])
 def test_keys_of_different_dtypes(length):
     dtypes = ["c16", "f8", "i8", samples.FLOATS[-1], "u1", "?"]
     check([samples.tied(dtype, length, seed) for seed, dtype in enumerate(dtypes)])
@@ -40,7 +40,7 @@ def test_any_axis_of_views(axis):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("length", [31, 33, 129, 600, 700])
+@pytest.mark.parametrize("length", [31, 33, 129, 600, 1501])
 @pytest.mark.parametrize(
     "descending", [True, [True, False, True, False, True, True], [0, 1] * 3], ids=str
 )

@@ -23,7 +23,11 @@ def check(host, axis=None, methods=METHODS, nan_policy="omit", array=None):
     array = device_copy(host) if array is None else array
     for method in methods:
         with np.errstate(invalid="ignore"):  # signalling NaNs
-            expected = scipy.stats.rankdata(ordered(host), method, axis=axis, nan_policy=nan_policy)
+            # Later releases of SciPy round the ranks to the dtype of narrow floats.
+            wide = ordered(host).astype(
+                {"f": "f8", "V": "f8", "c": "c16"}.get(host.dtype.kind, host.dtype)
+            )
+            expected = scipy.stats.rankdata(wide, method, axis=axis, nan_policy=nan_policy)
         are_floats = method == "average" or np.isnan(expected).any()
         found = cupyprims.rankdata(array, method, axis=axis, nan_policy=nan_policy)
         assert found.flags.c_contiguous
@@ -41,7 +45,7 @@ def test_every_dtype(dtype):
 @pytest.mark.parametrize("nan_policy", ["omit", "propagate"])
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize(
-    "shape", [(70, 1), (40, 3), (9, 16), (5, 100), (3, 256), (3, 2500), (2, 5001)], ids=str
+    "shape", [(70, 1), (40, 3), (9, 16), (5, 100), (3, 256), (3, 2300), (2, 5001)], ids=str
 )
 def test_each_regime(shape, axis, nan_policy):
     host = samples.tied("f4", shape)

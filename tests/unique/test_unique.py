@@ -81,8 +81,8 @@ def test_integers_in_a_narrow_range_are_counted(small_runs, sort_plans, dtype, s
 @pytest.mark.sanitize
 @over(["i8", "f4"])
 def test_the_inverse_of_a_long_array_is_written_by_stretches(small_runs, dtype):
-    check(host := samples.hard(dtype, 5001))
-    assert_same(cupyprims.unique_inverse(cupy.asarray(host))[1], np.unique_inverse(host)[1])
+    for equal_nan in (True, False):
+        check(samples.hard(dtype, 5001), equal_nan=equal_nan)
 
 
 @pytest.mark.parametrize("host", [[[2, NAN], [NAN, 2]], [], 3], ids=str)

@@ -1,5 +1,7 @@
 """A short `lexsort`: one merge sort by all the keys at once; see cuda/sort/lexsort."""
 
+import itertools
+
 from cupyprims._core.dtypes import Format, unsigned
 from cupyprims._core.plans import Given, Launch, Plan, Scratch, Struct
 from cupyprims._core.specs import LANES, DeviceFacts, ceil_div, kernel
@@ -50,10 +52,10 @@ def plan_merging(
     types: dict[str, int | str] = dict(Index=unsigned(index_size), kMostStacks=MOST_STACKS)
     scratch = Scratch()
 
+    buffers = itertools.cycle(scratch.allot(length * _RECORD_BYTES) for _ in range(2))
+
     def target_for(run: int) -> Struct:
-        return dict(
-            records=scratch.allot(length * _RECORD_BYTES) if run < length else 0, order=Given(0)
-        )
+        return dict(records=next(buffers) if run < length else 0, order=Given(0))
 
     spec, target = kernel("sort/lexsort/first_runs.cu", **types, kMostThreads=run), target_for(run)
     first_threads = lesser(ceil_div(length, LANES) * LANES, run)

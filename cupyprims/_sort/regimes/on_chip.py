@@ -40,7 +40,13 @@ def launch(
     threads, items = warps * LANES, ceil_div(capacity, warps)
     is_many = rows.total > device.multiprocessors
     tiling = _tiling_of(device, request, rows, pointers, lambda _: is_many)
-    return in_block(tiling, threads, items, threads * items // 2 if warps > 1 else 1)
+    if found := in_block(tiling, threads, items, threads * items // 2 if warps > 1 else 1):
+        return found
+    if block_registers(request) == 2 and not request.is_bare:
+        for threads, items in tuning.CROWDED_BLOCKS:
+            if rows.length <= threads * items:
+                return in_block(tiling, threads, items, least_length=1, may_spill=True)
+    return None
 
 
 class Tiling(NamedTuple):
@@ -175,10 +181,12 @@ def resident_threads(tiling: Tiling, items: int) -> int:
     return tiling.device.resident_threads(registers) // 256 * 256
 
 
-def in_block(tiling: Tiling, threads: int, items: int, least_length: int) -> Launch | None:
+def in_block(
+    tiling: Tiling, threads: int, items: int, least_length: int, may_spill: bool = False
+) -> Launch | None:
     """A group of ``threads`` takes each row, and a block has several if their rows lie across."""
     device, request, *_ = tiling
-    threads_per_sm = resident_threads(tiling, items)
+    threads_per_sm = threads if may_spill else resident_threads(tiling, items)
     most_threads = min(threads_per_sm, tuning.MOST_BLOCK_THREADS)
 
     def shared_bytes(groups: int) -> int:

@@ -1,4 +1,4 @@
-// Lists the values of table.cuh that occur, with their counts, and writes the directory.
+// Lists the values of table.cuh that occur, and writes the directory.
 //
 // Parameters: those of job.cuh and table.cuh.
 #include "unique/job.cuh"
@@ -9,11 +9,11 @@ namespace cupyprims::detail {
 // Each may be null.
 struct Results {
   Bits* values;
-  u64* counts;
+  u64* counts;  // these are only cleared here
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    write_slots(const Marks<u32> marks, const Table table, const Results results) {
+    list_slots(const Marks<u8> marks, const Table table, const Results results) {
   const Heads heads = Heads::counted(marks.own_word());
   const u32 first = u32(marks.starts[blockIdx.x]), word = blockIdx.x * kThreads + threadIdx.x;
   Entry& entry = table.directory[word / 2];
@@ -21,9 +21,10 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   if (word % 2 == 0) entry.before = first + heads.before;
 
   heads.for_each_step([&](u32 step, bool occurs, u32 through) {
-    const u64 slot = marks.position_in(step), place = first + through - 1;
-    if (occurs && results.values) results.values[place] = Bits(table.least + slot);
-    if (occurs && results.counts) results.counts[place] = __ldg(marks.keys + slot);
+    const u32 place = first + through - 1;
+    if (occurs && results.values)
+      results.values[place] = Bits(table.least + marks.position_in(step));
+    if (occurs && results.counts) results.counts[place] = 0;
   });
 }
 

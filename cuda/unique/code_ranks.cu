@@ -1,7 +1,5 @@
-// Gives each key of sorted rows its rank, from the marked heads. `unique`'s inverse is one too.
-//
-// A rank goes straight to its origin if the L2 cache holds a row of them, and gathers those
-// scattered writes. Otherwise its code is left in sorted order, for scatter_ranks.cu.
+// Gives each key of sorted rows the code of its rank, from the marked heads. `unique`'s inverse is
+// a rank too.
 //
 // Parameters: those of job.cuh; Dtype; Index (holds twice the length).
 #include "common/complex_keys.cuh"
@@ -14,9 +12,7 @@ using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
 
 struct Job {
-  const Index* origins;
-  u64* ranks;
-  Index* codes;  // null to write the ranks
+  Index* codes;
   RankRule rule;
 };
 
@@ -62,13 +58,10 @@ struct RunStarts {
 };
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    write_ranks(const Marks<Key> marks, const Job job) {
+    code_ranks(const Marks<Key> marks, const Job job) {
   __shared__ RunStarts starts;
   const u64 row_start = marks.row_start();
   const Index tile_start = Index(marks.tile_in_row()) * kTile, length = Index(marks.length);
-  if (!job.codes && threadIdx.x == 0) {
-    prefetch_to_l2(job.origins + row_start + tile_start, lesser<Index>(length - tile_start, kTile));
-  }
   const Heads heads = Heads::counted(marks.own_word());
   const bool has_ends = job.rule.needs_ends_of_runs();
   if (has_ends) starts.find(marks, heads);
@@ -86,13 +79,8 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     if (position >= length) return;
     const Index first = has_ends ? starts.of(through, tile_start, heads) : 0;
     const Index last = has_ends ? starts.of(through + 1, tile_start, heads) - 1 : 0;
-    const Index code =
+    job.codes[row_start + position] =
         run < runs_of_numbers ? job.rule.code_for(position, first, last, run) : kAllOnes<Index>;
-    if (job.codes) {
-      job.codes[row_start + position] = code;
-    } else {
-      job.ranks[row_start + __ldg(job.origins + row_start + position)] = job.rule.bits_of(code);
-    }
   });
 }
 
