@@ -11,8 +11,7 @@ namespace cupyprims::detail {
 struct RankRule {
   // In the order of `RankMethod` in cupyprims/_rows/rank_rule.py.
   enum : u64 { kAverage, kMin, kMax, kDense, kOrdinal } method;
-  u64 first_rank;
-  u64 are_floats;
+  u64 are_floats;       // these count from 1; `unique`'s inverse has integers from 0
   u64 propagates_nans;  // whether one NaN makes every rank of its row NaN, and not only its own
 
   __device__ __forceinline__ bool needs_ends_of_runs() const { return method < kDense; }
@@ -26,9 +25,9 @@ struct RankRule {
 
   template <class Code>
   __device__ __forceinline__ u64 bits_of(Code code) const {
-    if (!are_floats) return code + first_rank;
+    if (!are_floats) return code;
     if (code == kAllOnes<Code>) return 0x7ff8ull << 48;
-    return bit_cast<u64>(double(code) * (method == kAverage ? 0.5 : 1) + u32(first_rank));
+    return bit_cast<u64>(double(code) * (method == kAverage ? 0.5 : 1) + 1);
   }
 };
 

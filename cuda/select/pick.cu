@@ -1,35 +1,40 @@
 // Reads statistics off rows or segments that the sort has put in order: a thread for each result.
 //
-// Parameters: those of job.cuh; kThreads; kHasWeights.
+// Parameters: those of job.cuh; kThreads; kMostListed; kHasWeights.
 #include "select/weights.cuh"
 
 namespace cupyprims::detail {
 
-struct Picks {
-  u64 count;
-  const double* q;  // null if the job holds them all
-  Divisor<u64> rows;
-  Weights weights;
-
-  __device__ __forceinline__ Pick with_q(const Pick* in_job, u64) const { return *in_job; }
-
-  __device__ __forceinline__ Fraction with_q(const Fraction* in_job, u64 number) const {
-    return q ? Fraction{q[number], in_job->method} : in_job[number];
-  }
+// An upload would cost as much as several launches, so it is only for more `q` than these.
+struct ListedFractions {
+  u64 method;
+  double q[kMostListed];
 };
 
-template <class AnyWanted, class BitsAt>
-__device__ __forceinline__ Result result_for(AnyWanted wanted, const Picks& picks, u64 row,
+struct Picks {
+  u64 count;
+  Divisor<u64> rows;
+  const double* uploaded_q;  // or null
+  ListedFractions listed;
+  Weights weights;
+};
+
+template <class BitsAt>
+__device__ __forceinline__ Result result_for(const Job& job, const Picks& picks, u64 pick, u64 row,
                                              Position length, BitsAt bits_at) {
+  const auto q = [&] { return picks.uploaded_q ? picks.uploaded_q[pick] : picks.listed.q[pick]; };
   if constexpr (kHasWeights) {
-    return weighted_quantile(wanted.q, picks.weights, row * length, length, bits_at);
+    return weighted_quantile(q(), picks.weights, row * length, length, bits_at);
+  } else if constexpr (kIsQuantile) {
+    return statistic_of_sorted(Fraction{q(), picks.listed.method}, length, bits_at);
   } else {
-    return statistic_of_sorted(wanted, length, bits_at);
+    return statistic_of_sorted(job.picks[0], length, bits_at);
   }
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
-    pick(const Arrays memory, const __grid_constant__ Job job, const Picks picks) {
+    pick(const Arrays memory, const __grid_constant__ Job job,
+         const __grid_constant__ Picks picks) {
   const auto [pick, number] = picks.rows.divide(u64(blockIdx.x) * kThreads + threadIdx.x);
   if (pick >= picks.count) return;
   const Span span =
@@ -37,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   const Row row(memory, job, Count(number), span);
   Result& result = row.value<Result>(pick);
   if (kTakesSegments && row.length == 0) return void(result = Result(job.fill));
-  result = result_for(picks.with_q(job.picks, pick), picks, number, row.length, [&](Position rank) {
+  result = result_for(job, picks, pick, number, row.length, [&](Position rank) {
     const u8* first = reinterpret_cast<const u8*>(row.keys);
     return load_element<Key, true>(first + rank * job.rows.steps[kKeys]);
   });

@@ -39,9 +39,12 @@ class Lane {
     for (int i = 0; i < kItems; ++i) own[i] = Key(keys_[i]);
     __syncwarp();
     const u32 picks = kMostPicks > 1 ? job.pick_count.value : 1;
-    for (u32 i = member(); exists_ && i < picks; i += kTeam) {
-      row_.value<Result>(i) = statistic_of_sorted(
-          table[i], row_.length, [&](u32 rank) { return row_.bits_of(bits_at(rank)); });
+    if (!exists_ || member() >= picks) return;
+    const auto sorted_bits = [&](u32 rank) { return row_.bits_of(bits_at(rank)); };
+    const u32 numbers =
+        kSkipsNans && kTeam == 1 ? own_numbers() : count_numbers(row_.length, sorted_bits);
+    for (u32 i = member(); i < picks; i += kTeam) {
+      row_.value<Result>(i) = statistic_of_sorted(table[i], row_.length, numbers, sorted_bits);
     }
   }
 
@@ -61,6 +64,14 @@ class Lane {
 
   __device__ __forceinline__ Key& bits_at(u32 position) const {
     return shared_.bits[Shape::slot({row_in_tile_, position})];
+  }
+
+  // The filler is a NaN too.
+  __device__ __forceinline__ u32 own_numbers() const {
+    u32 numbers = 0;
+#pragma unroll
+    for (const WideKey key : keys_) numbers += !Map::is_nan(Key(key));
+    return numbers;
   }
 
   __device__ __forceinline__ WideKey kth_key(u32 k) const {

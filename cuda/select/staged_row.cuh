@@ -120,7 +120,7 @@ class StagedRow {
     const u32 lead = reinterpret_cast<u64>(row.keys) % 4;
     const u32* const words =
         reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(row.keys) - lead);
-    const u32 count = length_ / kKeysInWord - 1;  // each takes bytes from the next
+    const u32 count = length_ / kKeysInWord - (lead > 0);  // each then takes bytes from the next
     if (length_ < (kThreads + 1) * kKeysInWord) return 0;
 
     using Part = Stripe<u32, kThreads, kItems>;

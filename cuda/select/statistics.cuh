@@ -115,7 +115,7 @@ __device__ __forceinline__ Result quiet_nan() {
   return To::kIsFloat ? Result(~To::kSignBit - To::kNansPerSign / 2) : 0;
 }
 
-// These two take a row that is in order, which `bits_at(rank)` reads. Unless NaNs are skipped, only
+// These take a row that is in order, which `bits_at(rank)` reads. Unless NaNs are skipped, only
 // the last is counted.
 template <class BitsAt>
 __device__ __forceinline__ Position count_numbers(Position length, BitsAt bits_at) {
@@ -132,11 +132,16 @@ __device__ __forceinline__ Position count_numbers(Position length, BitsAt bits_a
 
 template <class AnyWanted, class BitsAt>
 __device__ __forceinline__ Result statistic_of_sorted(AnyWanted wanted, Position length,
-                                                      BitsAt bits_at) {
-  const Position numbers = count_numbers(length, bits_at);
+                                                      Position numbers, BitsAt bits_at) {
   const auto [target, is_void] = Target::of(wanted, length, length - numbers);
   if (is_void) return converted(Dtype(), ResultDtype(), bits_at(length - 1));
   return statistic(target, bits_at(target.rank), bits_at(target.rank + target.needs_next()));
+}
+
+template <class AnyWanted, class BitsAt>
+__device__ __forceinline__ Result statistic_of_sorted(AnyWanted wanted, Position length,
+                                                      BitsAt bits_at) {
+  return statistic_of_sorted(wanted, length, count_numbers(length, bits_at), bits_at);
 }
 
 }  // namespace cupyprims::detail

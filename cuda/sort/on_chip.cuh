@@ -107,7 +107,7 @@ class StagedRows {
       if (kStaged == Staged::kComparable) return staging_.keys[Shape::slot(cell)];
       return job_.comparable(staging_.keys[slot_of_origin(cell)]);
     };
-    const RankRule rule = job_.rank_rule;
+    const RankRule& rule = job_.rank_rule;
     const TileRuns<Shape> runs(rule, length(), key_at,
                                [&](Key key) { return job_.order.is_nan(key); });
     auto& tables = staging_.rank_tables;

@@ -1,5 +1,7 @@
-// Gives each key of sorted rows the code of its rank, from the marked heads. `unique`'s inverse is
-// a rank too.
+// Gives each key of sorted rows its rank, from the marked heads. `unique`'s inverse is one too.
+//
+// In a small array a rank goes straight to its origin. Otherwise its code is left in sorted order,
+// for place_ranks.cu.
 //
 // Parameters: those of job.cuh; Dtype; Index (holds twice the length).
 #include "common/complex_keys.cuh"
@@ -12,7 +14,9 @@ using Map = KeyMap<Dtype, Nans::kLast>;
 using Key = Map::Key;
 
 struct Job {
-  Index* codes;
+  Index* codes;  // null to write the ranks
+  const Index* origins;
+  u64* ranks;
   RankRule rule;
 };
 
@@ -32,7 +36,7 @@ struct RunStarts {
   Index outside[2];
   u16 inside[kTile + 1];
 
-  __device__ __forceinline__ void find(const Marks<Key>& marks, const Heads& heads) {
+  __device__ __forceinline__ void find_outside(const Marks<Key>& marks) {
     const u32 tile = blockIdx.x, first = tile - marks.tile_in_row(),
               end = first + marks.tiles.value;
     if (threadIdx.x == 0 && tile > first) {
@@ -46,8 +50,11 @@ struct RunStarts {
         outside[1] = Index(found - first) * kTile + marks.ends[found].least;
       }
     }
+  }
+
+  __device__ __forceinline__ void find_inside(const Heads& heads) {
     heads.for_each_step([&](u32 step, bool is_head, u32 through) {
-      if (is_head) inside[through] = marks.position_in(step) % kTile;
+      if (is_head) inside[through] = position_in_tile(step);
     });
     __syncthreads();
   }
@@ -62,9 +69,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
   __shared__ RunStarts starts;
   const u64 row_start = marks.row_start();
   const Index tile_start = Index(marks.tile_in_row()) * kTile, length = Index(marks.length);
-  const Heads heads = Heads::counted(marks.own_word());
-  const bool has_ends = job.rule.needs_ends_of_runs();
-  if (has_ends) starts.find(marks, heads);
+  const u32 word = marks.own_word();
 
   // Any NaNs are the row's last run.
   const u64* const of_row = marks.starts + blockIdx.x - marks.tile_in_row();
@@ -74,13 +79,24 @@ extern "C" __global__ void __launch_bounds__(kThreads)
     runs_of_numbers = job.rule.propagates_nans ? 0 : runs_of_numbers - 1;
   }
 
-  heads.for_each_step([&](u32 step, bool, u32 through) {
-    const Index position = Index(marks.position_in(step)), run = runs_before + through - 1;
-    if (position >= length) return;
-    const Index first = has_ends ? starts.of(through, tile_start, heads) : 0;
-    const Index last = has_ends ? starts.of(through + 1, tile_start, heads) - 1 : 0;
-    job.codes[row_start + position] =
-        run < runs_of_numbers ? job.rule.code_for(position, first, last, run) : kAllOnes<Index>;
+  const bool has_ends = job.rule.needs_ends_of_runs();
+  if (has_ends) starts.find_outside(marks);
+  const Heads heads = Heads::counted(word);
+  if (has_ends) starts.find_inside(heads);
+
+  const auto for_each_code = [&](auto write) {
+    heads.for_each_step([&](u32 step, bool, u32 through) {
+      const Index position = tile_start + position_in_tile(step), run = runs_before + through - 1;
+      if (position >= length) return;
+      const Index first = has_ends ? starts.of(through, tile_start, heads) : 0;
+      const Index last = has_ends ? starts.of(through + 1, tile_start, heads) - 1 : 0;
+      const Index code = job.rule.code_for(position, first, last, run);
+      write(row_start + position, run < runs_of_numbers ? code : kAllOnes<Index>);
+    });
+  };
+  if (job.codes) return for_each_code([&](u64 number, Index code) { job.codes[number] = code; });
+  for_each_code([&](u64 number, Index code) {
+    job.ranks[row_start + __ldg(job.origins + number)] = job.rule.bits_of(code);
   });
 }
 

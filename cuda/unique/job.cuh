@@ -15,6 +15,12 @@ namespace cupyprims::detail {
 
 constexpr u32 kTile = kThreads * kLanes;
 
+// A warp takes its keys in 32 steps. This returns the position of the caller's key in one of them.
+// Lane number `step` keeps that step's word of heads.
+__device__ __forceinline__ u32 position_in_tile(u32 step) {
+  return (warp_id() * kLanes + step) * kLanes + lane_id();
+}
+
 // Every row starts a tile, and a block takes each tile.
 template <class Key>
 struct Marks {
@@ -30,10 +36,8 @@ struct Marks {
   __device__ __forceinline__ u32 tile_in_row() const { return tiles.divide(blockIdx.x).remainder; }
   __device__ __forceinline__ u64 row_start() const { return row() * length; }
 
-  // A warp takes its keys in 32 steps. This returns the position of the caller's key in one of
-  // them. Lane number `step` keeps that step's word of heads.
   __device__ __forceinline__ u64 position_in(u32 step) const {
-    return u64(tile_in_row()) * kTile + (warp_id() * kLanes + step) * kLanes + lane_id();
+    return u64(tile_in_row()) * kTile + position_in_tile(step);
   }
 
   __device__ __forceinline__ u32& own_word() const {

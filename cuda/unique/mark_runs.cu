@@ -1,6 +1,6 @@
 // Marks and counts the keys that differ from the one before.
 //
-// Parameters: those of job.cuh; Dtype.
+// Parameters: those of job.cuh; Dtype; kBytes (in flight for each thread) and kBlocksPerSm.
 #include "common/complex_keys.cuh"
 #include "unique/job.cuh"
 
@@ -33,37 +33,46 @@ __device__ __forceinline__ bool differ(Complex<Part>, Key a, Key b, NanRuns nans
   return Map::merge_ties(a) != Map::merge_ties(b);
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads)
-    mark_runs(const Marks<Key> marks, const Job job) {
-  const Key* const row = marks.keys + marks.row_start();
-  const bool is_inner = marks.tile_in_row() > 0 && marks.tile_in_row() < marks.tiles.value - 1;
-  u32 heads = 0;
-  const auto mark = [&](u32 step, bool is_head) {
-    const u32 word = __ballot_sync(kAllLanes, is_head);
-    if (lane_id() == step) heads = word;
-  };
-  const auto follows_another = [&](const Key* key) {
-    return differ(Dtype(), key[-1], key[0], job.nans);  // the first is in the L1 cache
-  };
-  if (is_inner) {
-    constexpr u32 kBatch = 64 / sizeof(Widened<Key>);  // loads that are in flight together
-    const Key* const own = row + marks.position_in(0);
-    for (u32 first = 0; first < kLanes; first += kBatch) {
-      bool is_head[kBatch];
+// The loads of a batch are in flight together, so `is_head_in(step)` must not branch.
+template <class IsHeadIn>
+__device__ __forceinline__ u32 word_of_heads(IsHeadIn is_head_in) {
+  constexpr u32 kBatch = kBytes / sizeof(Widened<Key>);
+  u32 own = 0;
+#pragma unroll 1
+  for (u32 first = 0; first < kLanes; first += kBatch) {
+    bool is_head[kBatch];
 #pragma unroll
-      for (u32 i = 0; i < kBatch; ++i) {
-        is_head[i] = follows_another(own + (first + i) * kLanes);
-      }
+    for (u32 i = 0; i < kBatch; ++i) is_head[i] = is_head_in(first + i);
 #pragma unroll
-      for (u32 i = 0; i < kBatch; ++i) mark(first + i, is_head[i]);
-    }
-  } else {
-#pragma unroll 4
-    for (u32 step = 0; step < kLanes; ++step) {
-      const u64 position = marks.position_in(step);
-      mark(step, position < marks.length && (!position || follows_another(row + position)));
+    for (u32 i = 0; i < kBatch; ++i) {
+      const u32 word = __ballot_sync(kAllLanes, is_head[i]);
+      if (lane_id() == first + i) own = word;
     }
   }
+  return own;
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+    mark_runs(const Marks<Key> marks, const Job job) {
+  const Key* const row = marks.keys + marks.row_start();
+  const u64 first = marks.position_in(0);
+  const Key* const own = row + first;
+  const auto differs = [&](const Key* key, const Key* earlier) {
+    return differ(Dtype(), *earlier, *key, job.nans);  // the earlier is in the L1 cache
+  };
+
+  const u32 tile = marks.tile_in_row();
+  if (kPrefetches && threadIdx.x == 0)
+    prefetch_to_l2(own, u32(lesser<u64>(marks.length - first, kTile)));
+  const u32 heads =
+      tile > 0 && tile < marks.tiles.value - 1
+          ? word_of_heads(
+                [&](u32 step) { return differs(own + step * kLanes, own + step * kLanes - 1); })
+          : word_of_heads([&](u32 step) {
+              const u64 position = first + step * kLanes, last = marks.length - 1;
+              const Key* const key = row + lesser(position, last);
+              return (position <= last) & (differs(key, key - (key > row)) | (position == 0));
+            });
   count_heads(marks, marks.own_word() = heads);
 }
 

@@ -4,7 +4,7 @@
 // The places that a sample meets are counted in shared memory first, and a thread counts a run of
 // one place in a register. So no frequent value queues up at its count.
 //
-// Parameters: those of table.cuh; kThreads, kItems and kLines.
+// Parameters: those of table.cuh; kThreads and kItems.
 #include "block/lines.cuh"
 #include "common/ptx.cuh"
 #include "common/scramble.cuh"
@@ -17,28 +17,21 @@ struct Results {
   u64* counts;  // null, or zero at first
 };
 
-// It lies in shared memory, and the whole block calls `start` and `finish`.
+// A line for each thread: more would take the L1 cache from the directory. It lies in shared
+// memory, and the whole block calls `start` and `finish`.
 struct Counters {
-  Lines<kLines> lines;
-  u32 counts[kLines];
+  Lines<kThreads> lines;
+  u32 counts[kThreads];
 
   // A place that occurs twice among a warp's samples is surely frequent, and chooses first.
   __device__ __forceinline__ void start(const Table& table) {
-    u32 places[kLines / kThreads];
-#pragma unroll
-    for (u32 i = 0; i < kLines / kThreads; ++i) {
-      const u32 line = i * kThreads + threadIdx.x;
-      lines.owners[line] = kNoSlot, counts[line] = 0;
-      places[i] = table.place_of(table.elements[__umulhi(scrambled(line), u32(table.size))]);
-    }
+    lines.owners[threadIdx.x] = kNoSlot, counts[threadIdx.x] = 0;
+    const u32 position = __umulhi(scrambled(threadIdx.x), u32(table.size));
+    const u32 place = table.place_of(table.elements[position]);
     __syncthreads();
-#pragma unroll
-    for (const u32 place : places) {
-      if (__popc(__match_any_sync(kAllLanes, place)) > 1) lines.claim(place);
-    }
+    if (__popc(__match_any_sync(kAllLanes, place)) > 1) lines.claim(place);
     __syncthreads();
-#pragma unroll
-    for (const u32 place : places) lines.claim(place);
+    lines.claim(place);
     __syncthreads();
   }
 
@@ -52,9 +45,7 @@ struct Counters {
 
   __device__ __forceinline__ void finish(u64* totals) const {
     __syncthreads();
-    for (u32 i = threadIdx.x; i < kLines; i += kThreads) {
-      if (counts[i]) atomicAdd(totals + lines.owners[i], u64(counts[i]));
-    }
+    if (const u64 count = counts[threadIdx.x]) atomicAdd(totals + lines.owners[threadIdx.x], count);
   }
 };
 

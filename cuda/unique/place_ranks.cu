@@ -5,7 +5,7 @@
 // the leading bits of their origins. The blocks of a group are neighbours, and each reads all of
 // it.
 //
-// Parameters: Index; kThreads, kItems (loads in flight) and kBlocksPerSm.
+// Parameters: Index; kThreads and kItems (loads in flight).
 #include "common/axes.cuh"
 #include "common/rank_rule.cuh"
 
@@ -22,7 +22,7 @@ struct Job {
   RankRule rule;
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm) place_ranks(const Job job) {
+extern "C" __global__ void __launch_bounds__(kThreads, 1) place_ranks(const Job job) {
   extern __shared__ uint4 dynamic_shared[];
   Index* const placed = reinterpret_cast<Index*>(dynamic_shared);
   const auto [row_group, stretch] = job.stretches.divide(blockIdx.x);

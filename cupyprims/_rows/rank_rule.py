@@ -9,9 +9,10 @@ RANK_METHODS = get_args(RankMethod)
 
 
 class RankRule(NamedTuple):
+    """By default, that of `unique`'s inverse."""
+
     method: RankMethod = "dense"
-    first_rank: int = 0
-    are_floats: bool = False  # only then can a NaN have the rank NaN
+    are_floats: bool = False
     propagates_nans: bool = False
 
     @property

@@ -99,12 +99,16 @@ def _in_a_tree(
         )
 
     top_bits = bits_to_cover(tree["top_size"])
-    top_bytes, threads, items = (
-        key_size << top_bits,
-        tuning.TREE_THREADS,
-        tuning.TREE_ITEMS[is_all_top],
+    top_bytes = key_size << top_bits
+    kind = (
+        "deep"
+        if not is_all_top
+        else "large"
+        if top_bytes > tuning.MOST_SMALL_TOP_BYTES
+        else "small"
     )
-    per_sm = min(tuning.TREE_BLOCKS_PER_SM[is_all_top], device.threads_per_sm // threads)
+    threads, items, per_sm = tuning.TREE_SHAPES[kind]
+    per_sm = min(per_sm, device.threads_per_sm // threads)
     shape = dict(kNodeBits=node_bits, kThreads=threads, kItems=items, kBlocksPerSm=per_sm)
     spec = kernel("search/descend.cu", key_size << most_top_bits, **parameters, **shape)
 

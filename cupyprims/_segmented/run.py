@@ -98,15 +98,15 @@ def statistics(
     a, count = ragged.array, quantiles.count if quantiles else 1
     result, bits = allocate((count, ragged.total), dtype), fill_bits(fill, dtype)
     request = Request(goal, ragged.format, FORMATS[dtype])
-    many_q, picks = quantiles.as_fractions() if quantiles else (None, b"")
     if not result.size:
         ragged.check_on_host()
     elif selection.sort_is_faster(request, a.size, ragged.total, count):
+        many_q, picks = quantiles.for_sorted_rows() if quantiles else (None, b"")
         _, launcher = ragged.prepare(selection.plan_picks, (request,), count)
         sort_into(ragged, a := allocate(a.shape, a.dtype), stable=False, next_plans=(launcher,))
         ragged.launch(launcher, (a.data.ptr, result.data.ptr, address_of(many_q), picks), bits)
     else:
-        own = a.data.ptr, result.data.ptr, 0, picks
+        own = a.data.ptr, result.data.ptr, 0, quantiles.as_fractions() if quantiles else b""
         ragged.launch_by_length(selection.plan_selection, request, (count,), own, bits)
     return result
 

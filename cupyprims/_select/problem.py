@@ -91,14 +91,12 @@ class Problem(NamedTuple):
 
     @property
     def _most_picks(self) -> int:
-        return tuning.PICKS_IN_LAUNCH if self.request.goal.is_quantile else 1
+        return tuning.PICKS_IN_LAUNCH if self.request.goal.is_quantile and not self.is_sorted else 1
 
     @property
     def _takes_fractions(self) -> bool:
         goal = self.request.goal
-        return goal is Goal.NANQUANTILES or (
-            goal.is_quantile and (self.takes_segments or self.is_sorted)
-        )
+        return goal is Goal.NANQUANTILES or (goal.is_quantile and self.takes_segments)
 
     def kernel(self, name: str, shared_bytes: int = 0, **shape: Any) -> KernelSpec:
         goal, key, result, *_ = self.request

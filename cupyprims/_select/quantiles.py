@@ -34,17 +34,25 @@ class Quantiles(NamedTuple):
         """For the few that a launch takes, in rows whose length the host knows."""
         return _cached_picks(length, self.q, self.whole, self.method, dtype)
 
-    def as_fractions(self) -> tuple[Array | None, bytes]:
-        """For the device to work out the ranks. Those too many for a launch are uploaded."""
-        q, whole, method = self.q, self.whole, _METHODS.index(self.method)
-        if not isinstance(q, bytes):
-            return None, FRACTION.pack(q / whole, method)
-        if self.count > tuning.PICKS_IN_LAUNCH:
-            fractions = numpy.frombuffer(q)
-            return uploads.upload(fractions / whole if whole > 1 else fractions), FRACTION.pack(
-                0, method
-            )
-        return None, b"".join([FRACTION.pack(x / whole, method) for x in memoryview(q).cast("d")])
+    def as_fractions(self) -> bytes:
+        """For the few that a launch takes, where only the device knows how many elements count."""
+        listed = memoryview(self.q).cast("d") if isinstance(self.q, bytes) else (self.q,)
+        method = _METHODS.index(self.method)
+        return b"".join([FRACTION.pack(x / self.whole, method) for x in listed])
+
+    def for_sorted_rows(self) -> tuple[Array | None, bytes]:
+        """The upload, if they need one, and ``ListedFractions`` of cuda/select/pick.cu."""
+        q = (
+            numpy.frombuffer(self.q)
+            if isinstance(self.q, bytes)
+            else numpy.array([self.q], FLOAT64)
+        )
+        q, method = q / self.whole, _METHODS.index(self.method).to_bytes(8, "little")
+        return (
+            (uploads.upload(q), method)
+            if q.size > tuning.MOST_LISTED_Q
+            else (None, method + q.tobytes())
+        )
 
 
 def take_q(dtype: DType, q: Any, whole: int, method: Method) -> Quantiles:

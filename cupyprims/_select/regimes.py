@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from cupyprims._core.layout import Axis, divisor, is_multiple
-from cupyprims._core.plans import Launch, Pointer, Scratch, Struct
+from cupyprims._core.plans import Given, Launch, Pointer, Scratch, Struct
 from cupyprims._core.specs import (
     LANES,
     PACK_BYTES,
@@ -19,7 +19,7 @@ from cupyprims._core.tracing import ceil_of, fixed, greater, lesser
 from cupyprims._rows import on_chip
 from cupyprims._rows.layout import walk
 from cupyprims._select import tuning
-from cupyprims._select.problem import INDICES, KEYS, PICK, VALUES, Goal, Problem
+from cupyprims._select.problem import ARRAYS, INDICES, KEYS, PICK, VALUES, Goal, Problem
 
 _PROGRESS_BYTES = 128  # `Progress` in cuda/select/task.cuh
 _KEYS_IN_WORD_STRIPE = 32  # see cuda/select/split_words.cuh
@@ -28,14 +28,18 @@ _KEYS_IN_WORD_STRIPE = 32  # see cuda/select/split_words.cuh
 def from_sorted(
     problem: Problem, pointers: Sequence[Pointer], weights: Struct | None = None
 ) -> Launch:
-    """Reads statistics off sorted rows. Many ``q`` are at the address that indices would have."""
+    """Reads statistics off sorted rows. It takes `Quantiles.for_sorted_rows` after the results."""
     problem, threads, total = (
         problem._replace(is_sorted=True),
         tuning.PICK_THREADS,
         problem.rows.total,
     )
-    spec = problem.kernel("pick", kThreads=threads, kHasWeights=weights is not None)
-    picks = dict(count=problem.picks, q=pointers[INDICES], rows=divisor(total, 64))
+    most = tuning.MOST_LISTED_Q if problem.request.goal.is_quantile else 1
+    spec = problem.kernel(
+        "pick", kThreads=threads, kMostListed=most, kHasWeights=weights is not None
+    )
+    picks = dict(count=problem.picks, rows=divisor(total, 64), uploaded_q=pointers[INDICES])
+    picks["listed"] = Given(len(ARRAYS), 8 + 8 * most)
     picks["weights"] = weights or dict(sums=0, chunk_bits=0, findings=0)
     arguments = dict(arrays=pointers), problem.job(), picks
     return Launch(spec, ceil_div(total * problem.picks, threads), threads, arguments)
@@ -283,7 +287,8 @@ def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -
     bracket, sieve, settle = long_kernels(problem, threads)
 
     tiles = ceil_div(rows.length, sieve_tile(problem))
-    settling = tuning.SETTLE_BLOCKS_PER_SM * device.multiprocessors
+    is_narrow = problem.request.key.size < WORD_BYTES and problem.request.goal.is_statistic
+    settling = (1 if is_narrow else tuning.SETTLE_BLOCKS_PER_SM) * device.multiprocessors
     memory, sizes = task_tables(
         problem,
         pointers,

@@ -64,8 +64,10 @@ def statistics(
     elif result.size:
         if not quantiles:
             many_q, picks = None, PICK.pack((length - 1) // 2, 0 if length % 2 else 0.5, 0.5)
-        elif needs_sort or goal is Goal.NANQUANTILES:
-            many_q, picks = quantiles.as_fractions()
+        elif needs_sort:
+            many_q, picks = quantiles.for_sorted_rows()
+        elif goal is Goal.NANQUANTILES:
+            many_q, picks = None, quantiles.as_fractions()
         else:
             many_q, picks = None, quantiles.as_picks(length, dtype)
         if copied_view:

@@ -85,4 +85,5 @@ TILES_IN_PART = 4
 # These are not tuned. They are here for tests to lower.
 MOST_BLOCK_BYTES = 1 << 20  # beyond what shared memory holds
 PICKS_IN_LAUNCH = 64  # they travel as a kernel's argument; more are read off a sort
+MOST_LISTED_Q = 256  # so do these, after a sort; more are uploaded
 NARROW_POSITION_LIMIT = (1 << 32) - 1

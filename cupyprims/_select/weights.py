@@ -54,7 +54,7 @@ def find_weighted(
     ordered, sums = allocate(keys.shape, a.dtype), allocate(keys.shape, FLOAT64)
     sort_into(keys, ordered, sums, values=_as_rows(weights, axes), next_plans=(launch,))
 
-    (many_q, fractions), verdict = quantiles.as_fractions(), blank_verdict(keys.device)
+    (many_q, fractions), verdict = quantiles.for_sorted_rows(), blank_verdict(keys.device)
     addresses = map(address_of, (ordered, result, many_q))
     launch(*addresses, fractions, sums.data.ptr, verdict.address)
     verdict.record()

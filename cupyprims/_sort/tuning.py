@@ -75,9 +75,10 @@ SPARE_BLOCK_REGISTERS = 28
 # counters however few keys it has, so half as many items cost about 10%.
 BLOCK_ITEMS = {1: 32, 2: 32, 3: 16, 5: 8}
 MOST_BLOCK_THREADS = 1024
-# The threads and the items for longer rows of 32-bit keys with origins. They spill a little, and
-# are still 1.6 to 1.9 times as fast as passes through global memory.
+# The threads and the items for longer rows of narrow keys with a payload. They spill a little, but
+# for float32 are 1.6 to 1.9 times as fast as passes through global memory, unless the rows are few.
 CROWDED_BLOCKS = ((640, 32), (768, 32))
+MOST_SMS_PER_CROWDED_ROW = 2
 # The threads and the items of the blocks that sort few rows. Longer rows take the usual blocks.
 FEW_ROWS_TILES = ((32, 4), (256, 4), (512, 8))
 # The longest segment for a network, by the key's size. A block is 16% faster on longer bytes.

@@ -65,11 +65,13 @@ class Runs:
             _, coding = prepare(
                 plan_coding, device, (keys.format, index.itemsize, rule), rows, tiles
             )
+            self._ranking.append(coding)
+        if rule and rows * length > tuning.MOST_SCATTERED_RANKS:
             bits, placing = prepare(plan_placing, device, (index.itemsize, rule), rows, length)
-            self._ranking += coding, placing
             if bits:
                 grouping = Request(FORMATS[index], bits[0], bits[1], value_size=index.itemsize)
                 self._ranking.append(prepare(plan_sort, device, (grouping, 1), (rows, length))[1])
+            self._ranking.append(placing)
 
         next_plans = marking, *self._ranking, *next_plans
         sort_into(keys, self._sorted, self.origins, stable=has_origins, next_plans=next_plans)
@@ -78,10 +80,14 @@ class Runs:
 
     def write_ranks(self, ranks: Array) -> None:
         """``ranks`` has the rows one after another. Nothing else can be done afterwards."""
-        (coding, placing, *grouping), origins = self._ranking, self.origins
+        (coding, *others), origins = self._ranking, self.origins
+        if not others:
+            coding(*self.marks.fields, 0, origins.data.ptr, ranks.data.ptr)
+            return
+        *grouping, placing = others
         # Codes that are yet to be grouped can wait in the ranks' memory.
         codes = ranks if grouping else allocate(origins.shape, origins.dtype)
-        coding(*self.marks.fields, codes.data.ptr)
+        coding(*self.marks.fields, codes.data.ptr, 0, 0)
         del self._sorted
         for sort in grouping:
             ungrouped = origins.data.ptr, codes.data.ptr

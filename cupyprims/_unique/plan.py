@@ -32,9 +32,9 @@ def _given(*names: str, after: int = 0) -> Struct:
     return {name: Given(number) for number, name in enumerate(names, after)}
 
 
-def _on_marks(name: str, rows: int, tiles: int, *more: Struct, **types: str) -> Launch:
+def _on_marks(name: str, rows: int, tiles: int, *more: Struct, **parameters: int | str) -> Launch:
     """The call gives the length, so all that have the same number of tiles share a plan."""
-    spec = kernel(f"unique/{name}.cu", **types, kThreads=tuning.THREADS)
+    spec = kernel(f"unique/{name}.cu", **parameters, kThreads=tuning.THREADS)
     marks = dict(_given(*_MARKS), tiles=divisor(tiles))
     return Launch(spec, rows * tiles, tuning.THREADS, (marks, *more))
 
@@ -42,7 +42,9 @@ def _on_marks(name: str, rows: int, tiles: int, *more: Struct, **types: str) -> 
 def plan_marking(device: DeviceFacts, key: Format, nans: int, rows: int, tiles: int) -> Plan:
     """Takes the fields of ``Marks``, as the next two do before their own."""
     dtype = key.signless(False)[0]
-    return Plan((_on_marks("mark_runs", rows, tiles, dict(nans=nans), Dtype=dtype),))
+    per_sm = min(tuning.MARK_BLOCKS_PER_SM, device.threads_per_sm // tuning.THREADS)
+    shape = dict(kBytes=tuning.MARK_BYTES, kBlocksPerSm=per_sm, kPrefetches=tuning.PREFETCHES)
+    return Plan((_on_marks("mark_runs", rows, tiles, dict(nans=nans), Dtype=dtype, **shape),))
 
 
 def plan_writing(device: DeviceFacts, key_size: int, index_size: int, tiles: int) -> Plan:
@@ -55,7 +57,7 @@ def plan_coding(
     device: DeviceFacts, key: Format, index_size: int, rule: RankRule, rows: int, tiles: int
 ) -> Plan:
     types = dict(Dtype=key.signless(False)[0], Index=unsigned(index_size))
-    job = dict(_given("codes", after=len(_MARKS)), rule=rule.struct)
+    job = dict(_given("codes", "origins", "ranks", after=len(_MARKS)), rule=rule.struct)
     return Plan((_on_marks("code_ranks", rows, tiles, job, **types),))
 
 
@@ -65,17 +67,16 @@ def plan_placing(
     """Its notes are the bits of the origins by which the codes must first be grouped, if any."""
     room = min(tuning.MOST_STRETCH_BYTES, device.shared_per_block)
     group_size, bits = length, None
-    if length > tuning.MOST_UNGROUPED_STRETCHES * (most := room // index_size):
+    if length > tuning.MOST_STRETCHES * (most := room // index_size):
         end_bit = fixed(bits_to_cover(length))
-        digits = max(ceil_div(end_bit - bits_within(tuning.MOST_GROUPED_STRETCHES * most), 8), 1)
+        digits = max(ceil_div(end_bit - bits_within(tuning.MOST_STRETCHES * most), 8), 1)
         bits = max(end_bit - 8 * digits, bits_within(most)), end_bit
         group_size = 1 << bits[0]
     groups, stretches = ceil_div(length, group_size), ceil_div(group_size, most)
     stretch_size = lesser(ceil_div(group_size, stretches * LANES) * LANES, most)
 
     threads = tuning.PLACE_THREADS
-    per_sm = min(tuning.PLACE_BLOCKS_PER_SM, device.threads_per_sm // threads)
-    shape = dict(kThreads=threads, kItems=tuning.PLACE_ITEMS, kBlocksPerSm=per_sm)
+    shape = dict(kThreads=threads, kItems=tuning.PLACE_ITEMS)
     spec = kernel("unique/place_ranks.cu", room, Index=unsigned(index_size), **shape)
     job = _given("origins", "codes", "ranks")
     job |= dict(length=length, group_size=group_size, stretch_size=stretch_size)
@@ -88,7 +89,7 @@ def plan_slots(device: DeviceFacts, key: Format, size: int, tiles: int) -> Plan:
     """Takes the fields of ``Marks`` and then of ``Table``, as the next does before its own."""
     threads, packs, room = (
         tuning.TABLE_THREADS,
-        tuning.MARK_PACKS,
+        tuning.SLOT_PACKS,
         min(tuning.MOST_STAGED_BYTES, device.shared_per_block),
     )
     dtype, words = key.signless(False)[0], tiles * tuning.THREADS
@@ -105,8 +106,7 @@ def plan_listing(device: DeviceFacts, key: Format, size: int, tiles: int) -> Pla
     table, dtype = _given(*_TABLE, after=len(_MARKS)), key.signless(False)[0]
     values, counts, inverse = (Given(len(_MARKS + _TABLE) + i) for i in range(3))
     threads, items = tuning.TABLE_THREADS, tuning.NUMBER_ITEMS
-    shape = dict(kThreads=threads, kItems=items, kLines=threads * tuning.LINES_PER_THREAD)
-    spec = kernel("unique/number_slots.cu", Dtype=dtype, **shape)
+    spec = kernel("unique/number_slots.cu", Dtype=dtype, kThreads=threads, kItems=items)
     blocks = lesser(ceil_div(size, threads * items), device.multiprocessors)
     launches = (
         _on_marks("list_slots", 1, tiles, table, dict(values=values, counts=counts), Dtype=dtype),

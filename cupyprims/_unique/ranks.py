@@ -6,7 +6,7 @@ import cupy
 
 from cupyprims._core import arrays, graphs
 from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.dtypes import FLOAT64, INT64
+from cupyprims._core.dtypes import FLOAT64
 from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import prepare
 from cupyprims._core.messages import brief
@@ -41,20 +41,20 @@ def rankdata(
     axis : int or None, optional
         None flattens.
     nan_policy : {"propagate", "omit", "raise"}, optional
-        A NaN makes every rank along its axis NaN, or only its own, or is an error.
+        A NaN makes every rank along its axis NaN, or only its own, or is an error. To find
+        that out, "raise" waits for the device.
 
     Returns
     -------
     cupy.ndarray
-        float64 for "average", or if there are NaNs, and otherwise int64. So for floats the other
-        methods wait for the device, as "raise" does.
+        float64, whatever the method.
 
     Examples
     --------
     >>> cupyprims.rankdata(cupy.asarray([0, 2, 3, 2])).tolist()
     [1.0, 2.5, 4.0, 2.5]
     >>> cupyprims.rankdata(cupy.asarray([[0, 2], [3, 2]]), "min", axis=0).tolist()
-    [[1, 1], [2, 1]]
+    [[1.0, 1.0], [2.0, 1.0]]
     """
     if not isinstance(method, str) or method not in RANK_METHODS:
         raise ValueError(f"method must be one of {RANK_METHODS}, not {brief(method)}")
@@ -62,26 +62,19 @@ def rankdata(
         raise ValueError(f"nan_policy must be one of {_NAN_POLICIES}, not {brief(nan_policy)}")
     keys = Keys(a, "a", axis)
     arrays.check_addressable(keys.shape, 8)
-    looks_for_nans = method != "average" or nan_policy == "raise"
-    are_floats = (looks_for_nans and _may_have_nans(keys, nan_policy)) or method == "average"
-    ranks = allocate(keys.shape, FLOAT64 if are_floats else INT64)
+    if nan_policy == "raise" and keys.format.is_float and keys.array.size:
+        _refuse_nans(keys.array)
+    ranks = allocate(keys.shape, FLOAT64)
     if ranks.size:
-        propagates_nans = keys.format.is_float and nan_policy == "propagate"
-        _rank_into(ranks, keys, RankRule(method, 1, are_floats, propagates_nans))
+        _rank_into(ranks, keys, RankRule(method, True, nan_policy == "propagate"))
     return ranks
 
 
-def _may_have_nans(keys: Keys, nan_policy: NanPolicy) -> bool:
-    if not (keys.format.is_float and keys.array.size):
-        return False
+def _refuse_nans(a: Array) -> None:
     if graphs.is_capturing(cupy.cuda.get_current_stream()):
-        if nan_policy == "raise":
-            raise RuntimeError("a graph cannot wait to look for NaNs; pass another nan_policy")
-        return True
-    greatest = extremes.max(keys.array).get().item()
-    if greatest != greatest and nan_policy == "raise":
+        raise RuntimeError("a graph cannot wait to look for NaNs; pass another nan_policy")
+    if (greatest := extremes.max(a).get().item()) != greatest:
         raise ValueError('a has a NaN; to rank its other elements, pass nan_policy="omit"')
-    return bool(greatest != greatest)
 
 
 def _rank_into(ranks: Array, keys: Keys, rule: RankRule) -> None:

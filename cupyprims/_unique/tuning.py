@@ -1,20 +1,24 @@
 """The tuned numbers of `unique` and `rankdata`, measured on an H100, mostly on 2**26 elements."""
 
 THREADS = 256  # of the kernels for runs; it is not tuned, as they are limited by memory
+MARK_BYTES = 64
+MARK_BLOCKS_PER_SM = 4
+PREFETCHES = False
 
-MOST_STRETCH_BYTES = 96 << 10
-MOST_UNGROUPED_STRETCHES = 4
-MOST_GROUPED_STRETCHES = 4
+# Writing each rank straight to its origin takes 2.5 times as long, but saves up to four launches.
+MOST_SCATTERED_RANKS = 1 << 20
+MOST_STRETCH_BYTES = 200 << 10  # two blocks with half as much are up to 80% slower
+MOST_STRETCHES = 8  # in a group; at 11, one more pass to group them costs the same
 PLACE_THREADS = 1024
-PLACE_ITEMS = 8
-PLACE_BLOCKS_PER_SM = 2
+PLACE_ITEMS = 16  # 8 cost 2%
 
+# A table gains little on fewer elements, and the look at their range may be in vain.
 LEAST_TABLE_ELEMENTS = 1 << 18
-MOST_SLOTS = 1 << 26
 MOST_SLOTS_PER_ELEMENT = 32
+# At these sizes a table still beats the sort. Twice as many counts miss the L2 cache, and lose.
+MOST_SLOTS = 1 << 26
 MOST_COUNTED_SLOTS = 1 << 22
 TABLE_THREADS = 1024
-MARK_PACKS = 4
-MOST_STAGED_BYTES = 195 << 10
-NUMBER_ITEMS = 8
-LINES_PER_THREAD = 2
+SLOT_PACKS = 4
+MOST_STAGED_BYTES = 195 << 10  # a bitmap in global memory takes 7 times as long to mark
+NUMBER_ITEMS = 4  # 8 cost 1%

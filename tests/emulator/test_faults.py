@@ -110,7 +110,8 @@ def run_the_searches_and_ranks():
 
 
 @pytest.mark.parametrize(
-    ("path", "barrier", "occurrence"), [x for x in BARRIERS if x not in GLOBAL_BARRIERS + BARRIERS_FOR_SPEED]
+    ("path", "barrier", "occurrence"),
+    [x for x in BARRIERS if x not in GLOBAL_BARRIERS + BARRIERS_FOR_SPEED],
 )
 def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
     mutate(path, barrier, ";", occurrence)

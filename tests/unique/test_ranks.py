@@ -23,15 +23,14 @@ def check(host, axis=None, methods=METHODS, nan_policy="omit", array=None):
     array = device_copy(host) if array is None else array
     for method in methods:
         with np.errstate(invalid="ignore"):  # signalling NaNs
-            # Later releases of SciPy round the ranks to the dtype of narrow floats.
+            # From 1.18, SciPy rounds the ranks to the dtype of narrow floats.
             wide = ordered(host).astype(
                 {"f": "f8", "V": "f8", "c": "c16"}.get(host.dtype.kind, host.dtype)
             )
             expected = scipy.stats.rankdata(wide, method, axis=axis, nan_policy=nan_policy)
-        are_floats = method == "average" or np.isnan(expected).any()
         found = cupyprims.rankdata(array, method, axis=axis, nan_policy=nan_policy)
         assert found.flags.c_contiguous
-        assert_equal(found, expected.astype("f8" if are_floats else "i8"))
+        assert_equal(found, expected.astype("f8"))
 
 
 @over(DTYPES + COMPLEX)

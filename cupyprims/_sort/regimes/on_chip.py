@@ -42,7 +42,8 @@ def launch(
     tiling = _tiling_of(device, request, rows, pointers, lambda _: is_many)
     if found := in_block(tiling, threads, items, threads * items // 2 if warps > 1 else 1):
         return found
-    if block_registers(request) == 2 and not request.is_bare:
+    fill_the_device = rows.total * tuning.MOST_SMS_PER_CROWDED_ROW >= device.multiprocessors
+    if request.key.size <= 4 and request.sizes[PAYLOADS] and fill_the_device:
         for threads, items in tuning.CROWDED_BLOCKS:
             if rows.length <= threads * items:
                 return in_block(tiling, threads, items, least_length=1, may_spill=True)
