@@ -7,6 +7,7 @@ import cupy
 import cupyprims
 from benchmarks.cases import BEST_PEER, Case, Faster, NearFloor, Operation
 from benchmarks.measure import contest, measure, torch
+from examples import ranks
 
 
 @functools.cache
@@ -48,8 +49,17 @@ RANKDATA = Operation(
     lambda a, axis: cupyprims.rankdata(a, axis=axis),
     lambda a, axis: a.argsort(axis).argsort(axis),
     lambda t, axis: t.argsort(axis).argsort(axis),
-    essence=lambda a, ranks: ranks.sum() - ranks.size * (ranks.dtype.kind == "f"),
+    essence=lambda a, found: found.sum() - found.size * (found.dtype.kind == "f"),
 )
+
+RANK_SUMS = Operation(
+    "ranks.py by rankdata",
+    ranks.z_scores_by_rankdata,
+    ranks.z_scores,
+    operands=lambda _: tuple(map(cupy.asarray, _experiment())),
+    tolerance=1e-9,
+)
+_experiment = functools.cache(ranks.experiment)
 
 CASES = [
     Case(searchsorted(256), "float32", 2**26, NearFloor(1.15)),
@@ -73,6 +83,7 @@ CASES = [
     Case(RANKDATA, "float32", (2**21, 32), axis=-1),
     Case(RANKDATA, "float32", (8192, 8192), axis=-1),
     Case(RANKDATA, "float64", 2**25, axis=-1),
+    Case(RANK_SUMS, "float32", (200_000, 128)),
 ]
 
 

@@ -99,7 +99,8 @@ def precompile(dtypes: DTypeLike | Iterable[DTypeLike] | None = None) -> None:
     - the selections of a whole array, with `k` up to a million, and of rows beyond 1,024;
     - `pad` of signals, images and volumes, the intrinsics, `bitwise_count` and float4.
 
-    Of the filters, the segments and the labels, only a few samples are among these.
+    Of the searches, the ranks, the filters, the segments and the labels, only a few samples are
+    among these.
 
     A dtype has up to about 450 kernels, so name those that you use. CuPy keeps them on disk.
 

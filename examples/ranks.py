@@ -1,7 +1,7 @@
-"""Find a group of cells' marker genes by Wilcoxon's rank-sum test. Plain CuPy.
+"""Find a group of cells' marker genes by Wilcoxon's rank-sum test, in plain CuPy and by `rankdata`.
 
 The expression matrix has a column for each gene, is in F order, and is mostly zeros. So nearly all
-values tie, and the ranks are right only because CuPy's sorts are stable.
+values tie, and must share their mean rank.
 """
 
 import argparse
@@ -13,16 +13,28 @@ import scipy.stats
 from cupyx.profiler import benchmark
 from numpy.typing import NDArray
 
+import cupyprims
+
 MARKERS = 3
 
 
 def z_scores(expression: cupy.ndarray, in_group: cupy.ndarray) -> cupy.ndarray:
-    cells, members = expression.shape[0], in_group.sum()
-    ranks = cupy.arange(1.0, cells + 1)
-    # Ties share their mean rank: halfway between ranking them first to last, and last to first.
+    """CuPy has no ranks, but its sorts are stable. So the mean rank of ties lies halfway between
+    ranking them first to last, and last to first.
+    """
+    ranks = cupy.arange(1.0, expression.shape[0] + 1)
     forwards = ranks @ in_group[cupy.argsort(expression, axis=0)]
     backwards = ranks @ in_group[::-1][cupy.argsort(expression[::-1], axis=0)]
-    excess = (forwards + backwards) / 2 - members * (cells + 1) / 2
+    return standardised((forwards + backwards) / 2, in_group)
+
+
+def z_scores_by_rankdata(expression: cupy.ndarray, in_group: cupy.ndarray) -> cupy.ndarray:
+    return standardised(cupyprims.rankdata(expression.T, axis=1) @ in_group, in_group)
+
+
+def standardised(rank_sums: cupy.ndarray, in_group: cupy.ndarray) -> cupy.ndarray:
+    cells, members = in_group.size, in_group.sum()
+    excess = rank_sums - members * (cells + 1) / 2
     return excess / cupy.sqrt(members * (cells - members) * (cells + 1) / 12)
 
 
@@ -46,8 +58,10 @@ if __name__ == "__main__":
     parser.add_argument("--genes", type=int, default=128)
     on_host = experiment(**vars(parser.parse_args()))
     arrays = tuple(map(cupy.asarray, on_host))
-    scores = z_scores(*arrays).get()
-    numpy.testing.assert_allclose(scores, expected(*on_host), atol=1e-9)
+    scipys = expected(*on_host)
+    for way in (z_scores, z_scores_by_rankdata):
+        numpy.testing.assert_allclose(scores := way(*arrays).get(), scipys, atol=1e-9)
     best = sorted(scores.argsort()[-MARKERS:].tolist())
-    print(f"The marker genes are {best}. The scores match SciPy's.")
-    print(benchmark(z_scores, arrays, n_repeat=20))
+    print(f"The marker genes are {best}. The scores of both ways match SciPy's.")
+    for way in (z_scores, z_scores_by_rankdata):
+        print(benchmark(way, arrays, n_repeat=20))

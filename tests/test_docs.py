@@ -25,6 +25,7 @@ PAGES = [
     "extremes",
     "sorting",
     "selection",
+    "searching",
     "borders",
     "filters",
     "segments",

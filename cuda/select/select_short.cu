@@ -41,8 +41,9 @@ class Lane {
     const u32 picks = kMostPicks > 1 ? job.pick_count.value : 1;
     if (!exists_ || member() >= picks) return;
     const auto sorted_bits = [&](u32 rank) { return row_.bits_of(bits_at(rank)); };
-    const u32 numbers =
-        kSkipsNans && kTeam == 1 ? own_numbers() : count_numbers(row_.length, sorted_bits);
+    const u32 numbers = kSkipsNans && Shape::kLength <= 8 && kTeam == 1
+                            ? own_numbers()
+                            : count_numbers(row_.length, sorted_bits);
     for (u32 i = member(); i < picks; i += kTeam) {
       row_.value<Result>(i) = statistic_of_sorted(table[i], row_.length, numbers, sorted_bits);
     }
@@ -66,7 +67,7 @@ class Lane {
     return shared_.bits[Shape::slot({row_in_tile_, position})];
   }
 
-  // The filler is a NaN too.
+  // In a tiny row this is quicker than a search. The filler is a NaN too.
   __device__ __forceinline__ u32 own_numbers() const {
     u32 numbers = 0;
 #pragma unroll

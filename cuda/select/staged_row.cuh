@@ -123,15 +123,16 @@ class StagedRow {
     const u32 count = length_ / kKeysInWord - (lead > 0);  // each then takes bytes from the next
     if (length_ < (kThreads + 1) * kKeysInWord) return 0;
 
-    using Part = Stripe<u32, kThreads, kItems>;
+    // Shifting a word as it is read would keep the loads from overlapping.
+    using Part = Stripe<u64, kThreads, (kItems + 1) / 2>;
     u32 least = kAllOnes<u32>, greatest = 0;
     for (u32 start = 0; start < count; start += Part::kTile) {
       Part part(start, count, [&](u64 i) {
-        return __funnelshift_r(__ldg(words + i), lead ? __ldg(words + i + 1) : 0, 8 * lead);
+        return u64(lead ? __ldg(words + i + 1) : 0) << 32 | __ldg(words + i);
       });
       part.for_each([&](int i) {
-        const u32 word = reinterpret_cast<u32*>(keys)[part.index(i)] =
-            row.keys_in_word(part.items[i]);
+        const u32 word = row.keys_in_word(u32(part.items[i] >> 8 * lead));
+        reinterpret_cast<u32*>(keys)[part.index(i)] = word;
 #pragma unroll
         for (int j = 0; j < kKeysInWord / 2; ++j) {
           least = __vminu2(least, pair_in<Key>(&word, j));

@@ -21,7 +21,7 @@ struct Job {
 template <class Real>
 __device__ __forceinline__ bool differ(Real, Key a, Key b, NanRuns nans) {
   if constexpr (!Real::kIsFloat) return a != b;
-  constexpr Key kMagnitude = Real::kSignBit - 1, kInfinity = kMagnitude - Real::kNansPerSign;
+  constexpr Key kMagnitude = kAllOnes<Key> / 2, kInfinity = kMagnitude - Real::kNansPerSign;
   const bool is_nan = (a & kMagnitude) > kInfinity, are_zeros = !((a | b) & kMagnitude);
   return is_nan ? nans == NanRuns::kNever : (a != b) & !are_zeros;
 }
@@ -57,22 +57,21 @@ extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   const Key* const row = marks.keys + marks.row_start();
   const u64 first = marks.position_in(0);
   const Key* const own = row + first;
-  const auto differs = [&](const Key* key, const Key* earlier) {
-    return differ(Dtype(), *earlier, *key, job.nans);  // the earlier is in the L1 cache
-  };
+  if (threadIdx.x == 0) prefetch_to_l2(own, u32(lesser<u64>(marks.length - first, kTile)));
 
-  const u32 tile = marks.tile_in_row();
-  if (kPrefetches && threadIdx.x == 0)
-    prefetch_to_l2(own, u32(lesser<u64>(marks.length - first, kTile)));
-  const u32 heads =
-      tile > 0 && tile < marks.tiles.value - 1
-          ? word_of_heads(
-                [&](u32 step) { return differs(own + step * kLanes, own + step * kLanes - 1); })
-          : word_of_heads([&](u32 step) {
-              const u64 position = first + step * kLanes, last = marks.length - 1;
-              const Key* const key = row + lesser(position, last);
-              return (position <= last) & (differs(key, key - (key > row)) | (position == 0));
-            });
+  // The earlier key of each pair is in the L1 cache.
+  const auto is_head_inside = [&](u32 step) {
+    const Key* const key = own + step * kLanes;
+    return differ(Dtype(), key[-1], key[0], job.nans);
+  };
+  const auto is_head_near_an_end = [&](u32 step) {
+    const u64 position = first + step * kLanes, last = marks.length - 1;
+    const Key* const key = row + lesser(position, last);
+    const bool differs = differ(Dtype(), *(key - (key > row)), *key, job.nans);
+    return (position <= last) & (differs | (position == 0));
+  };
+  const bool is_inside = marks.tile_in_row() > 0 && marks.tile_in_row() < marks.tiles.value - 1;
+  const u32 heads = is_inside ? word_of_heads(is_head_inside) : word_of_heads(is_head_near_an_end);
   count_heads(marks, marks.own_word() = heads);
 }
 

@@ -13,7 +13,7 @@ MOST_TOP_BYTES = 128 << 10  # an eighth of it costs 18 to 39%
 # The threads, the queries for each, and the blocks of a multiprocessor: for a small top, for a
 # large one, and for a tree with more levels. One large block costs a small top 4%.
 TREE_SHAPES = dict(small=(256, 8, 4), large=(1024, 8, 1), deep=(1024, 2, 1))
-MOST_SMALL_TOP_BYTES = 8 << 10
+MOST_SMALL_TOP_BYTES = 2 << 10
 # Many short blocks stream a little faster than a few long ones, if each repays its top.
 MOST_WAVES = 64
 QUERIES_PER_TOP_KEY = 32

@@ -206,6 +206,11 @@ def sieve_tile(problem: Problem) -> int:
     return tuning.SIEVE_THREADS * (_KEYS_IN_WORD_STRIPE if takes_words else _sieve_items(problem))
 
 
+def _resident_blocks(problem: Problem) -> tuning.ResidentBlocks:
+    is_narrow = problem.request.key.size < WORD_BYTES and problem.request.goal.is_statistic
+    return tuning.NARROW_RESIDENT_BLOCKS if is_narrow else tuning.RESIDENT_BLOCKS
+
+
 def long_kernels(
     problem: Problem, bracket_threads: int
 ) -> tuple[KernelSpec, KernelSpec, KernelSpec]:
@@ -217,7 +222,9 @@ def long_kernels(
         kItems=tuning.BRACKET_ITEMS,
         kDeviations=tuning.DEVIATIONS,
     )
-    per_sm = min(tuning.SIEVE_BLOCKS_PER_SM, problem.device.threads_per_sm // tuning.SIEVE_THREADS)
+    per_sm = min(
+        _resident_blocks(problem).sieve, problem.device.threads_per_sm // tuning.SIEVE_THREADS
+    )
     sieve = problem.kernel(
         "sieve", kThreads=tuning.SIEVE_THREADS, kItems=_sieve_items(problem), kBlocksPerSm=per_sm
     )
@@ -225,7 +232,7 @@ def long_kernels(
         "settle",
         kThreads=tuning.SETTLE_THREADS,
         kBinsPerThread=tuning.BINS_PER_THREAD,
-        kBlocksPerSm=tuning.SETTLE_BLOCKS_PER_SM,
+        kBlocksPerSm=tuning.RESIDENT_BLOCKS.settle,
         kBytes=tuning.SETTLE_BYTES,
         kMostSorted=tuning.MOST_SORTED,
     )
@@ -287,8 +294,7 @@ def long_rows(problem: Problem, pointers: Sequence[Pointer], scratch: Scratch) -
     bracket, sieve, settle = long_kernels(problem, threads)
 
     tiles = ceil_div(rows.length, sieve_tile(problem))
-    is_narrow = problem.request.key.size < WORD_BYTES and problem.request.goal.is_statistic
-    settling = (1 if is_narrow else tuning.SETTLE_BLOCKS_PER_SM) * device.multiprocessors
+    settling = _resident_blocks(problem).settle * device.multiprocessors
     memory, sizes = task_tables(
         problem,
         pointers,

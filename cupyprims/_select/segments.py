@@ -112,7 +112,7 @@ def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
         capacity=segments.size >> capacity_shift,
         capacities=problem.picks,
         tiles=tuning.TILES_IN_PART,
-        blocks=device.multiprocessors * tuning.SETTLE_BLOCKS_PER_SM,
+        blocks=device.multiprocessors * tuning.RESIDENT_BLOCKS.settle,
     )
     sizes |= dict(
         least_sample_bits=bits_to_cover(least_samples),
@@ -121,8 +121,8 @@ def _long_segments(problem: Problem, segments: Segments, lists: Lists) -> Plan:
     )
     arguments, staged = (memory, problem.job(), sizes), regimes.staged_bytes(problem, samples)
     bracketing = striding_blocks(device, tuning.MOST_BRACKET_THREADS // threads, staged, tasks)
-    sieving = striding_blocks(device, tuning.SIEVE_BLOCKS_PER_SM, 0, parts * tuning.TILES_IN_PART)
-    settling = striding_blocks(device, tuning.SETTLE_BLOCKS_PER_SM, 0, parts)
+    sieving = striding_blocks(device, tuning.RESIDENT_BLOCKS.sieve, 0, parts * tuning.TILES_IN_PART)
+    settling = striding_blocks(device, tuning.RESIDENT_BLOCKS.settle, 0, parts)
     launches = (
         Launch(bracket, bracketing, threads, arguments, staged),
         Launch(sieve, sieving, tuning.SIEVE_THREADS, arguments),

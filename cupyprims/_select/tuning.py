@@ -57,12 +57,22 @@ DEVIATIONS = 4  # a random sample then misleads about once in 16,000 times
 
 SIEVE_THREADS = 256
 SIEVE_REGISTERS = 16  # for the keys of each thread; 32 cost up to 6%
-SIEVE_BLOCKS_PER_SM = 5  # with 6, float64 spills
 
 SETTLE_THREADS = 512
 SETTLE_BYTES = 64
-SETTLE_BLOCKS_PER_SM = 2
 LEAST_PART_SIZE = 1 << 13  # 8 times as many cost up to 7%
+
+
+class ResidentBlocks(NamedTuple):
+    """On each multiprocessor."""
+
+    sieve: int
+    settle: int
+
+
+RESIDENT_BLOCKS = ResidentBlocks(5, 2)  # with 6, float64 spills
+# Statistics of 1- and 2-byte keys need fewer registers, and have fewer bytes to settle.
+NARROW_RESIDENT_BLOCKS = ResidentBlocks(6, 1)
 
 PICK_THREADS = 128
 

@@ -43,7 +43,7 @@ def plan_marking(device: DeviceFacts, key: Format, nans: int, rows: int, tiles: 
     """Takes the fields of ``Marks``, as the next two do before their own."""
     dtype = key.signless(False)[0]
     per_sm = min(tuning.MARK_BLOCKS_PER_SM, device.threads_per_sm // tuning.THREADS)
-    shape = dict(kBytes=tuning.MARK_BYTES, kBlocksPerSm=per_sm, kPrefetches=tuning.PREFETCHES)
+    shape = dict(kBytes=tuning.MARK_BYTES, kBlocksPerSm=per_sm)
     return Plan((_on_marks("mark_runs", rows, tiles, dict(nans=nans), Dtype=dtype, **shape),))
 
 

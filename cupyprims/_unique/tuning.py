@@ -1,9 +1,9 @@
 """The tuned numbers of `unique` and `rankdata`, measured on an H100, mostly on 2**26 elements."""
 
 THREADS = 256  # of the kernels for runs; it is not tuned, as they are limited by memory
-MARK_BYTES = 64
-MARK_BLOCKS_PER_SM = 4
-PREFETCHES = False
+# In flight for each thread. Twice as many, in 4 blocks, cost a rank of long rows 3% on an H200.
+MARK_BYTES = 32
+MARK_BLOCKS_PER_SM = 6
 
 # Writing each rank straight to its origin takes 2.5 times as long, but saves up to four launches.
 MOST_SCATTERED_RANKS = 1 << 20
@@ -12,8 +12,8 @@ MOST_STRETCHES = 8  # in a group; at 11, one more pass to group them costs the s
 PLACE_THREADS = 1024
 PLACE_ITEMS = 16  # 8 cost 2%
 
-# A table gains little on fewer elements, and the look at their range may be in vain.
-LEAST_TABLE_ELEMENTS = 1 << 18
+# The look at the range waits for the device, and may be in vain. A shorter sort would feel that.
+LEAST_TABLE_ELEMENTS = 1 << 22
 MOST_SLOTS_PER_ELEMENT = 32
 # At these sizes a table still beats the sort. Twice as many counts miss the L2 cache, and lose.
 MOST_SLOTS = 1 << 26

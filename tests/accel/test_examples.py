@@ -19,7 +19,7 @@ EXAMPLES = {
 @pytest.mark.slow
 def test_an_example_gives_the_same_with_accel_and_without(name):
     script, (small, expected) = child.ROOT / "examples" / f"{name}.py", EXAMPLES[name]
-    assert "cupyprims" not in script.read_text()
+    assert script.read_text().count("cupyprims.") == (name == "ranks")  # for its second way
     command = [script, *(small if hasattr(cupy, "emulated") else [])]
     result = child.output(*command).splitlines()[0]
     assert expected in result

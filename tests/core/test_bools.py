@@ -99,6 +99,16 @@ def test_unique(axis):
         assert_same(result.reshape(expected.shape), expected)
 
 
+def test_searches_sets_and_ranks(small_runs):
+    array, host = bools(300)
+    in_order = np.array([False, True, True])
+    assert_same(cupyprims.searchsorted(cupy.asarray(in_order), array), in_order.searchsorted(host))
+    assert_same(cupyprims.isin(array, [1]), host)
+    assert_same(cupyprims.unique_inverse(array).inverse_indices, host.astype(int))
+    assert_same(cupyprims.rankdata(array, "dense"), host + 1.0)
+    assert_same(cupyprims.max(cupy.arange(300), initial=0, where=array), np.flatnonzero(host)[-1])
+
+
 def test_lexsort():
     array, host = bools(3, 100)
     assert_same(cupyprims.lexsort(array), np.lexsort(host))

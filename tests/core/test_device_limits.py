@@ -17,10 +17,13 @@ from cupyprims._elementwise import integers
 from cupyprims._elementwise.plan import plan_call
 from cupyprims._reduce.plan import plan_search
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Request
+from cupyprims._rows.rank_rule import RankRule
+from cupyprims._search import problem as search
+from cupyprims._search.plan import plan_lookup
 from cupyprims._select.plan import plan_selection, plan_statistic, request_for
 from cupyprims._select.problem import Goal
-from cupyprims._sort.plan import plan_sort
-from cupyprims._unique.plan import plan_marking, tiles_in
+from cupyprims._sort.plan import plan_ranks, plan_sort
+from cupyprims._unique.plan import plan_marking, plan_placing, tiles_in
 from tests.core.test_nvrtc import compile_log
 from tests.reduce.test_plan import DTYPES, OUTPUTS, shapes
 from tests.samples import DEVICES
@@ -99,6 +102,21 @@ def test_selections(card, view, goal, data):
     else:
         plan = plan_selection(device, request, axis, shape, strides, rank + 1)
     if plan.notes is not None:
+        assert_legal(plan, card)
+
+
+@every_card
+@thoroughly
+@given(view=views(2**32), queries=st.integers(1, 2**32))
+def test_searches_and_ranks(card, view, queries):
+    (dtype, shape, strides), device = view, DEVICES[card]
+    key, rows, dtypes = FORMATS[dtype], math.prod(shape[:-1]), search.dtypes_of(dtype, dtype, False)
+    plans = [
+        plan_lookup(device, search.Request(dtypes), -(-queries // rows), shape, strides),
+        plan_ranks(device, key, RankRule(), 0, shape, strides),
+        plan_placing(device, 8, RankRule(), 1, math.prod(shape)),
+    ]
+    for plan in plans:
         assert_legal(plan, card)
 
 

@@ -85,11 +85,11 @@ def test_after_precompile_calls_compile_nothing():
 def test_there_are_at_most_2700_common_kernels_and_a_few_samples():
     """The samples are for the import, which compiles every file."""
     everything = _setup.common_kernels(DEVICES["sm_90"], FORMATS)
-    samples = [
-        x for x in everything if re.search("filter/|label/|segments|_tiles|survey|take_top", x.path)
-    ]
+    sampled = "filter/|label/|search/|lexsort/|segments|_tiles|survey|take_top"
+    sampled += "|_slots|_marks|_ranks|accumulate|select_columns"
+    samples = [x for x in everything if re.search(sampled, x.path)]
     assert len(everything) - len(samples) <= 2700
-    assert len(samples) <= 20
+    assert len(samples) <= 40
 
 
 def test_precompile_refuses_an_unsupported_dtype():

@@ -19,9 +19,13 @@ from cupyprims._elementwise.plan import plan_call
 from cupyprims._reduce.plan import plan_search
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Request
 from cupyprims._rows.copies import plan_take
+from cupyprims._rows.rank_rule import RankRule
+from cupyprims._search import problem as search
+from cupyprims._search.plan import plan_lookup
 from cupyprims._select.plan import plan_selection, plan_statistic, request_for
 from cupyprims._select.problem import Goal
 from cupyprims._sort.plan import plain_sort, plan_sort
+from cupyprims._unique.plan import plan_placing
 from tests.samples import DEVICES
 
 F4, U1 = np.dtype("f4"), np.dtype("u1")
@@ -106,6 +110,15 @@ def statistics(rng, dtype, shape, strides):
     return plan_statistic, (*request, False, True), (shape, strides, picks, rng.choice((0, 2)))
 
 
+def lookups(rng, dtype, shape, strides):
+    request = search.Request(search.dtypes_of(dtype, dtype, False))
+    return plan_lookup, (request,), (round(2 ** rng.uniform(0, 26)), shape, strides)
+
+
+def rank_placings(rng, dtype, shape, strides):
+    return plan_placing, (4, RankRule()), (shape[0], math.prod(shape))
+
+
 def pads(rng, dtype, shape, strides):
     widths = tuple((rng.randint(0, 9), rng.randint(0, 9)) for _ in shape)
     return plan_pad, (dtype, rng.choice(list(Border)), None), (shape, strides, 0, widths)
@@ -153,7 +166,19 @@ def _on_an_h100(monkeypatch):
 
 @pytest.mark.usefixtures("_on_an_h100")
 @pytest.mark.parametrize(
-    "draw", [extremes, sorts, selections, statistics, pads, windows, counts_of_bits, gathers]
+    "draw",
+    [
+        extremes,
+        sorts,
+        selections,
+        statistics,
+        pads,
+        windows,
+        counts_of_bits,
+        gathers,
+        lookups,
+        rank_placings,
+    ],
 )
 def test_templates_give_what_the_planners_give(traces, draw):
     def comparable(notes, launch):

@@ -104,6 +104,18 @@ def test_a_persisted_array():
     assert cupyprims.dask.argsort(a, descending=True).compute().tolist() == list(range(9))[::-1]
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("minmax_with_indices", ()), ("min_with_indices", ()), ("top_k", (3,)), ("top_k", (50,))],
+)
+def test_index_dtype(name, arguments):
+    host, options = samples.tied("f4", 60), dict(index_dtype="i1")
+    found = getattr(cupyprims.dask, name)(chunked(host, 25), *arguments, **options)
+    expected = getattr(cupyprims, name)(cupy.asarray(host), *arguments, **options)
+    for result, answer in zip(computed(*found), expected, strict=True):
+        assert_same(result, answer.get())
+
+
 def test_a_narrow_index_dtype():
     found = cupyprims.dask.argmax(chunked(np.arange(60, dtype="f4"), 25), dtype="i1")
     assert_same(found.compute(), np.int8(59))

@@ -96,7 +96,7 @@ def run_the_selections():
     for rows in (keys.reshape(-1, 12), keys.reshape(-1, 500)):
         cupyprims.median(rows, 1)
         cupyprims.top_k(rows, 3)
-    cupyprims.median(cupy.asarray(np.ones(500, "f4")))  # a search without a round
+    cupyprims.quantile(keys[:500], 1.0)  # a search without a round
     cupyprims.median(keys.view("u1").reshape(12, -1), 0)
 
 
@@ -106,7 +106,7 @@ def run_the_searches_and_ranks():
     cupyprims.unique(keys, False, True, True)
     cupyprims.rankdata(keys)
     cupyprims.rankdata(keys[:200])
-    cupyprims.lexsort([keys[:200]])
+    cupyprims.lexsort([keys[:200]] * 2)
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def ranks(shape):
     return lambda dtype: test_ranks.check(samples.tied(dtype, shape), -1)
 
 
-def inverse(dtype, count=1_000_000):
+def inverse(dtype, count=5_000_000):
     host = (samples.random_bits(np.dtype("u4"), count) % count).astype(dtype)
     for result, expected in zip(
         cupyprims.unique_inverse(cupy.asarray(host)), np.unique_inverse(host), strict=True
