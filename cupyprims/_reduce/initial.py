@@ -1,5 +1,6 @@
 """NumPy's ``initial`` and ``where``, around a plain search for an extreme."""
 
+import math
 from typing import Any
 
 import cupy
@@ -12,7 +13,7 @@ from cupyprims._core.axes import Axes, as_axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.graphs import capturable
 from cupyprims._core.messages import brief
-from cupyprims._reduce.run import find
+from cupyprims._reduce.run import deliver, find
 
 
 @capturable
@@ -42,11 +43,14 @@ def find_from(
     if where is not True:
         kept = cupy.where(_mask_for(a, where), _as_bits(arrays.aligned(a)), start)
         a = kept.view(a.dtype)
-    rivals = allocate((2, *shape), a.dtype)
+    rivals = allocate((2, math.prod(shape)), a.dtype)
     _as_bits(rivals)[...] = start
     if a.size:
-        find(a, (wanted,), axes, keepdims, ignore_nan, None, rivals[1])
-    return find(rivals, (wanted,), 0, False, ignore_nan, None, out)[0]
+        find(a, (wanted,), axes, keepdims, ignore_nan, None, rivals[1].reshape(shape))
+    result = find(rivals, (wanted,), 0, False, ignore_nan, None, None)[0].reshape(shape)
+    if out is not None:
+        deliver(out, result, result.dtype)
+    return result if out is None else out
 
 
 def _as_element(initial: Any, dtype: DType) -> Any:

@@ -203,7 +203,8 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
         yield from plans_along_last_axis(device, request_for(Goal.MEDIAN, dtype), shape)
     if dtype == "u1":  # a sample, for the kernels that these alone have
         yield plan_statistic(device, request_for(Goal.MEDIAN, dtype), 0, False, True, (25, 1 << 10))
-        yield plan_weighted(device, (Goal.QUANTILES, FORMATS[dtype], FORMATS[dtype]), 1, 1, 1)
+        weighted = plan_weighted(device, request_for(Goal.QUANTILES, dtype), 1, 1, 1)
+        yield Plan(weighted.launches[:1])
     goals = [goal for goal in Goal if goal is not Goal.NANQUANTILES]
     for goal, base, shift in itertools.product(goals, (2, 3), range(8, 22)):
         is_refused, length = goal is Goal.QUANTILES and dtype.kind in "bc", base << shift

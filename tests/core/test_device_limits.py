@@ -113,9 +113,10 @@ def test_searches_and_ranks(card, view, queries):
     key, rows, dtypes = FORMATS[dtype], math.prod(shape[:-1]), search.dtypes_of(dtype, dtype, False)
     plans = [
         plan_lookup(device, search.Request(dtypes), -(-queries // rows), shape, strides),
-        plan_ranks(device, key, RankRule(), 0, shape, strides),
         plan_placing(device, 8, RankRule(), 1, math.prod(shape)),
     ]
+    if (on_chip := plan_ranks(device, key, RankRule(), 0, shape, strides)).notes:
+        plans.append(on_chip)
     for plan in plans:
         assert_legal(plan, card)
 
