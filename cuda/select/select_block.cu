@@ -1,7 +1,7 @@
 // Selects in rows or segments that fit in shared memory, a block for each. Every row is read once.
 //
 // Parameters: those of job.cuh and search.cuh; kItems (loads in flight for each thread),
-// kBlocksPerSm and kMostSorted.
+// kReadsWords (of narrow keys), kBlocksPerSm and kMostSorted.
 #include "select/split.cuh"
 #include "select/staged_row.cuh"
 #include "select/statistics.cuh"
@@ -70,7 +70,7 @@ __device__ __forceinline__ void select_in(const Row& row, const Job& job) {
   if (threadIdx.x == 0) prefetch_to_l2(row.keys, row.length);
   const StagedRow staged(
       row, row.length, searcher, dynamic_shared,
-      [&](u64 position) { return __ldg(row.keys + position); }, true);
+      [&](u64 position) { return __ldg(row.keys + position); }, kReadsWords);
   const u32 rank = pick_among(job.picks[0], row.length).rank;
   if constexpr (kIsStatistic) {
     write_statistics(row, staged, job);

@@ -10,15 +10,15 @@ namespace cupyprims::detail {
 // The whole block calls each function.
 class StagedRow {
  public:
-  // Stages `row.key_of(read(index))`. `packs` has room for a pack beyond the last whole one. If
-  // that is the row itself, narrow keys are read a word at a time.
+  // Stages `row.key_of(read(index))`. `packs` has room for a pack beyond the last whole one. With
+  // `reads_words`, `read` gives the row's own keys, which are narrow and come a word at a time.
   template <class Read>
   __device__ __forceinline__ StagedRow(const Row& row, u32 length, Searcher& searcher, uint4* packs,
-                                       Read read, bool is_the_row = false)
+                                       Read read, bool reads_words = false)
       : keys(reinterpret_cast<Key*>(packs)), length_(length), searcher_(searcher) {
     using Part = Stripe<Key, kThreads, kItems>;
     Extent own;
-    const u32 in_words = kKeysInWord > 1 && is_the_row ? stage_words(row, own) : 0;
+    const u32 in_words = kKeysInWord > 1 && reads_words ? stage_words(row, own) : 0;
     for (u32 start = in_words; start < length; start += Part::kTile) {
       Part part(start, length, read);
       part.for_each([&](int i) {
@@ -123,15 +123,14 @@ class StagedRow {
     const u32 count = length_ / kKeysInWord - (lead > 0);  // each then takes bytes from the next
     if (length_ < (kThreads + 1) * kKeysInWord) return 0;
 
-    // Shifting a word as it is read would keep the loads from overlapping.
-    using Part = Stripe<u64, kThreads, (kItems + 1) / 2>;
+    using Part = Stripe<u32, kThreads, kItems>;
     u32 least = kAllOnes<u32>, greatest = 0;
     for (u32 start = 0; start < count; start += Part::kTile) {
       Part part(start, count, [&](u64 i) {
-        return u64(lead ? __ldg(words + i + 1) : 0) << 32 | __ldg(words + i);
+        return __funnelshift_r(__ldg(words + i), lead ? __ldg(words + i + 1) : 0, 8 * lead);
       });
       part.for_each([&](int i) {
-        const u32 word = row.keys_in_word(u32(part.items[i] >> 8 * lead));
+        const u32 word = row.keys_in_word(part.items[i]);
         reinterpret_cast<u32*>(keys)[part.index(i)] = word;
 #pragma unroll
         for (int j = 0; j < kKeysInWord / 2; ++j) {

@@ -16,6 +16,7 @@ namespace cupyprims::detail {
 struct Job {
   const Index *origins, *codes;
   u64* ranks;
+  Index* placed_codes;                   // null to write the ranks
   u64 length, group_size, stretch_size;  // the last group and the last stretch may be shorter
   Divisor<u32> groups;                   // in a row
   Divisor<u32> stretches;                // in a group
@@ -51,7 +52,11 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1) place_ranks(const Job 
   __syncthreads();
 #pragma unroll 4
   for (u32 i = threadIdx.x; i < size; i += kThreads) {
-    job.ranks[first + start + i] = job.rule.bits_of(placed[i]);
+    if (job.placed_codes) {
+      job.placed_codes[first + start + i] = placed[i];
+    } else {
+      job.ranks[first + start + i] = job.rule.bits_of(placed[i]);
+    }
   }
 }
 

@@ -11,7 +11,7 @@ from cupyprims._core.plans import Given, Launch, Plan, Pointer
 from cupyprims._core.specs import LANES, DeviceFacts, bits_to_cover, ceil_div, kernel
 from cupyprims._core.tracing import fixed, lesser
 from cupyprims._rows import tuning
-from cupyprims._rows.layout import Rows, count_size_for, piece_size, rows_of, walk
+from cupyprims._rows.layout import Rows, count_size_for, piece_size, walk
 
 _SOURCE, _TARGET = range(2)
 
@@ -53,12 +53,6 @@ def copy_rows(
         dict(rows=struct, tiles_across=divisor(tiles_across)),
     )
     return Launch(spec, tiles_across * ceil_div(rows.length, length), threads, arguments)
-
-
-def plan_unpacking(device: DeviceFacts, size: int, axis: int, shape: Shape) -> Plan:
-    """Copies packed rows to the contiguous array in which they lie along an axis."""
-    rows = rows_of(shape, axis, (None,), (size,))
-    return Plan((copy_rows(Given(0), rows.packed((size,)), Given(1), rows, 0, size),))
 
 
 def take_along_axis(source: Array, indices: Array, axis: int) -> Array:

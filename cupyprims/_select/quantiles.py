@@ -2,7 +2,8 @@
 
 import functools
 import math
-from typing import Any, NamedTuple, get_args
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy
 
@@ -19,16 +20,14 @@ _METHODS = get_args(Method)
 _cached_picks = functools.lru_cache(maxsize=128)(ranks.picks_of)
 
 
-class Quantiles(NamedTuple):
+@dataclass(slots=True)
+class Quantiles:
     q: float | bytes  # one number, or the bytes of float64s
     whole: int  # the ``q`` of the maximum
     method: Method
     shape: Shape
+    count: int
     dtype: DType  # of the results
-
-    @property
-    def count(self) -> int:  # type: ignore[override]
-        return math.prod(self.shape)
 
     def as_picks(self, length: int, dtype: DType) -> bytes:
         """For the few that a launch takes, in rows whose length the host knows."""
@@ -74,4 +73,4 @@ def take_q(dtype: DType, q: Any, whole: int, method: Method) -> Quantiles:
         if not 0 <= x <= whole:
             raise ValueError(f"q must lie from 0 to {whole}, not {brief(x)}")
     result_dtype = ranks.quantile_dtype(dtype, q_dtype, whole, method, is_weak)
-    return Quantiles(q, whole, method, shape, result_dtype)
+    return Quantiles(q, whole, method, shape, math.prod(shape), result_dtype)

@@ -42,8 +42,8 @@ class Marks:
 class Runs:
     """Sorts the rows along the last axis, which are not empty, and marks their runs.
 
-    With a rule, it can then write their ranks. All the kernels are compiled together, with those of
-    ``next_plans``.
+    With a rule, it can then write their ranks: one row after another, or through ``unpacking``.
+    All the kernels are compiled together, with those of ``next_plans``.
     """
 
     def __init__(
@@ -53,6 +53,7 @@ class Runs:
         has_origins: bool,
         rule: RankRule | None,
         next_plans: tuple[Launcher, ...] = (),
+        unpacking: "Launcher | None" = None,
     ) -> None:
         length = keys.shape[-1]
         rows, tiles, index = keys.array.size // length, tiles_in(length), narrow_index_dtype(length)
@@ -66,31 +67,37 @@ class Runs:
                 plan_coding, device, (keys.format, index.itemsize, rule), rows, tiles
             )
             self._ranking.append(coding)
-        if rule and rows * length > tuning.MOST_SCATTERED_RANKS:
+        if rule and (unpacking or rows * length > tuning.MOST_SCATTERED_RANKS):
             bits, placing = prepare(plan_placing, device, (index.itemsize, rule), rows, length)
             if bits:
                 grouping = Request(FORMATS[index], bits[0], bits[1], value_size=index.itemsize)
                 self._ranking.append(prepare(plan_sort, device, (grouping, 1), (rows, length))[1])
             self._ranking.append(placing)
 
-        next_plans = marking, *self._ranking, *next_plans
+        self._unpacking = unpacking
+        next_plans = marking, *self._ranking, *filter(None, [unpacking]), *next_plans
         sort_into(keys, self._sorted, self.origins, stable=has_origins, next_plans=next_plans)
         self.marks = Marks(self._sorted.data.ptr, rows, length)
         marking(*self.marks.fields)
 
     def write_ranks(self, ranks: Array) -> None:
-        """``ranks`` has the rows one after another. Nothing else can be done afterwards."""
+        """Afterwards the marks can only be counted."""
         (coding, *others), origins = self._ranking, self.origins
         if not others:
             coding(*self.marks.fields, 0, origins.data.ptr, ranks.data.ptr)
             return
         *grouping, placing = others
-        # Codes that are yet to be grouped can wait in the ranks' memory.
-        codes = ranks if grouping else allocate(origins.shape, origins.dtype)
+        # The codes can wait in the ranks' memory, unless the launch that reads them writes there.
+        codes = ranks if grouping or self._unpacking else allocate(origins.shape, origins.dtype)
         coding(*self.marks.fields, codes.data.ptr, 0, 0)
         del self._sorted
         for sort in grouping:
             ungrouped = origins.data.ptr, codes.data.ptr
             origins, codes = (allocate(origins.shape, origins.dtype) for _ in range(2))
             sort(*ungrouped, origins.data.ptr, codes.data.ptr)
-        placing(origins.data.ptr, codes.data.ptr, ranks.data.ptr)
+        if self._unpacking:
+            placed = allocate(origins.shape, origins.dtype)
+            placing(origins.data.ptr, codes.data.ptr, 0, placed.data.ptr)
+            self._unpacking(placed.data.ptr, ranks.data.ptr)
+        else:
+            placing(origins.data.ptr, codes.data.ptr, ranks.data.ptr, 0)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from cupyprims._core.dtypes import FORMATS, DType, Format, unsigned
-from cupyprims._core.layout import divisor
+from cupyprims._core.dtypes import FLOAT64, FORMATS, DType, Format, unsigned
+from cupyprims._core.layout import Shape, divisor
 from cupyprims._core.plans import Given, Launch, Plan, Struct
 from cupyprims._core.specs import (
     LANES,
@@ -16,6 +16,8 @@ from cupyprims._core.specs import (
     kernel,
 )
 from cupyprims._core.tracing import choose, fixed, lesser
+from cupyprims._rows.copies import copy_rows
+from cupyprims._rows.layout import rows_of
 from cupyprims._rows.rank_rule import RankRule
 from cupyprims._unique import tuning
 
@@ -78,11 +80,21 @@ def plan_placing(
     threads = tuning.PLACE_THREADS
     shape = dict(kThreads=threads, kItems=tuning.PLACE_ITEMS)
     spec = kernel("unique/place_ranks.cu", room, Index=unsigned(index_size), **shape)
-    job = _given("origins", "codes", "ranks")
+    job = _given("origins", "codes", "ranks", "placed_codes")
     job |= dict(length=length, group_size=group_size, stretch_size=stretch_size)
     job |= dict(groups=divisor(groups), stretches=divisor(stretches), rule=rule.struct)
     launch = Launch(spec, rows * groups * stretches, threads, (job,), stretch_size * index_size)
     return Plan((launch,), notes=bits)
+
+
+def plan_unpacking(
+    device: DeviceFacts, index_size: int, rule: RankRule, axis: int, shape: Shape
+) -> Plan:
+    """From packed rows of codes to the contiguous ranks, in which those lie along an axis."""
+    rows = rows_of(shape, axis, (None,), (FLOAT64.itemsize,))
+    copy = copy_rows(Given(0), rows.packed((index_size,)), Given(1), rows, 0, index_size)
+    spec = copy.kernel._replace(path="unique/unpack_ranks.cu")
+    return Plan((copy._replace(kernel=spec, arguments=(*copy.arguments, rule.struct)),))
 
 
 def plan_slots(device: DeviceFacts, key: Format, size: int, tiles: int) -> Plan:
@@ -141,3 +153,4 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
         yield from (plan_slots(device, key, 1, 1), plan_listing(device, key, 1, 1))
         yield plan_coding(device, key, 4, RankRule(), 1, 1)
         yield plan_placing(device, 4, RankRule(), 1, 1)
+        yield plan_unpacking(device, 4, RankRule(), 0, (2, 2))

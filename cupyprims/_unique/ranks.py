@@ -11,11 +11,12 @@ from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import prepare
 from cupyprims._core.messages import brief
 from cupyprims._reduce import api as extremes
-from cupyprims._rows.copies import plan_unpacking
 from cupyprims._rows.intake import Keys
+from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._rows.rank_rule import RANK_METHODS, RankMethod, RankRule
 from cupyprims._sort.plan import plan_ranks
 from cupyprims._unique.marks import NanRuns, Runs
+from cupyprims._unique.plan import plan_unpacking
 
 NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"]
 _NAN_POLICIES = get_args(NanPolicy)
@@ -88,10 +89,8 @@ def _rank_into(ranks: Array, keys: Keys, rule: RankRule) -> None:
         return
 
     rows = Keys(cupy.moveaxis(a if strides else a.reshape(shape), axis, -1), "a", -1)
-    if all(extent == 1 for extent in shape[axis + 1 :]):
-        Runs(rows, NanRuns.ALWAYS, True, rule).write_ranks(ranks)
-        return
-    _, unpacking = prepare(plan_unpacking, keys.device, (ranks.itemsize, axis), shape)
-    runs = Runs(rows, NanRuns.ALWAYS, True, rule, (unpacking,))
-    runs.write_ranks(packed := allocate(rows.shape, ranks.dtype))
-    unpacking(packed.data.ptr, ranks.data.ptr)
+    unpacking = None
+    if any(extent > 1 for extent in shape[axis + 1 :]):
+        index_size = narrow_index_dtype(shape[axis]).itemsize
+        _, unpacking = prepare(plan_unpacking, keys.device, (index_size, rule, axis), shape)
+    Runs(rows, NanRuns.ALWAYS, True, rule, unpacking=unpacking).write_ranks(ranks)

@@ -74,8 +74,8 @@ def short_keys(dtype, count=20_000):
     assert_same(cupyprims.lexsort(cupy.asarray(host)), np.lexsort(host))
 
 
-def ranks(shape):
-    return lambda dtype: test_ranks.check(samples.tied(dtype, shape), -1)
+def ranks(shape, axis=-1):
+    return lambda dtype: test_ranks.check(samples.tied(dtype, shape), axis)
 
 
 def inverse(dtype, count=5_000_000):
@@ -149,6 +149,7 @@ CASES = [
     ("block_rows", ranks((150, 3000)), EVERY_WIDTH),
     ("mark_runs code_ranks", ranks((3, 100_000)), ("f2", "i8")),
     ("place_ranks", ranks((2_200_000,)), ("f4",)),
+    ("unpack_ranks", ranks((30_000, 3), 0), ("f4",)),
     ("mark_slots count_marks list_slots number_slots", inverse, ("u1", "i4", "i8")),
     ("bisect check_order build_tree descend build_set probe_set", searches, EVERY_WIDTH),
     ("packs elements gather", borders, ("u1", "f4")),
@@ -212,7 +213,7 @@ def test_small_tiles_reach_every_file(
     weighted(dtype, 99)
     columns(np.dtype("u1"), 8)
     short_keys(dtype, 99)
-    test_ranks.check(samples.tied(dtype, 5001), methods=["average"])
+    test_ranks.check(samples.tied(dtype, (5001, 2)), 0, ["average"])
     inverse(np.dtype("i4"), 300)
     test_searchsorted.check(np.ones(3), np.ones(3))
     use_trees_and_sets(monkeypatch)

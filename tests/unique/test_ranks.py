@@ -52,6 +52,11 @@ def test_each_regime(shape, axis, nan_policy):
     check(host if axis else host.T.copy(), axis, nan_policy=nan_policy)
 
 
+@pytest.mark.parametrize("shape", [(1, 2300, 1), (2, 2300, 3), (1, 2300, 70)], ids=str)
+def test_long_rows_on_a_middle_axis(shape):
+    check(samples.tied("f8", shape), 1, ["average"])
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
     "runs",
