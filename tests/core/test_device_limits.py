@@ -23,7 +23,7 @@ from cupyprims._search.plan import plan_lookup
 from cupyprims._select.plan import plan_selection, plan_statistic, request_for
 from cupyprims._select.problem import Goal
 from cupyprims._sort.plan import plan_ranks, plan_sort
-from cupyprims._unique.plan import plan_marking, plan_placing, tiles_in
+from cupyprims._unique.plan import plan_marking, plan_placing, plan_unpacking, tiles_in
 from tests.core.test_nvrtc import compile_log
 from tests.reduce.test_plan import DTYPES, OUTPUTS, shapes
 from tests.samples import DEVICES
@@ -113,6 +113,8 @@ def test_searches_and_ranks(card, view, queries):
     key, rows, dtypes = FORMATS[dtype], math.prod(shape[:-1]), search.dtypes_of(dtype, dtype, False)
     plans = [
         plan_lookup(device, search.Request(dtypes), -(-queries // rows), shape, strides),
+        plan_marking(device, key, 0, 1, tiles_in(math.prod(shape))),
+        plan_unpacking(device, 4, RankRule(), 0, shape),
         plan_placing(device, 8, RankRule(), 1, math.prod(shape)),
     ]
     if (on_chip := plan_ranks(device, key, RankRule(), 0, shape, strides)).notes:
@@ -130,7 +132,6 @@ def test_the_families_whose_plans_are_the_same_on_every_card(view, border, width
     plans = [
         plan_pad(device, dtype, border, None, shape, strides, 0, width),
         plan_call(device, integers.function("bitwise_count"), None, operand),
-        plan_marking(device, FORMATS[dtype], 0, 1, tiles_in(size)),
     ]
     for plan, card in itertools.product(plans, DEVICES):
         assert_legal(plan, card)
