@@ -41,7 +41,7 @@ __device__ __forceinline__ void write_sorted_top(const Row& row, const StagedRow
           const Position slot = atomicAdd(&cursor, Position(1));
           if (slot < kMostSorted) top[slot] = entry_of(key, index);
         },
-        key_in(last));
+        kReadsWords ? key_in(last) : kAllOnes<WideKey>);
     __syncthreads();
     return u32(cursor);
   };

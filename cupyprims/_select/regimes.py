@@ -155,7 +155,7 @@ def block_kernel(problem: Problem, threads: int, room: int) -> tuple[KernelSpec,
         kThreads=threads,
         kBinsPerThread=tuning.BINS_PER_THREAD,
         kItems=tuning.BLOCK_ITEMS // registers,
-        kReadsWords=threads >= tuning.LEAST_WORD_THREADS,
+        kReadsWords=problem.request.goal is Goal.TOP and threads >= tuning.LEAST_WORD_THREADS,
         kBlocksPerSm=per_sm,
         kMostSorted=tuning.MOST_SORTED,
     )

@@ -39,7 +39,9 @@ MOST_BLOCK_THREADS = 1024
 # If two rows fit a multiprocessor, one loads while the other is searched: up to 25% faster.
 MOST_PAIRED_THREADS = 512
 BLOCK_ITEMS = 16  # loads in flight; 32 cost a partition 10%
-LEAST_WORD_THREADS = 128  # to read narrow keys in words; that costs one warp up to 32% on an H200
+# From here a top k reads narrow keys in words. On an H200 that gains it up to 23%, but costs one
+# warp 6%, and a median up to 32%.
+LEAST_WORD_THREADS = 128
 BLOCK_REGISTERS = 48
 BINS_PER_THREAD = 4  # 8 cost up to 10%
 

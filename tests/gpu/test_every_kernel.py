@@ -148,7 +148,7 @@ CASES = [
     ("short_rows", ranks((5000, 30)), EVERY_WIDTH),
     ("block_rows", ranks((150, 3000)), EVERY_WIDTH),
     ("mark_runs code_ranks", ranks((3, 100_000)), ("f2", "i8")),
-    ("place_ranks", ranks((2_200_000,)), ("f4",)),
+    ("place_ranks", ranks((2_700_000,)), ("f4",)),
     ("unpack_ranks", ranks((30_000, 3), 0), ("f4",)),
     ("mark_slots count_marks list_slots number_slots", inverse, ("u1", "i4", "i8")),
     ("bisect check_order build_tree descend build_set probe_set", searches, EVERY_WIDTH),
