@@ -115,18 +115,20 @@ class StagedRow {
     return lesser(u16(least), u16(least >> 16));
   }
 
-  // Returns how many keys it has staged: none if some thread would get none, for `search_minima`.
+  // Returns how many keys it has staged. It takes only whole tiles: in a part of one, each shift
+  // would hold up the next load.
   __device__ __forceinline__ u32 stage_words(const Row& row, Extent& own) const {
     const u32 lead = reinterpret_cast<u64>(row.keys) % 4;
     const u32* const words =
         reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(row.keys) - lead);
-    const u32 count = length_ / kKeysInWord - (lead > 0);  // each then takes bytes from the next
-    if (length_ < (kThreads + 1) * kKeysInWord) return 0;
-
     using Part = Stripe<u32, kThreads, kItems>;
+    if (length_ < (Part::kTile + 1) * kKeysInWord) return 0;
+    // After a lead, each word takes bytes from the next.
+    const u32 count = (length_ / kKeysInWord - (lead > 0)) / Part::kTile * Part::kTile;
+
     u32 least = kAllOnes<u32>, greatest = 0;
     for (u32 start = 0; start < count; start += Part::kTile) {
-      Part part(start, count, [&](u64 i) {
+      Part part(start, start + Part::kTile, [&](u64 i) {
         return __funnelshift_r(__ldg(words + i), lead ? __ldg(words + i + 1) : 0, 8 * lead);
       });
       part.for_each([&](int i) {

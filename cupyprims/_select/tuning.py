@@ -39,9 +39,9 @@ MOST_BLOCK_THREADS = 1024
 # If two rows fit a multiprocessor, one loads while the other is searched: up to 25% faster.
 MOST_PAIRED_THREADS = 512
 BLOCK_ITEMS = 16  # loads in flight; 32 cost a partition 10%
-# From here a top k reads narrow keys in words. On an H200 that gains it up to 23%, but costs one
-# warp 6%, and a median up to 32%.
-LEAST_WORD_THREADS = 128
+# From here a top k reads narrow keys in words, and skips the packs that hold none of it. Shorter
+# rows have few of those.
+LEAST_WORD_THREADS = 512
 BLOCK_REGISTERS = 48
 BINS_PER_THREAD = 4  # 8 cost up to 10%
 
@@ -77,7 +77,7 @@ RESIDENT_BLOCKS = ResidentBlocks(5, 2)  # with 6, float64 spills
 # Statistics of 1- and 2-byte keys need fewer registers, and have fewer bytes to settle.
 NARROW_RESIDENT_BLOCKS = ResidentBlocks(6, 1)
 
-PICK_THREADS = 128
+PICK_THREADS = 256  # a grid then has a thread for each result that memory can hold
 
 # Weights are summed in chunks of about the root of the length, and in rows of up to this size in
 # NumPy's very order. These are not tuned.

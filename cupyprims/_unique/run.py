@@ -79,11 +79,6 @@ def _by_table(a: Array, least: int, slots: int, wanted: Collection[Output]) -> F
 
 def _by_sorting(a: Array, nans: NanRuns, wanted: Collection[Output]) -> Found:
     keys, has_inverse = Keys(a, "ar", None), Output.INVERSE in wanted
-    if has_inverse and len(wanted) == 1:  # nothing then needs the count, so the wait comes last
-        runs, found = Runs(keys, nans, True, RankRule()), _allocated(a, wanted, 0)
-        runs.write_ranks(found[Output.INVERSE])
-        return runs.marks.count(), found
-
     sizes = a.itemsize, count_size_for(a.size)
     _, writing = prepare(plan.plan_writing, keys.device, sizes, plan.tiles_in(a.size))
     has_origins = has_inverse or Output.INDEX in wanted

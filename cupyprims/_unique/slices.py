@@ -11,9 +11,10 @@ from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import FORMATS, DType
 from cupyprims._core.launcher import prepare
 from cupyprims._reduce import api as extremes
-from cupyprims._unique.marks import NanRuns
+from cupyprims._rows.intake import Keys
+from cupyprims._rows.rank_rule import RankRule
+from cupyprims._unique.marks import Marks, NanRuns, Runs
 from cupyprims._unique.plan import plan_packing
-from cupyprims._unique.run import Output, find_runs
 
 _WORD: DType = numpy.dtype(numpy.uint64)
 
@@ -26,23 +27,31 @@ def row_numbers(rows: Array) -> Array:
         return numbers
     words = rows if rows.itemsize > 4 else _packed(rows, 8 * rows.itemsize)
     while words is rows or words.shape[1] > 1:
-        count, ranks = _ranked(words, NanRuns.IF_TIED)
+        marks, ranks = _ranked(words, NanRuns.IF_TIED)
+        # If a row's ranks fit one word however many they are, nothing need wait for their count.
+        fit_one_word = words.shape[1] * words.size.bit_length() <= 64
+        count = words.size if fit_one_word else _count_of(marks)
         words = _packed(ranks, max(count - 1, 1).bit_length())
     numbers = words.reshape(-1)
 
     if FORMATS[rows.dtype].is_float and (greatest := extremes.max(rows).get()) != greatest:
         # Equal rows have equal maxima, unless those are NaN: these then rank in input order.
-        count, tie_breakers = _ranked(extremes.max(rows, axis=1), NanRuns.NEVER)
-        return _ranked(numbers, NanRuns.NEVER)[1] * count + tie_breakers
+        marks, tie_breakers = _ranked(extremes.max(rows, axis=1), NanRuns.NEVER)
+        return _ranked(numbers, NanRuns.NEVER)[1] * _count_of(marks) + tie_breakers
     return numbers
 
 
-def _ranked(a: Array, nans: NanRuns) -> tuple[int, Array]:
-    """Returns the number of distinct elements, and each element's rank among them."""
-    count, found = find_runs(a, nans, (Output.INVERSE,))
-    if count > 1 << 32:  # two ranks must fit a word
+def _ranked(a: Array, nans: NanRuns) -> tuple[Marks, Array]:
+    """Returns the marks of the distinct elements, and each element's rank among them."""
+    runs = Runs(Keys(a, "ar", None), nans, True, RankRule())
+    runs.write_ranks(ranks := arrays.allocate(a.shape, _WORD))
+    return runs.marks, ranks
+
+
+def _count_of(marks: Marks) -> int:
+    if (count := marks.count()) > 1 << 32:  # two ranks must fit a word
         raise ValueError("ar has more than 2**32 distinct parts of rows; take it in pieces")
-    return count, found[Output.INVERSE].view(_WORD)
+    return count
 
 
 def _packed(rows: Array, key_bits: int) -> Array:

@@ -6,8 +6,7 @@ MARK_BYTES = 32
 MARK_BLOCKS_PER_SM = 6
 
 # Writing each rank straight to its origin takes 2.5 times as long, unless the L2 cache holds them.
-# On an H200 it is 25 µs faster for 2 million, and slower for 4 million.
-MOST_SCATTERED_RANKS = 5 << 19
+MOST_SCATTERED_RANKS = 1 << 21
 MOST_STRETCH_BYTES = 200 << 10  # two blocks with half as much are up to 80% slower
 MOST_STRETCHES = 8  # in a group; at 11, one more pass to group them costs the same
 PLACE_THREADS = 1024

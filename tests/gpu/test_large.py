@@ -395,6 +395,12 @@ def test_the_longest_rows_on_chip(dtype, length):
     test_ranks.check(host, 1, ["average"])
 
 
+@over(["u1", "i2", "f2"])
+@pytest.mark.parametrize("k", [7, 900])
+def test_the_top_of_narrow_rows_that_a_block_reads_in_words(dtype, k):
+    checks.check_top(samples.hard(dtype, 5 * 40_001).reshape(5, -1), k)
+
+
 @huge
 @pytest.mark.parametrize("shape", [(BEYOND,), (2**16 + 1, 2**16)], ids=["signal", "image"])
 def test_filters_beyond_2_to_the_32(gigabytes, shape):

@@ -37,9 +37,9 @@ def test_columns_that_do_not_fill_words(selections, dtype):
 
 @pytest.mark.sanitize
 @every_narrow_dtype
-@pytest.mark.parametrize("length", [301, 8193])
+@pytest.mark.parametrize("length", [301, 515, 1023, 8193])
 def test_rows_at_every_alignment(dtype, length):
-    """The first length is for a block, and the second for the sieve."""
+    """The last length is for the sieve, and the others for a block."""
     host = samples.hard(dtype, 4 * length).reshape(4, length)
     host[0] = samples.tied(dtype, length)
     host[1] = np.where(checks.is_nan(host[1]), host[0, 0], host[1])

@@ -30,7 +30,7 @@ def check(host, axis=None, methods=METHODS, nan_policy="omit", array=None):
             expected = scipy.stats.rankdata(wide, method, axis=axis, nan_policy=nan_policy)
         found = cupyprims.rankdata(array, method, axis=axis, nan_policy=nan_policy)
         assert found.flags.c_contiguous
-        assert_equal(found, expected.astype("f8"))
+        assert_equal(found, expected.real.astype("f8"))
 
 
 @over(DTYPES + COMPLEX)
