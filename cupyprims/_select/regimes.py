@@ -144,7 +144,9 @@ def room_beside(problem: Problem, threads: int) -> int:
     return problem.device.shared_per_block - bytes_beside(problem, threads)
 
 
-def block_kernel(problem: Problem, threads: int, room: int) -> tuple[KernelSpec, int]:
+def block_kernel(
+    problem: Problem, threads: int, room: int, reads_words: bool = False
+) -> tuple[KernelSpec, int]:
     """Also returns how many blocks the registers of a multiprocessor are to hold."""
     registers = registers_for(problem.request.key.size)
     resident = problem.device.resident_threads(tuning.BLOCK_REGISTERS + 16 * (registers - 1))
@@ -155,7 +157,7 @@ def block_kernel(problem: Problem, threads: int, room: int) -> tuple[KernelSpec,
         kThreads=threads,
         kBinsPerThread=tuning.BINS_PER_THREAD,
         kItems=tuning.BLOCK_ITEMS // registers,
-        kReadsWords=problem.request.goal is Goal.TOP and threads >= tuning.LEAST_WORD_THREADS,
+        kReadsWords=reads_words,
         kBlocksPerSm=per_sm,
         kMostSorted=tuning.MOST_SORTED,
     )
@@ -176,7 +178,9 @@ def block_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
     room = min(room_beside(problem, threads), tuning.MOST_BLOCK_BYTES + PACK_BYTES)
     if staged > room:
         return None
-    spec, _ = block_kernel(problem, threads, room)
+    is_narrow_top = request.goal is Goal.TOP and request.key.size < 4
+    reads_words = is_narrow_top and bool(staged > tuning.MOST_BYTES_READ_BY_KEY)
+    spec, _ = block_kernel(problem, threads, room, reads_words)
     return Launch(spec, rows.total, threads, (dict(arrays=pointers), problem.job()), staged)
 
 
