@@ -138,7 +138,7 @@ def test_every_keyword_that_cupy_passes_to_a_method_is_known():
     assert unknown <= {("sort", "key"), ("sort", "reverse")}  # a list's
 
 
-@pytest.mark.parametrize("method", cupyprims._select.statistics._METHODS)
+@pytest.mark.parametrize("method", cupyprims._select.quantiles._METHODS)
 def test_just_the_quantile_methods_that_cupy_has_are_taken(method):
     source = inspect.getsource(cupy._statistics.order._quantile_unchecked)
     (refused,) = re.findall(r"if method in (\[.*?\]):\s+# TODO", source, re.DOTALL)
