@@ -48,9 +48,10 @@ def find_from(
     if a.size:
         find(a, (wanted,), axes, keepdims, ignore_nan, None, rivals[1].reshape(shape))
     result = find(rivals, (wanted,), 0, False, ignore_nan, None, None)[0].reshape(shape)
-    if out is not None:
-        deliver(out, result, result.dtype)
-    return result if out is None else out
+    if out is None:
+        return result
+    deliver(out, result, result.dtype)
+    return out
 
 
 def _as_element(initial: Any, dtype: DType) -> Any:

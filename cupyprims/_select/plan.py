@@ -204,7 +204,7 @@ def common_plans(device: DeviceFacts, dtype: DType) -> Iterator[Plan]:
     if dtype == "u1":  # a sample, for the kernels that these alone have
         yield plan_statistic(device, request_for(Goal.MEDIAN, dtype), 0, False, True, (25, 1 << 10))
         weighted = plan_weighted(device, request_for(Goal.QUANTILES, dtype), 1, 1, 1)
-        yield Plan(weighted.launches[:1])
+        yield Plan(weighted.launches[:1])  # the sums; other plans already reach pick.cu
     goals = [goal for goal in Goal if goal is not Goal.NANQUANTILES]
     for goal, base, shift in itertools.product(goals, (2, 3), range(8, 22)):
         is_refused, length = goal is Goal.QUANTILES and dtype.kind in "bc", base << shift

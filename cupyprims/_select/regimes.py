@@ -178,7 +178,7 @@ def block_rows(problem: Problem, pointers: Sequence[Pointer]) -> Launch | None:
     room = min(room_beside(problem, threads), tuning.MOST_BLOCK_BYTES + PACK_BYTES)
     if staged > room:
         return None
-    is_narrow_top = request.goal is Goal.TOP and request.key.size < 4
+    is_narrow_top = request.goal is Goal.TOP and request.key.size < WORD_BYTES
     reads_words = is_narrow_top and bool(staged > tuning.MOST_BYTES_READ_BY_KEY)
     spec, _ = block_kernel(problem, threads, room, reads_words)
     return Launch(spec, rows.total, threads, (dict(arrays=pointers), problem.job()), staged)

@@ -39,8 +39,8 @@ MOST_BLOCK_THREADS = 1024
 # If two rows fit a multiprocessor, one loads while the other is searched: up to 25% faster.
 MOST_PAIRED_THREADS = 512
 BLOCK_ITEMS = 16  # loads in flight; 32 cost a partition 10%
-# Beyond a tile of words, a top k reads narrow keys in those, and skips the packs that hold none of
-# it. That gains up to 28%, but costs a shorter row up to 16%.
+# In a longer row of 1- or 2-byte keys, a top k reads a word at a time, and skips the packs that
+# hold none of the top. That gains up to 28%, but would cost a shorter row up to 16%.
 MOST_BYTES_READ_BY_KEY = 33 << 10
 BLOCK_REGISTERS = 48
 BINS_PER_THREAD = 4  # 8 cost up to 10%

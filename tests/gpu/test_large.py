@@ -362,36 +362,35 @@ def test_searches_beyond_2_to_the_32(gigabytes):
     array = built(BEYOND, np.uint8, lambda i: i >> 25)
     assert cupyprims.searchsorted(array, [1, 128, 129]).tolist() == [2**25, 2**32, BEYOND]
     found = cupyprims.isin(array, array[[0, -1]])
-    assert all((found[part] == ((i < 2**25) | (i >= 2**32))).all() for part, i in chunks(BEYOND))
+    assert found.size == BEYOND
+    assert_follows(found, lambda i: (i < 2**25) | (i >= 2**32))
     del found
     found = cupyprims.searchsorted(array, array[: 2**29][::-1], "right")  # in a tree
     assert found[[0, -1]].tolist() == [2**29, 2**25]
     del found
     found = cupyprims.digitize(array, np.array([64, 128], "u1"))
-    assert all((found[part] == i >> 31).all() for part, i in chunks(BEYOND))
+    assert found.size == BEYOND
+    assert_follows(found, lambda i: i >> 31)
 
 
 @huge
 def test_ranks_of_a_row_beyond_2_to_the_30_and_of_rows_beyond_2_to_the_32(gigabytes):
     gigabytes(62)
     ranks = cupyprims.rankdata(built(length := 2**30 + 2**20, np.uint8, lambda i: i % 256))
-    assert all(
-        (ranks[part] == (i % 256 + 0.5) * (length // 256) + 0.5).all() for part, i in chunks(length)
-    )
+    assert ranks.size == length
+    assert_follows(ranks, lambda i: (i % 256 + 0.5) * (length // 256) + 0.5)
     del ranks
     rows = built(2**32 + 2**12, np.uint8, lambda i: i % 256).reshape(-1, 512)
     ranks = cupyprims.rankdata(rows, "max", axis=1).reshape(-1)
-    assert all((ranks[part] == i % 256 * 2 + 2).all() for part, i in chunks(rows.size))
+    assert ranks.size == rows.size
+    assert_follows(ranks, lambda i: i % 256 * 2 + 2)
 
 
 @over(["u1", "f2", "f4"])
 @pytest.mark.parametrize("length", [16_385, 20_480, 24_576])
 def test_the_longest_rows_on_chip(dtype, length):
-    check_sorts(
-        host := draw(np, dtype, 140 * length, "hot" if dtype.kind == "f" else "plain").reshape(
-            140, -1
-        )
-    )
+    host = draw(np, dtype, 140 * length, "hot" if dtype.kind == "f" else "plain").reshape(140, -1)
+    check_sorts(host)
     test_ranks.check(host, 1, ["average"])
 
 
