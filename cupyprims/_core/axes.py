@@ -33,10 +33,14 @@ def as_axes(axes: Any) -> tuple[int, ...] | None:
     return tuple(as_axis(axis, "an integer, a sequence of integers or None") for axis in listed)
 
 
-def reduced_axes(shape: Shape, axis: Axes) -> tuple[int, ...]:
+def reduced_axes(shape: Shape, axis: Axes, allow_empty: bool = False) -> tuple[int, ...]:
     if axis is None or (not shape and axis in (0, -1, (0,), (-1,))):  # NumPy lets a scalar have one
         axis = tuple(range(len(shape)))
     axes = normalize_axis_tuple(axis, len(shape), "axis")
-    if any(shape[i] == 0 for i in axes):
+    if not allow_empty and any(shape[i] == 0 for i in axes):
         raise ValueError(f"a of shape {shape} is empty along a reduced axis, so it has no extreme")
     return tuple(sorted(axes))
+
+
+def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
+    return tuple(1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes)

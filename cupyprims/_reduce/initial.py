@@ -5,11 +5,10 @@ from typing import Any
 
 import cupy
 import numpy
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import arrays, layout, outputs, uploads
 from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.axes import Axes, as_axes
+from cupyprims._core.axes import Axes, as_axes, reduced_axes, reduced_shape
 from cupyprims._core.dtypes import DType
 from cupyprims._core.graphs import capturable
 from cupyprims._core.messages import brief
@@ -28,11 +27,9 @@ def find_from(
     out: Array | None,
 ) -> Array:
     """``initial`` replaces what ``where`` leaves out, and then competes with each extreme."""
-    a, axis = arrays.take_numbers(a, "a"), as_axes(axis)
-    if axis is None or (not a.ndim and axis in ((0,), (-1,))):  # NumPy lets a scalar have one
-        axis = tuple(range(a.ndim))
-    axes = normalize_axis_tuple(axis, a.ndim, "axis")
-    shape = tuple(1 if i in axes else n for i, n in enumerate(a.shape) if keepdims or i not in axes)
+    a = arrays.take_numbers(a, "a")
+    axes = reduced_axes(a.shape, as_axes(axis), allow_empty=True)
+    shape = reduced_shape(a.shape, axes, keepdims)
     if initial is None:
         raise ValueError("where needs an initial value, for a slice that it leaves empty")
     if out is not None:

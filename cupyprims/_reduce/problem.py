@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from cupyprims._core import layout
-from cupyprims._core.axes import Axes, reduced_axes
+from cupyprims._core.axes import Axes, reduced_axes, reduced_shape
 from cupyprims._core.dtypes import (
     INT64,
     DType,
@@ -52,7 +52,7 @@ def results_of(request: Request, shape: Shape) -> tuple[Shape, tuple[DType, ...]
         if request.finds_indices:
             _check_holds_indices(cast_to, -1 if ignore_nan and element.is_float else 0, length - 1)
     return (
-        tuple(1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes),
+        reduced_shape(shape, axes, keepdims),
         tuple(index_dtype if output in (ARGMIN, ARGMAX) else dtype for output in outputs),
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import layout
+from cupyprims._core.axes import reduced_shape
 from cupyprims._core.dtypes import FORMATS, DType, Format
 from cupyprims._core.layout import Axis, Shape
 from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
@@ -70,9 +71,7 @@ def plan_statistic(
     """
     request, numbers = Request(*fields), range(len(shape))
     reduced = normalize_axis_tuple(tuple(numbers) if axis is None else axis, len(shape), "axis")
-    result_shape = tuple(
-        1 if i in reduced else shape[i] for i in numbers if keepdims or i not in reduced
-    )
+    result_shape = reduced_shape(shape, reduced, keepdims)
     # The order within a slice does not matter, so take memory's. Dropping the kept axes of length 1
     # leaves room for one more axis.
     axes = layout.axes_of(shape, strides or layout.c_strides(shape, request.key.size))
