@@ -22,6 +22,7 @@ from cupyprims._label import plan as label_plan
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._search import plan as search_plan
 from cupyprims._segmented import plan as segmented_plan
+from cupyprims._select import chunks as select_chunks
 from cupyprims._select import plan as select_plan
 from cupyprims._sort import plan as sort_plan
 from cupyprims._unique import plan as unique_plan
@@ -31,6 +32,7 @@ _FAMILIES = (
     reduce_plan,
     sort_plan,
     select_plan,
+    select_chunks,
     unique_plan,
     search_plan,
     border_plan,

@@ -7,8 +7,9 @@
 namespace cupyprims::detail {
 
 struct Results {
-  Bits* values[2];  // for each side
-  u64* positions;   // of one side after the other
+  Bits* values[2];   // for each side
+  u64* positions;    // of one side after the other
+  bool* is_present;  // or null
   // Whether a label of the index whose top bit is set cannot be one of the labels: one of the two
   // dtypes reads it as negative, and the other as huge.
   u64 signs_differ;
@@ -27,18 +28,21 @@ extern "C" __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int side = 0; side < kSides; ++side) {
     Bits value = 0;
+    bool is_present = may_be_present;
     if constexpr (kGoal == Goal::kMedians) {
       if (may_be_present) value = memory.elements[slot];
     } else if constexpr (kGoal == Goal::kPositions) {
       const Position entry = may_be_present ? memory.numbers[slot * kSides + side] : 0;
+      is_present = entry;
       if (entry) value = canonical(Dtype(), memory.elements[~entry]);
       results.positions[side * index.count + i] = entry ? ~entry : 0;
     } else {
       const Key entry = memory.keys[slot * kSides + side];
-      const bool is_present = may_be_present && (entry || memory.is_present[slot]);
+      is_present = may_be_present && (entry || memory.is_present[slot]);
       if (is_present) value = Order::decode(Bits(~entry), job.flip_of(side));
     }
     results.values[side][i] = value;
+    if (results.is_present) results.is_present[i] = is_present;
   }
 }
 

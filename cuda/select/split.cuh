@@ -1,9 +1,7 @@
 // Splits a tile's entries into those below a bracket, inside it and above it.
-//
-// Order within a side is free, so a block reserves its slots with one atomic for each side.
 #pragma once
 
-#include "common/group.cuh"
+#include "block/cursors.cuh"
 #include "select/job.cuh"
 #include "select/source.cuh"
 
@@ -12,49 +10,7 @@ namespace cupyprims::detail {
 // Only a partition keeps what is above. A statistic uses that side to count its NaNs.
 enum Side { kBelow, kInside, kAbove, kSides };
 
-// How many entries each side has been given.
-struct Cursors {
-  Position of[kSides];
-};
-
-// Reserves a slot for each bit in `members`, and returns the warp's first slot on each side. The
-// whole block calls it.
-__device__ __forceinline__ Cursors reserve(Cursors& cursors, const u32 (&members)[kSides]) {
-  constexpr int kWarps = kThreads / kLanes;
-  __shared__ u32 counts[kSides][kWarps];
-  __shared__ Cursors starts[kWarps];
-#pragma unroll
-  for (int side = 0; side < kSides; ++side) {
-    const u32 count = warp_sum(u32(__popc(members[side])));
-    if (lane_id() == 0) counts[side][warp_id()] = count;
-  }
-  __syncthreads();
-  if (const u32 side = threadIdx.x; side < kSides) {
-    Position total = 0;
-    for (const u32 count : counts[side]) total += count;
-    Position start = total ? atomicAdd(&cursors.of[side], total) : 0;
-    for (int warp = 0; warp < kWarps; start += counts[side][warp++]) starts[warp].of[side] = start;
-  }
-  __syncthreads();
-  return starts[warp_id()];
-}
-
-// Gives the lanes that take a slot consecutive ones from `next`, and moves `next` past them.
-__device__ __forceinline__ Position take_slot(bool takes_one, Position& next) {
-  const u32 lanes = __ballot_sync(kAllLanes, takes_one);
-  const Position slot = next + Group<kThreads>{threadIdx.x}.count_earlier(lanes);
-  next += __popc(lanes);
-  return slot;
-}
-
-// Calls `write(slot, i)` for each item whose bit is set. The fullest lane sets the number of steps.
-template <class Write>
-__device__ __forceinline__ void give_slots(u32 members, Position next, Write write) {
-  for (; __any_sync(kAllLanes, members); members &= members - 1) {
-    const Position slot = take_slot(members, next);
-    if (members) write(slot, __ffs(members) - 1);
-  }
-}
+using Cursors = CursorsOf<Position, kSides>;
 
 // But for those of a partition, the sides tend to be sparse. So `entry_at(i)` reads their entries
 // again, from the cache.
@@ -89,7 +45,7 @@ __device__ __forceinline__ void split(const Row& row, const Elements& source, u6
     if (kIsPartition && is_above) members[kAbove] |= 1u << i;
     if (kIsStatistic && Map::is_nan(Key(key_in(entry)))) members[kAbove] |= 1u << i;
   });
-  const Cursors starts = reserve(cursors, members);
+  const Cursors starts = reserve<kThreads>(cursors, members);
 
   if constexpr (kIsPartition) {
     Position below = done.of[kBelow] + starts.of[kBelow];

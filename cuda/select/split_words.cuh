@@ -70,7 +70,7 @@ __device__ __forceinline__ bool split_words(const Row& row, const Elements& sour
   const u32 not_below = stripe.not_below(bracket.low);
   const u32 members[kSides] = {~not_below, not_below & ~stripe.not_below(beyond),
                                kIsStatistic ? stripe.nans() : 0};
-  write_sparse_sides(row, members, reserve(cursors, members), {}, rank, keep,
+  write_sparse_sides(row, members, reserve<kThreads>(cursors, members), {}, rank, keep,
                      [&](int bit) { return source[stripe.position_of(bit)]; });
   return true;
 }

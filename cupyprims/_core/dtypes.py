@@ -4,7 +4,7 @@ import contextlib
 from typing import Any, NamedTuple
 
 import numpy
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from cupyprims._core.messages import shortened
 from cupyprims._core.plans import Struct
@@ -133,6 +133,14 @@ def whole_numbers_in(dtype: DType) -> range:
     if element.is_bool:
         return range(2)
     return range(numpy.iinfo(dtype).min, numpy.iinfo(dtype).max + 1)
+
+
+def least_and_greatest(dtype: DType) -> NDArray[Any]:
+    """Of all the numbers that a dtype holds, in the order of a sort."""
+    if not FORMATS[dtype].is_float:
+        return numpy.array([(held := whole_numbers_in(dtype))[0], held[-1]], dtype)
+    infinity = complex(numpy.inf, numpy.inf) if dtype.kind == "c" else numpy.inf
+    return numpy.array([-infinity, infinity], dtype)
 
 
 def index_dtype_for(requested: DTypeLike | None, length: int, name: str) -> DType:

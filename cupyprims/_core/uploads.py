@@ -38,11 +38,15 @@ def integers_on_device(value: Any, name: str, kinds: str = "iu") -> Array:
         array, _ = arrays.take_in(value, name)
         check_integers(array.dtype, name, kinds)
         return array
+    return upload(integers_on_host(value, name, kinds))
+
+
+def integers_on_host(value: Any, name: str, kinds: str) -> NDArray[Any]:
     host = arrays.on_host(value, name)
     if not host.size:  # an empty list has no dtype of its own
         host = host.astype(INT64)
     check_integers(host.dtype, name, kinds)
-    return upload(host)
+    return host
 
 
 def check_integers(dtype: DType, name: str, kinds: str) -> None:

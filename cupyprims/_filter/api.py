@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from cupyprims._border.borders import Border
 from cupyprims._core.arrays import Array, ArrayLike
-from cupyprims._core.axes import Axes, as_axis, as_integer
-from cupyprims._filter.arguments import statistic_of_percentile, statistic_of_rank, window_of
-from cupyprims._filter.problem import MAXIMUM, MEDIAN, MINIMUM, Window
+from cupyprims._core.axes import Axes
+from cupyprims._filter.arguments import (
+    line_of,
+    statistic_of_percentile,
+    statistic_of_rank,
+    window_of,
+)
+from cupyprims._filter.problem import MAXIMUM, MEDIAN, MINIMUM
 from cupyprims._filter.run import run_filter, take_input
 
 Integers: TypeAlias = int | Sequence[int]
@@ -197,7 +201,7 @@ def minimum_filter1d(
     [[5, 9, 2], [3, 7, 2]]
     """
     image = take_input(input)
-    return run_filter(image, _line(image.ndim, size, axis, mode, origin), MINIMUM, output, cval)
+    return run_filter(image, line_of(image.ndim, size, axis, mode, origin), MINIMUM, output, cval)
 
 
 def maximum_filter1d(
@@ -218,9 +222,4 @@ def maximum_filter1d(
     [9, 9, 9, 9, 3, 4]
     """
     image = take_input(input)
-    return run_filter(image, _line(image.ndim, size, axis, mode, origin), MAXIMUM, output, cval)
-
-
-def _line(ndim: int, size: Any, axis: Any, mode: Any, origin: Any) -> Window:
-    axis = normalize_axis_index(as_axis(axis, "an integer"), ndim)
-    return window_of(ndim, as_integer(size, "size"), None, mode, origin, axis, finds_extremes=True)
+    return run_filter(image, line_of(image.ndim, size, axis, mode, origin), MAXIMUM, output, cval)

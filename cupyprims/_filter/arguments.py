@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from cupyprims._border.borders import SCIPY_MODES, Border
 from cupyprims._core import arrays
-from cupyprims._core.axes import as_axes, as_integer
+from cupyprims._core.axes import as_axes, as_axis, as_integer
 from cupyprims._core.dtypes import FORMATS
 from cupyprims._core.messages import brief
 from cupyprims._core.scalars import as_number
@@ -45,6 +45,11 @@ def window_of(
         if width > 1:
             spans[axis] = Span(width, before, border)
     return Window(tuple(spans), area, bits)
+
+
+def line_of(ndim: int, size: Any, axis: Any, mode: Any, origin: Any) -> Window:
+    axis = normalize_axis_index(as_axis(axis, "an integer"), ndim)
+    return window_of(ndim, as_integer(size, "size"), None, mode, origin, axis, finds_extremes=True)
 
 
 def _for_each(value: Any, count: int, name: str) -> Sequence[Any]:

@@ -70,9 +70,12 @@ class _Planner:
         spec = self.kernel("fold_regions", goal, dtype, sides, **shape)
         return Launch(spec, greater(blocks, 1), threads, (self.memory, self.job))
 
-    def write(self, goal: str, dtype: str, sides: int, values: Any, positions: Any) -> Launch:
+    def write(
+        self, goal: str, dtype: str, sides: int, values: Any, positions: Any = 0, found: Any = 0
+    ) -> Launch:
         threads = tuning.INDEX_THREADS
-        results = dict(values=values, positions=positions, signs_differ=self.request.signs_differ)
+        results = dict(values=values, positions=positions, is_present=found)
+        results["signs_differ"] = self.request.signs_differ
         spec = self.kernel("write_regions", goal, dtype, sides, kThreads=threads)
         return Launch(
             spec, ceil_div(self.count, threads), threads, (self.memory, self.job, results)
@@ -88,7 +91,9 @@ def plan_extremes(
     size: int,
     count: int,
 ) -> Plan:
-    """Its own values are the addresses of each side's extremes, and of all their positions."""
+    """Its own values are the addresses of each side's extremes, of all their positions, and of
+    whether each label is present.
+    """
     planner, sides = _Planner(device, request, size, count), finds_min + finds_max
     dtype, planner.job["flip"] = FORMATS[request.dtype].for_ranking(descending=not finds_min)
     planner.memory |= dict(
@@ -100,7 +105,7 @@ def plan_extremes(
     launches = (
         *planner.hashing(),
         *(planner.fold(goal, dtype, sides) for goal in goals),
-        planner.write(goals[-1], dtype, sides, (Given(4), Given(5)), Given(6)),
+        planner.write(goals[-1], dtype, sides, (Given(4), Given(5)), Given(6), Given(7)),
     )
     return Plan(launches, planner.scratch)
 
@@ -138,7 +143,7 @@ def plan_grouping(device: DeviceFacts, request: Request, size: int, count: int) 
 def plan_medians(device: DeviceFacts, request: Request, count: int) -> Plan:
     """Takes the slots' medians as its elements. Its own value is the address of the results."""
     planner = _Planner(device, request, 0, count)
-    launch = planner.write("kMedians", _bits(request.dtype), 1, (Given(4), 0), 0)
+    launch = planner.write("kMedians", _bits(request.dtype), 1, (Given(4), 0))
     return Plan((launch,))  # it clears nothing, so the hash table is the grouping's
 
 

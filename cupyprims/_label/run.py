@@ -33,13 +33,7 @@ class Regions:
     def __init__(self, a: Array, labels: ArrayLike, index: Any, device: int) -> None:
         labels, _ = arrays.take_in(labels, "labels")
         uploads.check_integers(labels.dtype, "labels", "biu")
-        shape = (
-            a.shape if a.shape == labels.shape else layout.broadcast_shapes((a.shape, labels.shape))
-        )
-        if shape is None:
-            raise ValueError(
-                f"labels of shape {labels.shape} do not broadcast against input of shape {a.shape}"
-            )
+        shape = common_shape(a.shape, labels.shape)
         arrays.check_addressable(shape, 8)
         self.device, self.shape, self.size = device, shape, math.prod(shape)
         self._index = wanted = _take_index(index, labels.dtype)  # held until the launches
@@ -53,16 +47,23 @@ class Regions:
         self._given = self._labels.data.ptr, arrays.address_of(wanted.array), first
 
     def extremes(
-        self, finds_min: bool, finds_max: bool, finds_positions: bool
+        self,
+        finds_min: bool,
+        finds_max: bool,
+        finds_positions: bool,
+        is_present: Array | None = None,
     ) -> tuple[list[Array], Array | None]:
-        """Returns the values of each extreme, and any flat positions of them, one row for each."""
+        """Returns the values of each extreme, and any flat positions of them, one row for each.
+
+        ``is_present`` gets a bool for each label of the index.
+        """
         sides = finds_min + finds_max
         values = [allocate(self.result_shape, self._request.dtype) for _ in range(sides)]
         positions = allocate((sides, self.count), INT64) if finds_positions else None
         if self.count:
             request = self._request, finds_min, finds_max, finds_positions
             _, launch = prepare(plan_extremes, self.device, request, self.size, self.count)
-            results = map(arrays.address_of, (values[0], values[-1], positions))
+            results = map(arrays.address_of, (values[0], values[-1], positions, is_present))
             launch(self._elements.data.ptr, *self._given, *results)
         return values, positions
 
@@ -91,6 +92,15 @@ class Regions:
         by_slot = medians(Ragged(grouped, "input", offsets, validate=False), dtype, fill=0)
         write(by_slot.data.ptr, *self._given, result.data.ptr, scratch=scratch)
         return result
+
+
+def common_shape(of_input: tuple[int, ...], of_labels: tuple[int, ...]) -> tuple[int, ...]:
+    shape = of_input if of_input == of_labels else layout.broadcast_shapes((of_input, of_labels))
+    if shape is None:
+        raise ValueError(
+            f"labels of shape {of_labels} do not broadcast against input of shape {of_input}"
+        )
+    return shape
 
 
 def _packed(a: Array, shape: tuple[int, ...]) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy
+from numpy.typing import NDArray
 
 from cupyprims._core import arrays, uploads
 from cupyprims._core.arrays import Array
@@ -29,6 +30,14 @@ class Quantiles:
     count: int
     dtype: DType  # of the results
 
+    def fractions(self) -> NDArray[numpy.float64]:
+        q = (
+            numpy.frombuffer(self.q)
+            if isinstance(self.q, bytes)
+            else numpy.array([self.q], FLOAT64)
+        )
+        return q / self.whole
+
     def as_picks(self, length: int, dtype: DType) -> bytes:
         """For the few that a launch takes, in rows whose length the host knows."""
         return _cached_picks(length, self.q, self.whole, self.method, dtype)
@@ -41,12 +50,7 @@ class Quantiles:
 
     def for_sorted_rows(self) -> tuple[Array | None, bytes]:
         """The upload, if they need one, and ``ListedFractions`` of cuda/select/pick.cu."""
-        q = (
-            numpy.frombuffer(self.q)
-            if isinstance(self.q, bytes)
-            else numpy.array([self.q], FLOAT64)
-        )
-        q, method = q / self.whole, _METHODS.index(self.method).to_bytes(8, "little")
+        q, method = self.fractions(), _METHODS.index(self.method).to_bytes(8, "little")
         return (
             (uploads.upload(q), method)
             if q.size > tuning.MOST_LISTED_Q

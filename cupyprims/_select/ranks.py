@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy
+from numpy.typing import NDArray
 
 from cupyprims._core.dtypes import FLOAT64, FORMATS, DType
 from cupyprims._select.problem import PICK
@@ -105,7 +106,18 @@ def picks_of(length: int, q: float | bytes, whole: int, method: Method, dtype: D
     return numpy.rec.fromarrays(columns, _PICKS).tobytes()
 
 
-def _pick(n: int, q: Numbers, method: Method, dtype: DType, widen: Any) -> tuple[Numbers, ...]:
+def picks_among(
+    counts: NDArray[Any], q: NDArray[Any] | None, method: Method, dtype: DType
+) -> tuple[NDArray[Any], ...]:
+    """The ranks and both kinds of weights, for arrays that broadcast. None is a median."""
+    if q is None:
+        weights = 0.5 * (counts % 2 == 0)
+        return (counts - 1) // 2, weights, weights
+    ranks, *weights = _pick(counts, q, method, dtype, numpy.float64)
+    return ranks.astype(numpy.int64), *weights
+
+
+def _pick(n: Numbers, q: Numbers, method: Method, dtype: DType, widen: Any) -> tuple[Numbers, ...]:
     rank = _FORMULAS[method](n, q)
     floor, is_last = rank // 1, rank >= n - 1
     is_inside = (rank >= 0) > is_last

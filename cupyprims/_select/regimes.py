@@ -202,13 +202,14 @@ def candidate_share(samples: int) -> float:
     return min((spanned + tuning.DEVIATIONS * math.sqrt(spanned)) / samples, 1.0)
 
 
-def _sieve_items(problem: Problem) -> int:
-    return tuning.SIEVE_REGISTERS // registers_for(problem.request.key.size)
+def sieve_items(key_size: int) -> int:
+    return max(tuning.SIEVE_REGISTERS // registers_for(key_size), 1)
 
 
 def sieve_tile(problem: Problem) -> int:
-    takes_words = problem.request.key.size < WORD_BYTES and not problem.request.goal.is_partition
-    return tuning.SIEVE_THREADS * (_KEYS_IN_WORD_STRIPE if takes_words else _sieve_items(problem))
+    size = problem.request.key.size
+    takes_words = size < WORD_BYTES and not problem.request.goal.is_partition
+    return tuning.SIEVE_THREADS * (_KEYS_IN_WORD_STRIPE if takes_words else sieve_items(size))
 
 
 def _resident_blocks(problem: Problem) -> tuning.ResidentBlocks:
@@ -231,7 +232,10 @@ def long_kernels(
         _resident_blocks(problem).sieve, problem.device.threads_per_sm // tuning.SIEVE_THREADS
     )
     sieve = problem.kernel(
-        "sieve", kThreads=tuning.SIEVE_THREADS, kItems=_sieve_items(problem), kBlocksPerSm=per_sm
+        "sieve",
+        kThreads=tuning.SIEVE_THREADS,
+        kItems=sieve_items(problem.request.key.size),
+        kBlocksPerSm=per_sm,
     )
     settle = problem.kernel(
         "settle",

@@ -14,8 +14,8 @@ from cupyprims import MinMax, MinMaxIndices, ValuesIndices
 from cupyprims._core.arrays import Array
 from cupyprims._core.axes import Axes, as_axes, reduced_axes
 from cupyprims.dask._arguments import check_array, no_rows
-from cupyprims.dask._graph import Fields, Graph
-from cupyprims.dask._tree import Place, choose, interleaves, reduce_tree
+from cupyprims.dask._graph import Fields, Graph, are_known
+from cupyprims.dask._tree import Numbering, choose, interleaves, reduce_tree, reduced_chunks
 
 
 def argmin(
@@ -46,14 +46,47 @@ def argmax(
     return _find(a, "max_with_indices", axis, keepdims, index_dtype=dtype)[1]
 
 
+def nanargmin(
+    a: da.Array, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> da.Array:
+    """`argmin`, skipping NaNs. If there is nothing else, the index is -1."""
+    return _find(a, "min_with_indices", axis, keepdims, True, dtype)[1]
+
+
+def nanargmax(
+    a: da.Array, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> da.Array:
+    """`argmax`, skipping NaNs. If there is nothing else, the index is -1."""
+    return _find(a, "max_with_indices", axis, keepdims, True, dtype)[1]
+
+
 def min(a: da.Array, axis: Axes = None, keepdims: bool = False) -> da.Array:
-    """Return the minimum, or NaN if there is one. The arguments are those of `argmin`."""
+    """Return the minimum, or NaN if there is one.
+
+    The arguments are those of `argmin`, but the chunks' sizes may be unknown.
+
+    Examples
+    --------
+    >>> a = dask.array.from_array(cupy.asarray([3, 9, 7, 1]), chunks=1)
+    >>> int(cupyprims.dask.min(a[a > 5]).compute())
+    7
+    """
     return _find(a, "min", axis, keepdims)[0]
 
 
 def max(a: da.Array, axis: Axes = None, keepdims: bool = False) -> da.Array:
-    """Return the maximum, or NaN if there is one. The arguments are those of `argmin`."""
+    """Return the maximum, or NaN if there is one. The arguments are those of `min`."""
     return _find(a, "max", axis, keepdims)[0]
+
+
+def nanmin(a: da.Array, axis: Axes = None, keepdims: bool = False) -> da.Array:
+    """`min`, skipping NaNs. If there is nothing else, the result is NaN."""
+    return _find(a, "nanmin", axis, keepdims)[0]
+
+
+def nanmax(a: da.Array, axis: Axes = None, keepdims: bool = False) -> da.Array:
+    """`max`, skipping NaNs. If there is nothing else, the result is NaN."""
+    return _find(a, "nanmax", axis, keepdims)[0]
 
 
 def minmax(
@@ -64,7 +97,7 @@ def minmax(
     Parameters
     ----------
     a, axis, keepdims
-        As for `argmin`.
+        As for `min`.
     ignore_nan : bool, optional
         Skip NaNs. If there is nothing else, values are NaN and indices are -1.
 
@@ -117,6 +150,8 @@ def max_with_indices(
 _SIDES: dict[str, tuple[Callable[..., Any], ...]] = {
     "min": (cupyprims.min,),
     "max": (cupyprims.max,),
+    "nanmin": (cupyprims.nanmin,),
+    "nanmax": (cupyprims.nanmax,),
     "minmax": (cupyprims.min, cupyprims.max),
     "min_with_indices": (cupyprims.min_with_indices,),
     "max_with_indices": (cupyprims.max_with_indices,),
@@ -126,10 +161,13 @@ _SIDES: dict[str, tuple[Callable[..., Any], ...]] = {
 
 @dataclass(frozen=True)
 class _Search:
-    """The tasks of a tree. Their fields are those of the function's result."""
+    """The tasks of a tree. Their fields are those of the function's result, or none if a chunk of
+    unknown size proves to be empty.
+    """
 
     function: str
     axes: tuple[int, ...]
+    keepdims: bool
     ignore_nan: bool
     interleaved: bool
 
@@ -137,19 +175,25 @@ class _Search:
     def has_indices(self) -> bool:
         return self.function.endswith("indices")
 
-    def in_chunk(self, chunk: Array, place: Place) -> Fields:
+    def in_chunk(self, chunk: Array, numbering: Numbering) -> Fields:
+        if any(chunk.shape[i] == 0 for i in self.axes):
+            return ()
         options = {"ignore_nan": True} if self.ignore_nan else {}
-        found = getattr(cupyprims, self.function)(chunk, self.axes, **options)
+        found = getattr(cupyprims, self.function)(
+            chunk, self.axes, keepdims=self.keepdims, **options
+        )
         fields = list(found) if isinstance(found, tuple) else [found]
         if self.has_indices:
-            fields[1::2] = [self._in_array(indices, place) for indices in fields[1::2]]
+            fields[1::2] = [self._in_array(indices, numbering) for indices in fields[1::2]]
         return tuple(fields)
 
-    def _in_array(self, indices: Array, place: Place) -> Array:
-        moved = place.in_array(indices)
+    def _in_array(self, indices: Array, numbering: Numbering) -> Array:
+        moved = numbering.in_array(indices)
         return cupy.where(indices < 0, indices, moved) if self.ignore_nan else moved
 
     def combine(self, *found: Fields) -> Fields:
+        if not (found := tuple(filter(None, found))):
+            return ()
         fields = [cupy.stack(field) for field in zip(*found, strict=True)]
         sides = _SIDES[self.function]
         if not self.has_indices:
@@ -163,6 +207,12 @@ class _Search:
         return tuple(winner[0] for winner in winners)
 
 
+def _not_empty(found: Fields) -> Fields:
+    if not found:
+        raise ValueError("a is empty along a reduced axis, so it has no extreme")
+    return found
+
+
 def _find(
     a: da.Array,
     function: str,
@@ -171,17 +221,15 @@ def _find(
     ignore_nan: bool = False,
     index_dtype: DTypeLike | None = None,
 ) -> list[da.Array]:
-    check_array(a)
+    check_array(a, needs_sizes=function.endswith("indices"))
     axes = reduced_axes(a.shape, as_axes(axis))
     index = cupyprims.argmin(no_rows(a, axes), -1, index_dtype).dtype
-    search = _Search(function, axes, bool(ignore_nan), interleaves(a, axes))
+    search = _Search(function, axes, bool(keepdims), bool(ignore_nan), interleaves(a.chunks, axes))
 
-    graph = Graph(function, a, axes, bool(ignore_nan), bool(keepdims), index)
+    graph = Graph(function, a, axes, search.keepdims, search.ignore_nan, index)
     roots = reduce_tree(graph, axes, 1, search.in_chunk, search.combine)
-    chunks = tuple(
-        (1,) if i in axes else sizes
-        for i, sizes in enumerate(a.chunks)
-        if keepdims or i not in axes
-    )
+    if not are_known(a.shape):
+        roots = [graph.add(f"{function}-check", _not_empty, root) for root in roots]
+    chunks = reduced_chunks(a.chunks, axes, keepdims)
     dtypes = ([a.dtype, index] if search.has_indices else [a.dtype]) * len(_SIDES[function])
     return [graph.array(roots, field, chunks, dtype) for field, dtype in enumerate(dtypes)]

@@ -1,7 +1,8 @@
-"""Adds tasks to a Dask array's graph, and makes arrays of their results."""
+"""Adds tasks to the graphs of Dask arrays, and makes arrays of their results."""
 
 import itertools
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import cupy
@@ -13,11 +14,28 @@ from dask.task_spec import Task, TaskRef
 
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import DType
+from cupyprims.dask._bfloat16 import is_bfloat16, keeping_dtype
 
+#: A size that Dask does not know is NaN.
 Chunks: TypeAlias = tuple[tuple[int, ...], ...]
+#: A chunk's number along each axis.
+ChunkIndex: TypeAlias = Sequence[int]
 #: What tasks pass on. Dask weighs, spills and sends the arrays in a plain tuple, but it would
 #: pickle a named one through the host.
 Fields: TypeAlias = tuple[Array, ...]
+
+
+def are_known(sizes: Iterable[float]) -> bool:
+    return not math.isnan(sum(sizes))
+
+
+def shape_of(a: da.Array, index: ChunkIndex) -> tuple[int, ...]:
+    return tuple(sizes[i] for sizes, i in zip(a.chunks, index, strict=True))
+
+
+def empty(chunks: Chunks, dtype: DType) -> da.Array:
+    """An array of no elements."""
+    return da.from_array(cupy.empty(tuple(map(sum, chunks)), dtype), chunks, name=False)
 
 
 class _UnfusedTask(Task):  # type: ignore[misc]
@@ -37,37 +55,60 @@ def _holds_its_chunks(a: da.Array) -> bool:
 
 
 class Graph:
-    """The tasks of one call. Equal calls give equal keys, so Dask runs them once."""
+    """The tasks of one call. Equal calls give equal keys, so Dask runs them once.
+
+    The tasks may read the chunks of ``source``, and of any Dask array among the arguments.
+    """
 
     def __init__(self, name: str, source: da.Array, *arguments: object) -> None:
         self.name, self.source = name, source
+        self._inputs = [x for x in (source, *arguments) if isinstance(x, da.Array)]
         self._token = tokenize(name, source.name, *arguments)
         self._tasks: dict[Any, Task] = {}
         self._task_type = _UnfusedTask if _holds_its_chunks(source) else Task
+        self._wrapper = (keeping_dtype, source.dtype) if is_bfloat16(source.dtype) else ()
 
-    def chunk(self, index: Sequence[int]) -> TaskRef:
-        return TaskRef((self.source.name, *index))
+    def chunk(self, index: ChunkIndex, of: da.Array | None = None) -> TaskRef:
+        return TaskRef(((self.source if of is None else of).name, *index))
+
+    def shape(self, index: ChunkIndex) -> Any:
+        """A chunk's shape, or if that is unknown a task that finds it."""
+        shape = shape_of(self.source, index)
+        return shape if are_known(shape) else self.add("shape", _shape, self.chunk(index))
 
     def add(self, step: str, function: Callable[..., Any], *args: Any) -> TaskRef:
         """``step`` is the task's name on Dask's dashboard."""
         key = (f"{step}-{self._token}", len(self._tasks))
-        self._tasks[key] = self._task_type(key, function, *args)
+        self._tasks[key] = self._task_type(key, *self._wrapper, function, *args)
         return TaskRef(key)
 
+    def evaluate(self, step: str, function: Callable[..., Any], *args: Any) -> Any:
+        """Calls the function now, unless an argument is the result of a task."""
+        must_wait = any(isinstance(x, TaskRef) for x in args)
+        return self.add(step, function, *args) if must_wait else function(*args)
+
     def array(self, results: list[TaskRef], field: int, chunks: Chunks, dtype: DType) -> da.Array:
-        """Makes an array of one field of the tasks' results, which are its chunks in C order."""
+        """Makes an array of one field of the tasks' results, which are its chunks in C order.
+
+        A field is reshaped to its chunk's shape, if that is known.
+        """
         name, shared = f"{self.name}-{field}-{self._token}", f"{self.name}-tasks-{self._token}"
-        indices, shapes = numpy.ndindex(*map(len, chunks)), itertools.product(*chunks)
+        keys = ((name, *index) for index in numpy.ndindex(*map(len, chunks)))
         layer = {
-            (name, *index): Task((name, *index), _field, result, field, shape, dtype)
-            for index, shape, result in zip(indices, shapes, results, strict=True)
+            key: Task(key, *self._wrapper, _field, result, field, shape, dtype)
+            for key, shape, result in zip(keys, itertools.product(*chunks), results, strict=True)
         }
-        below = HighLevelGraph.from_collections(shared, self._tasks, dependencies=[self.source])
+        below = HighLevelGraph.from_collections(shared, self._tasks, dependencies=self._inputs)
         graph = HighLevelGraph(
             {**below.layers, name: layer}, {**below.dependencies, name: {shared}}
         )
         return da.Array(graph, name, chunks, meta=cupy.empty((0,) * len(chunks), dtype))
 
 
+def _shape(chunk: Array) -> tuple[int, ...]:
+    return tuple(chunk.shape)
+
+
 def _field(fields: Fields, field: int, shape: tuple[int, ...], dtype: DType) -> Array:
-    return fields[field].reshape(shape).astype(dtype, copy=False)
+    chunk = fields[field].reshape(shape) if are_known(shape) else fields[field]
+    return chunk.astype(dtype, copy=False)

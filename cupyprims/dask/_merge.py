@@ -12,15 +12,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import cupy
-import numpy
 from dask.task_spec import TaskRef
 from numpy.typing import NDArray
 
 import cupyprims
-from cupyprims._core.specs import ceil_div
 from cupyprims.dask import _runs
 from cupyprims.dask._graph import Fields, Graph
 from cupyprims.dask._runs import Order
+from cupyprims.dask._sampling import Sampling, counted_from
 
 # One exchange among n runs is n * n tasks. Dealing makes it three smaller ones, with about
 # 3 * n ** 1.5 tasks in all, but moves the keys three times.
@@ -45,48 +44,58 @@ def merge_runs(graph: Graph, order: Order, runs: list[Run], wanted: list[range])
     return method(graph, order, runs, wanted)
 
 
-def _by_sampling(graph: Graph, order: Order, runs: list[Run], wanted: list[range]) -> list[TaskRef]:
-    """The last key of every stride is a sample, and the samples are sorted.
+def merge_unknown_runs(
+    graph: Graph, order: Order, runs: list[TaskRef], shapes: list[Any]
+) -> list[TaskRef]:
+    """Adds a task for each run of bare keys, with as many ranks. ``shapes`` may be tasks.
 
-    The first t of them cover t strides, and each run has less than a stride more keys before the
-    last of them. That is as close as ranks need to be known.
+    Dealing needs the lengths in advance, so this is one exchange however many runs there are.
     """
-    total = sum(run.length for run in runs)
-    stride = max(math.isqrt(total // len(runs) // 2), 1)  # as many samples as keys to trim
-    doubt = len(runs) * (stride - 1)
-    below = [max(ranks.start - doubt, 0) // stride for ranks in wanted]
-    through = [ceil_div(ranks.stop, stride) for ranks in wanted]
+    sampling = graph.evaluate(f"{graph.name}-plan", _sampling_for_own_ranks, *shapes)
+    return _cut_and_merge(graph, order, [Run(task, 0) for task in runs], sampling, len(runs))
 
-    every_last = slice(stride - 1, None, stride)
-    samples = [graph.add(f"{graph.name}-sample", _sample, run.task, every_last) for run in runs]
-    cuts = graph.add(f"{graph.name}-cut", _cuts, order, stride, below, through, *samples)
+
+def _sampling_for_own_ranks(*shapes: tuple[int]) -> Sampling:
+    lengths = [length for (length,) in shapes]
+    return Sampling.of(lengths, _runs.consecutive(lengths))
+
+
+def _by_sampling(graph: Graph, order: Order, runs: list[Run], wanted: list[range]) -> list[TaskRef]:
+    sampling = Sampling.of([run.length for run in runs], wanted)
+    return _cut_and_merge(graph, order, runs, sampling, len(wanted))
+
+
+def _cut_and_merge(
+    graph: Graph, order: Order, runs: list[Run], sampling: Sampling | TaskRef, results: int
+) -> list[TaskRef]:
+    samples = [graph.add(f"{graph.name}-sample", _sample, run.task, sampling) for run in runs]
+    cuts = graph.add(f"{graph.name}-cut", _cuts, order, sampling, *samples)
     pieces = [
-        [graph.add(_PIECE_STEP, _cut_piece, run.task, cuts, j, i) for j in range(len(wanted))]
+        [graph.add(_PIECE_STEP, _cut_piece, run.task, cuts, j, i) for j in range(results)]
         for i, run in enumerate(runs)
     ]
-    parts = [_part(ranks, skipped * stride) for ranks, skipped in zip(wanted, below, strict=True)]
-    return _exchange(graph, pieces, _merges(order, runs, parts))
+    origins, step = [run.origin for run in runs], f"{graph.name}-plan"
+    merges = [graph.evaluate(step, _merge_of, order, origins, sampling, j) for j in range(results)]
+    return _exchange(graph, pieces, merges)
 
 
-def _sample(run: Fields, part: slice) -> Fields:
-    return _runs.piece(run[:1], part)
+def _sample(run: Fields, sampling: Sampling) -> Fields:
+    return _runs.piece(run[:1], sampling.samples)
 
 
-def _cuts(
-    order: Order, stride: int, below: list[int], through: list[int], *samples: Fields
-) -> NDArray[Any]:
-    """Returns the start and the stop of the piece that each run gives to each result."""
-    keys = [keys for (keys,) in samples]
-    ranked = cupyprims.argsort(cupy.concatenate(keys), **order._asdict()).get()
-    owners = numpy.repeat(range(len(keys)), [x.size for x in keys])[ranked]
-    marks, which = numpy.unique(below + through, return_inverse=True)
-    between = [numpy.bincount(x, minlength=len(keys)) for x in numpy.split(owners, marks)]
-    starts, stops = numpy.split(numpy.cumsum(between, axis=0)[which] * stride, 2)
-    return numpy.stack([starts, stops + stride - 1], axis=-1)
+def _cuts(order: Order, sampling: Sampling, *samples: Fields) -> NDArray[Any]:
+    ranked = cupyprims.argsort(cupy.concatenate([keys for (keys,) in samples]), **order._asdict())
+    return sampling.cuts(ranked, [keys.size for (keys,) in samples])
 
 
 def _cut_piece(run: Fields, cuts: NDArray[Any], result: int, number: int) -> Fields:
     return _runs.piece(run, slice(*cuts[result, number].tolist()))
+
+
+def _merge_of(
+    order: Order, origins: list[int], sampling: Sampling, result: int
+) -> Callable[..., Fields]:
+    return functools.partial(_runs.merge, order, origins, sampling.parts[result])
 
 
 def _by_dealing(graph: Graph, order: Order, runs: list[Run], wanted: list[range]) -> list[TaskRef]:
@@ -109,11 +118,14 @@ def _by_dealing(graph: Graph, order: Order, runs: list[Run], wanted: list[range]
     for group, band, *sources in zip(groups, bands, *merged_columns, strict=True):
         windows = [rows_around(ranks) for ranks in group]
         pieces = [
-            [graph.add(_PIECE_STEP, _runs.piece, task, _part(rows, band.start)) for rows in windows]
+            [
+                graph.add(_PIECE_STEP, _runs.piece, task, counted_from(rows, band.start))
+                for rows in windows
+            ]
             for task in sources
         ]
         merges = [
-            functools.partial(_runs.merge_columns, order, _part(ranks, rows.start * width))
+            functools.partial(_runs.merge_columns, order, counted_from(ranks, rows.start * width))
             for ranks, rows in zip(group, windows, strict=True)
         ]
         results += _exchange(graph, pieces, merges)
@@ -133,24 +145,16 @@ def _deal(graph: Graph, order: Order, runs: list[Run], width: int) -> list[list[
             ]
             for i in group
         ]
-        merges = _merges(order, runs[first : group.stop], [slice(None)] * width)
+        origins = [runs[i].origin for i in group]
+        merges = [functools.partial(_runs.merge, order, origins, slice(None))] * width
         for turn, task in enumerate(_exchange(graph, pieces, merges)):
             dealt = range(turn, starts[group.stop], width), range(turn, starts[first], width)
             columns[turn].append(Run(task, len(dealt[0]) - len(dealt[1])))
     return columns
 
 
-def _merges(order: Order, runs: list[Run], parts: list[slice]) -> list[Callable[..., Fields]]:
-    origins = [run.origin for run in runs]
-    return [functools.partial(_runs.merge, order, origins, part) for part in parts]
-
-
-def _part(ranks: range, origin: int) -> slice:
-    return slice(ranks.start - origin, ranks.stop - origin)
-
-
 def _exchange(
-    graph: Graph, pieces: list[list[TaskRef]], merges: Sequence[Callable[..., Fields]]
+    graph: Graph, pieces: list[list[TaskRef]], merges: Sequence[Callable[..., Fields] | TaskRef]
 ) -> list[TaskRef]:
     """``pieces[i][j]`` is what run i gives to merge j.
 

@@ -3,7 +3,6 @@
 import itertools
 import math
 
-import cupy
 import dask.array as da
 import numpy
 from dask.task_spec import TaskRef
@@ -11,13 +10,14 @@ from numpy.typing import DTypeLike
 
 import cupyprims
 from cupyprims._core.arrays import Array
-from cupyprims._core.dtypes import INT32, INT64, DType
+from cupyprims._core.dtypes import INT64, DType
+from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._sort.api import Kind, is_stable
-from cupyprims.dask import _chunking
-from cupyprims.dask._arguments import check_array, checked_axis, no_rows
-from cupyprims.dask._graph import Fields, Graph
-from cupyprims.dask._merge import Run, merge_runs, needs_dealing
-from cupyprims.dask._runs import Order, sort_chunk
+from cupyprims.dask._arguments import check_array, check_sizes, checked_axis, no_rows
+from cupyprims.dask._chunking import for_flattening, for_rows, rechunked
+from cupyprims.dask._graph import Fields, Graph, are_known, empty
+from cupyprims.dask._merge import Run, merge_runs, merge_unknown_runs, needs_dealing
+from cupyprims.dask._runs import Order, consecutive, sort_chunk
 
 
 def sort(
@@ -35,14 +35,14 @@ def sort(
     Parameters
     ----------
     a : dask.array.Array
-        With CuPy chunks of known sizes.
+        With CuPy chunks. Their sizes may be unknown, if it has one dimension or the axis one chunk.
     axis, kind, stable, descending, begin_bit, end_bit
         As for `cupyprims.sort`.
 
     Returns
     -------
     dask.array.Array
-        With known chunk sizes: those of `a`, if that has one dimension.
+        With the chunks of `a`, if that has one dimension.
 
     Examples
     --------
@@ -51,9 +51,11 @@ def sort(
     >>> result.chunks, result.compute().tolist()
     (((2, 2, 1),), [1, 2, 3, 3, 3])
     """
-    check_array(a)
+    check_array(a, needs_sizes=False)
     axis, order = checked_axis(a, axis), Order(bool(descending), begin_bit, end_bit)
     cupyprims.sort(no_rows(a, axis), -1, kind, stable=stable, **order._asdict())
+    if not are_known(a.shape):
+        return _sort_of_unknown_sizes(a, axis, order)
     if a.dtype.kind in "biu":
         ties_show = begin_bit > 0 or end_bit not in (None, 8 * a.itemsize)
     else:
@@ -82,7 +84,7 @@ def argsort(
     >>> cupyprims.dask.argsort(a, descending=True).compute().tolist()
     [1, 3, 0, 2]
     """
-    check_array(a)
+    check_array(a, needs_sizes=True)
     if not a.ndim:
         a = _flattened(a)  # NumPy's argsort takes a scalar, though its sort does not
     axis, order = checked_axis(a, axis), Order(bool(descending), begin_bit, end_bit)
@@ -106,11 +108,10 @@ def sorted_arrays(
         a, axis = _flattened(a), 0
     dtypes = [a.dtype, index_dtype] if with_indices else [a.dtype]
     if not a.size:
-        return [_empty(a.shape, a.chunks, dtype) for dtype in dtypes]
+        return [empty(a.chunks, dtype) for dtype in dtypes]
 
-    rows = _rechunked(a, _chunking.for_rows(a, axis))
-    starts = itertools.accumulate(rows.chunks[axis], initial=0)
-    spans = [range(*ends) for ends in itertools.pairwise(starts)]
+    rows = rechunked(a, for_rows(a, axis))
+    spans = consecutive(rows.chunks[axis])
     # Dealing mixes the runs, so only indices can then bring ties back into order.
     with_indices |= ties_show and needs_dealing(len(spans))
     graph = Graph("argsort" if with_indices else "sort", rows, axis, order, dtypes)
@@ -127,7 +128,7 @@ def sorted_arrays(
         results |= zip(along, tasks, strict=True)
     in_order = [results[index] for index in sorted(results)]
     arrays = [graph.array(in_order, i, rows.chunks, dtype) for i, dtype in enumerate(dtypes)]
-    return [_rechunked(x, a.chunks) for x in arrays] if a.ndim == 1 else arrays
+    return [rechunked(x, a.chunks) for x in arrays] if a.ndim == 1 else arrays
 
 
 def _sort_row(
@@ -136,16 +137,23 @@ def _sort_row(
     """Each chunk gets the ranks that are its own positions."""
     runs = []
     for chunk, span in zip(chunks, spans, strict=True):
-        index_dtype = (INT32 if len(span) < 2**31 else INT64) if with_indices else None
+        index_dtype = narrow_index_dtype(len(span)) if with_indices else None
         task = graph.add(f"{graph.name}-chunk", sort_chunk, chunk, order, None, index_dtype)
         runs.append(Run(task, len(span), span.start))
     return merge_runs(graph, order, runs, spans)
 
 
-def _rechunked(a: da.Array, chunks: tuple[tuple[int, ...], ...]) -> da.Array:
-    # The other method, which Dask prefers on a cluster, passes chunks through the host's disks.
-    # The limit keeps intermediate chunks no larger than those before and after.
-    return a.rechunk(chunks, block_size_limit=1, method="tasks")
+def _sort_of_unknown_sizes(a: da.Array, axis: int | None, order: Order) -> da.Array:
+    is_in_chunks = axis is not None and a.numblocks[axis] == 1
+    if not is_in_chunks and a.ndim > 1:
+        check_sizes(a.shape, "a")
+    graph, indices = Graph("sort", a, axis, order), list(numpy.ndindex(*a.numblocks))
+    tasks = [
+        graph.add("sort-chunk", sort_chunk, graph.chunk(i), order, axis, None) for i in indices
+    ]
+    if not is_in_chunks:
+        tasks = merge_unknown_runs(graph, order, tasks, list(map(graph.shape, indices)))
+    return graph.array(tasks, 0, a.chunks, a.dtype)
 
 
 def _flattened(a: da.Array) -> da.Array:
@@ -153,8 +161,8 @@ def _flattened(a: da.Array) -> da.Array:
     if a.ndim == 1:
         return a
     if not a.size:
-        return _empty((0,), ((0,),), a.dtype)
-    graph = Graph("flatten", _rechunked(a, _chunking.for_flattening(a)))
+        return empty(((0,),), a.dtype)
+    graph = Graph("flatten", rechunked(a, for_flattening(a)))
     indices, shapes = (
         numpy.ndindex(*graph.source.numblocks),
         itertools.product(*graph.source.chunks),
@@ -165,7 +173,3 @@ def _flattened(a: da.Array) -> da.Array:
 
 def _ravel(chunk: Array) -> Fields:
     return (chunk.ravel(),)
-
-
-def _empty(shape: tuple[int, ...], chunks: tuple[tuple[int, ...], ...], dtype: DType) -> da.Array:
-    return da.from_array(cupy.empty(shape, dtype), chunks, name=False)

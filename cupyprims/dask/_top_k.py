@@ -17,7 +17,7 @@ from cupyprims.dask._chunking import task_size
 from cupyprims.dask._graph import Fields, Graph
 from cupyprims.dask._runs import Order
 from cupyprims.dask._sort import sorted_arrays
-from cupyprims.dask._tree import Place, choose, interleaves, reduce_tree
+from cupyprims.dask._tree import Numbering, choose, interleaves, reduce_tree
 
 
 def top_k(
@@ -45,7 +45,7 @@ def top_k(
     >>> [x.tolist() for x in dask.compute(*cupyprims.dask.top_k(a, 2))]
     [[8, 5], [2, 0]]
     """
-    check_array(a)
+    check_array(a, needs_sizes=True)
     axis = checked_axis(a, axis)
     _, of_no_rows = cupyprims.top_k(no_rows(a, axis), k, mode=mode, index_dtype=index_dtype)
     k, index = of_no_rows.shape[-1], of_no_rows.dtype
@@ -61,7 +61,7 @@ def top_k(
 
     graph, search = (
         Graph("top_k", a, k, axis, mode, index),
-        _Search(k, axis, mode, interleaves(a, axes)),
+        _Search(k, axis, mode, interleaves(a.chunks, axes)),
     )
     roots = reduce_tree(graph, axes, k, search.in_chunk, search.combine)
     return ValuesIndices(
@@ -78,9 +78,9 @@ class _Search:
     mode: Mode
     interleaved: bool
 
-    def in_chunk(self, chunk: Array, place: Place) -> Fields:
+    def in_chunk(self, chunk: Array, numbering: Numbering) -> Fields:
         values, indices = self._top(chunk, self.axis)
-        return values, place.in_array(indices)
+        return values, numbering.in_array(indices)
 
     def combine(self, *found: Fields) -> Fields:
         axis = self.axis or 0

@@ -86,7 +86,7 @@ def test_there_are_about_2700_common_kernels_and_a_few_samples():
     """The samples are for the import, which compiles every file."""
     everything = _setup.common_kernels(DEVICES["sm_90"], FORMATS)
     sampled = "filter/|label/|search/|lexsort/|segments|_tiles|survey|take_top"
-    sampled += "|_slots|_marks|_ranks|accumulate|select_columns"
+    sampled += "|_slots|_marks|_ranks|accumulate|select_columns|sieve_chunk|interpolate|join_pieces"
     samples = [x for x in everything if re.search(sampled, x.path)]
     assert len(everything) - len(samples) <= 2710
     assert len(samples) <= 40

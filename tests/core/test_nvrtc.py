@@ -17,6 +17,7 @@ from cupyprims._filter.problem import MAXIMUM, MEDIAN
 from cupyprims._reduce import plan as reduce_plan
 from cupyprims._reduce.problem import ARGMAX, ARGMIN, MAX, MIN, Request
 from cupyprims._select import plan as select_plan
+from cupyprims._select.chunks import plan_sieve
 from cupyprims._select.problem import Goal
 from cupyprims._sort import plan as sort_plan
 from tests import nvrtc
@@ -98,6 +99,13 @@ def test_sorts_on_chip_keep_their_keys_in_registers(dtype, request_):
         (kernel,) = sort_kernels(dtype, "sm_90", shape, axis, **request_)
         log = compile_log(kernel, 13, "sm_90")
         assert int(re.search(r"(\d+) bytes stack frame", log)[1]) <= 32, kernel
+
+
+@over(["u1", "f4", "f8", "c16"])
+def test_the_sieve_of_a_chunk_does_not_spill_on_sm_90(dtype):
+    strides = dtype.itemsize, dtype.itemsize
+    plan = plan_sieve(DEVICES["sm_90"], FORMATS[dtype], (1, 1 << 28), strides, 1, 1)
+    assert_no_spills(plan.kernels, 13)
 
 
 @pytest.mark.parametrize(("major", "dtype"), [(12, "f2"), (13, "f4"), (13, "f8")])

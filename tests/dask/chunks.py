@@ -5,11 +5,28 @@ import dask.array as da
 import numpy as np
 from dask.callbacks import Callback
 from dask.sizeof import sizeof
+from dask.utils import key_split
 from hypothesis import strategies as st
 
 
 def chunked(host, chunks):
     return da.from_array(cupy.asarray(host), chunks, name=False)
+
+
+def of_unknown_sizes(a, axes=None):
+    """The same chunks, in an array that does not know their sizes along those axes."""
+    axes = range(a.ndim) if axes is None else axes
+    chunks = tuple((np.nan,) * len(x) if i in axes else x for i, x in enumerate(a.chunks))
+    return a.map_blocks(_same, chunks=chunks, meta=a._meta)
+
+
+def _same(chunk):
+    return chunk
+
+
+def steps_of(a):
+    """The names of the tasks, as Dask's dashboard has them."""
+    return {key_split(key) for key in a.dask}
 
 
 def never_computed(shape, chunks, dtype="f4"):

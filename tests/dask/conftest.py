@@ -2,7 +2,7 @@ import pytest
 
 dask = pytest.importorskip("dask", reason="cupyprims.dask needs the extra of that name")
 
-from cupyprims.dask import _merge, _tree  # noqa: E402
+from cupyprims.dask import _brackets, _merge, _runs, _tree  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +19,14 @@ def deep_trees(monkeypatch):
 @pytest.fixture(params=["sampled", "dealt"])
 def exchange(request, monkeypatch):
     """Runs a test with one exchange, and again with dealing from four runs on."""
+    monkeypatch.setattr(_runs, "LEAST_STEP", 40)
     if request.param == "dealt":
         monkeypatch.setattr(_merge, "MOST_EXCHANGED", 3)
+    return request.param
+
+
+@pytest.fixture(params=["random", "regular"])
+def sampling(request, monkeypatch):
+    """Runs a test with each kind of sample for the quantiles, however small the chunks are."""
+    monkeypatch.setattr(_brackets, "MOST_RANDOM_SHARE", 1e9 if request.param == "random" else -1)
     return request.param

@@ -1,4 +1,4 @@
-"""Checks a sort that is too large for NumPy, on one real GPU. The benchmark uses them too."""
+"""Checks results that are too large for NumPy, on one real GPU. The benchmark uses them too."""
 
 import contextlib
 
@@ -22,6 +22,17 @@ def assert_is_sort_of(ordered, chunks):
         assert (chunk[:-1] <= chunk[1:]).all()
         last = float(chunk[-1])
     assert not any(part.any() for part in cupy.split(counts, 16))
+
+
+def assert_has_ranks(a, values, ranks):
+    below = through = 0
+    for block in a.to_delayed():
+        chunk = cupy.sort(block.compute())
+        below, through = (
+            below + chunk.searchsorted(values),
+            through + chunk.searchsorted(values, "right"),
+        )
+    assert ((below.get() <= ranks) & (ranks < through.get())).all()
 
 
 class Peak(cupy.cuda.MemoryHook):

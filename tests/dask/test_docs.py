@@ -1,15 +1,22 @@
+import operator
+
 import dask.array
 import pytest
 
 import cupyprims.dask
 from tests.child import ROOT
+from tests.dask.test_arguments import FUNCTIONS
 from tests.doctests import run_examples
 
 
-@pytest.mark.parametrize("name", ["argmin", "minmax", "top_k", "sort", "argsort"])
+def docstring(name):
+    return operator.attrgetter(name)(cupyprims.dask).__doc__
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if ">>>" in docstring(name)])
 @pytest.mark.quick
 def test_docstring(name):
-    run_examples(getattr(cupyprims.dask, name).__doc__, name, dask=dask)
+    run_examples(docstring(name), name, dask=dask)
 
 
 def test_page():

@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 import cupyprims
 import cupyprims.dask
 from tests import oracle, samples
-from tests.dask.chunks import Traffic, chunked, chunkings, computed, uploaded_by_chunk
+from tests.dask.chunks import (
+    Traffic,
+    chunked,
+    chunkings,
+    computed,
+    of_unknown_sizes,
+    uploaded_by_chunk,
+)
 from tests.oracle import assert_equal, assert_same
 
 pytestmark = pytest.mark.usefixtures("deep_trees")
@@ -88,14 +95,33 @@ def test_chunks_of_nothing_but_nans_are_skipped():
 
 
 def test_a_chunks_indices_move_past_32_bits():
-    wide = cupyprims.dask._tree.Place(origin=5 << 32, extents=(2, 3), strides=(1 << 33, 1))
+    wide = cupyprims.dask._tree.Numbering(first=5 << 32, extents=(2, 3), strides=(1 << 33, 1))
     assert wide.in_array(cupy.asarray([2, 4])).tolist() == [(5 << 32) + 2, (7 << 32) + 1]
 
 
 def test_the_remedies_that_errors_name():
     a = dask.array.from_array(np.arange(9, dtype="f4"), 4).map_blocks(cupy.asarray)
-    masked = a[a < 7].compute_chunk_sizes()  # Dask forgets here that the chunks are CuPy's
-    assert int(cupyprims.dask.argmax(masked.map_blocks(cupy.asarray)).compute()) == 6
+    assert int(cupyprims.dask.argmax(a[a < 7].compute_chunk_sizes()).compute()) == 6
+
+
+@pytest.mark.parametrize("shape", [(40,), (8, 5)], ids=str)
+def test_after_a_mask_that_empties_most_chunks(shape):
+    a = chunked(np.arange(40, dtype="f4").reshape(shape), 3)
+    assert_same(cupyprims.dask.min(a[a > 30]).compute(), np.float32(31))
+    assert_same(cupyprims.dask.nanmax(a[a < 5] + 1).compute(), np.float32(5))
+    with pytest.raises(ValueError, match="empty along a reduced axis"):
+        cupyprims.dask.max(a[a < 0]).compute()
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_values_of_chunks_of_unknown_sizes(axis, keepdims):
+    host = samples.tied("f4", (6, 7))
+    host[:2] = np.nan
+    a = of_unknown_sizes(chunked(host, ((2, 0, 4), (0, 3, 4))))
+    found = dask.compute(*cupyprims.dask.minmax(a, axis, keepdims=keepdims, ignore_nan=True))
+    for result, ufunc in zip(found, (np.fmin, np.fmax), strict=True):
+        assert_equal(result, ufunc.reduce(host, axis, keepdims=keepdims))
 
 
 def test_a_persisted_array():

@@ -13,6 +13,7 @@ from tests.dask.chunks import (
     chunkings,
     computed,
     never_computed,
+    of_unknown_sizes,
     uploaded_by_chunk,
 )
 from tests.oracle import assert_same
@@ -136,3 +137,17 @@ def test_a_thousand_chunks():
     a = cupy.random.default_rng(0).integers(0, 5000, 1000 * 4000, "i4")
     found = cupyprims.dask.argsort(chunked(a.get(), 4000)).compute()
     assert_same(found, np.argsort(a.get(), stable=True))
+
+
+@settings(max_examples=10)
+@given(data=st.data(), host=samples.arrays(np.dtype("f4"), 300), descending=st.booleans())
+def test_one_row_of_unknown_sizes(data, host, descending):
+    a = of_unknown_sizes(chunked(host, data.draw(chunkings(host.shape))))
+    found = cupyprims.dask.sort(a, descending=descending, stable=True).compute()
+    assert_same(found, host[oracle.stable_order(host, descending)])
+
+
+def test_whole_rows_of_unknown_number_and_a_mask_that_leaves_nothing():
+    a = chunked(host := samples.tied("i4", (9, 5)), (4, 5))
+    assert_same(cupyprims.dask.sort(of_unknown_sizes(a, [0])).compute(), np.sort(host))
+    assert_same(cupyprims.dask.sort(a[a > 999]).compute(), np.zeros(0, "i4"))

@@ -122,6 +122,13 @@ def labels(dtype):
     regions.check(samples.tied(dtype, (300, 500)), patches(30, (300, 500)), [5, 0, 30, 9, 99])
 
 
+def chunked_medians(dtype, count=1_000_000):
+    da, on_dask = map(pytest.importorskip, ("dask.array", "cupyprims.dask"))
+    a = da.from_array(cupy.asarray(host := samples.tied(dtype, 2 * count)), count)
+    found = on_dask.nanmedian(a).compute(scheduler="synchronous")
+    oracle.assert_equal(found, checks.by_slices(checks.nanmedian_of, host, None))
+
+
 EVERY_WIDTH = ("u1", "f2", "f4", "i8")
 #: The files that a check must reach, the check, and its dtypes.
 CASES = [
@@ -164,6 +171,7 @@ CASES = [
         EVERY_WIDTH,
     ),
     ("hash_index fold_regions place_regions group_regions write_regions", labels, EVERY_WIDTH),
+    ("sieve_chunk join_pieces interpolate", chunked_medians, EVERY_WIDTH),
     ("chunks", counts_of_bits, ("u1", "i8")),
 ]
 
@@ -224,5 +232,6 @@ def test_small_tiles_reach_every_file(
     segmented.check_extremes(host := samples.tied(dtype, 99), offsets := [0, 3, 99])
     segmented.check_top(host, offsets, 30)
     regions.check(host, patches(3, (99,)), [2, 1])
+    chunked_medians(dtype, 30_000)
     reached = {launch.kernel.path for plan in plans for launch in plan.launches}
     assert {specs.SOURCE_ROOT / path for path in reached} == set(specs.SOURCE_ROOT.rglob("*.cu"))

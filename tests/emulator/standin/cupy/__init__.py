@@ -97,8 +97,12 @@ class ndarray(Methods):
         return (self if self._c_contiguous else self.copy()).reshape(-1)
 
     def reshape(self, *shape):
-        assert self.flags.c_contiguous
-        return self._view(self._host.reshape(*shape))
+        reshaped = self._host.reshape(*shape)
+        is_view = self._c_contiguous or numpy.may_share_memory(reshaped, self._host)
+        return self._view(reshaped) if is_view else asarray(reshaped)
+
+    def transpose(self, axes):
+        return self._view(self._host.transpose(axes))
 
     def astype(self, dtype, copy=True):
         return self if not copy and dtype == self.dtype else asarray(self._host.astype(dtype))
@@ -135,6 +139,10 @@ def moveaxis(array, source, destination):
     return array._view(numpy.moveaxis(array._host, source, destination))
 
 
+def transpose(array, axes):
+    return array.transpose(list(axes))
+
+
 def stack(arrays):
     return asarray(numpy.stack([_host_of(array) for array in arrays]))
 
@@ -145,6 +153,14 @@ def concatenate(arrays, axis=0):
 
 def add(a, b, out):
     out[...] = a + b
+
+
+add.at = lambda a, indices, b: numpy.add.at(*map(_host_of, (a, indices, b)))
+
+
+def take(a, indices, axis=None, out=None):
+    taken = asarray(numpy.take(_host_of(a), _host_of(indices), axis))
+    return taken if out is None else copyto(out, taken) or out
 
 
 def copyto(target, source):
@@ -181,15 +197,19 @@ def _on_device(function):
 arange, floor, isnan, rint, subtract, where = map(
     _on_device, (numpy.arange, numpy.floor, numpy.isnan, numpy.rint, numpy.subtract, numpy.where)
 )
-sqrt, take, take_along_axis, tensordot = map(
-    _on_device, (numpy.sqrt, numpy.take, numpy.take_along_axis, numpy.tensordot)
+sqrt, zeros, take_along_axis, tensordot = map(
+    _on_device, (numpy.sqrt, numpy.zeros, numpy.take_along_axis, numpy.tensordot)
 )
 isfinite, minimum = map(_on_device, (numpy.isfinite, numpy.minimum))
 dtype, nan = numpy.dtype, numpy.nan
 random = SimpleNamespace(
     default_rng=lambda seed: SimpleNamespace(
         standard_normal=_on_device(numpy.random.default_rng(seed).standard_normal)
-    )
+    ),
+    Philox4x3210=numpy.random.Philox,
+    Generator=lambda bits: SimpleNamespace(
+        integers=_on_device(numpy.random.Generator(bits).integers)
+    ),
 )
 ndarray.any, ndarray.sum = _on_device(numpy.any), _on_device(numpy.sum)
 ndarray.__radd__, ndarray.__rsub__ = _on_device(operator.add), _on_device(lambda a, b: b - a)
