@@ -25,12 +25,13 @@ REDUCTIONS = {
     "argmin": (cupyprims.dask.argmin, da.argmin, 1.5),
     "top_k k=100": (lambda a: cupyprims.dask.top_k(a, 100).values, lambda a: da.topk(a, 100), 5),
 }
+#: Each is taken down so many columns.
 QUANTILES = {
-    "median": cupyprims.dask.median,
-    "3 percentiles": lambda a: cupyprims.dask.percentile(a, [25, 50, 75]),
-    "101 percentiles": lambda a: cupyprims.dask.percentile(a, np.arange(101)),
-    "median of 16 columns": lambda a: cupyprims.dask.median(in_rows_of(a, 16), 0),
-    "median of 16,384 columns": lambda a: cupyprims.dask.median(in_rows_of(a, SIDE), 0),
+    "median": (cupyprims.dask.median, 1),
+    "3 percentiles": (functools.partial(cupyprims.dask.percentile, q=[25, 50, 75]), 1),
+    "101 percentiles": (functools.partial(cupyprims.dask.percentile, q=np.arange(101)), 1),
+    "median of 16 columns": (cupyprims.dask.median, 16),
+    "median of 16,384 columns": (cupyprims.dask.median, SIDE),
 }
 FILTERS = [("median_filter", size) for size in (3, 5, 9, 15)] + [("maximum_filter", 15)]
 GRIDS = (CHUNKS, 1), (4, CHUNKS // 4)
@@ -49,7 +50,8 @@ def in_rows_of(a, length):
     """Views each chunk as a matrix."""
     chunks = (LENGTH // length,) * a.npartitions, (length,)
     meta = cupy.empty((0, 0), a.dtype)
-    return a.map_blocks(cupy.reshape, (-1, length), chunks=chunks, new_axis=1, meta=meta)
+    new_axis = 1 if a.ndim == 1 else None
+    return a.map_blocks(cupy.reshape, (-1, length), chunks=chunks, new_axis=new_axis, meta=meta)
 
 
 def image(grid):
@@ -143,8 +145,10 @@ def measure(name, scheduler):
         cells = f"{ours:.1f}", f"{theirs:.1f} ({theirs / ours:.2f} x)"
         reductions.append([case, name, *cells, f"≥ {factor} x: {verdict(theirs >= factor * ours)}"])
     whole = milliseconds(scheduler, a, sort)
-    for function in QUANTILES.values():
-        lead = whole / (ours := milliseconds(scheduler, a, fetched(function)))
+    for function, columns in QUANTILES.values():
+        a = scheduler.persisted(in_rows_of(a, columns))
+        ours = milliseconds(scheduler, a, fetched(functools.partial(function, axis=0)))
+        lead = whole / ours
         shown = marked(f"{lead:.1f} x", lead >= LEAD_ON_SORT)
         quantiles.append(f"{ours:.1f} ({shown})")
     cells = (f"{tenth:.1f} ({whole / tenth:.1f} x)" for tenth in tenths)
@@ -199,7 +203,10 @@ if __name__ == "__main__":
     rows = sorted(itertools.chain(*reductions), key=lambda row: row[0])
     table(["case", "scheduler", "ours", "dask.array", "target"], rows)
     table(["sort on", "16 GiB", "a tenth, in 2 chunks", "a tenth, in 16", "target"], sorts)
-    peaks = [peak_chunks(function, CHUNKS) for function in QUANTILES.values()]
+    peaks = [
+        peak_chunks(lambda a, f=f, n=n: f(in_rows_of(a, n), axis=0), CHUNKS)
+        for f, n in QUANTILES.values()
+    ]
     table(["case", "threads", "cluster", "peak"], zip(QUANTILES, *quantiles, peaks, strict=True))
 
     by_grid = [list(measure_filters(grid)) for grid in GRIDS]

@@ -15,7 +15,7 @@ from cupyprims._core.plans import Given, Launch, Plan, Pointer
 from cupyprims._core.specs import LANES, DeviceFacts, bits_to_cover, ceil_div, kernel
 from cupyprims._core.tracing import fixed, lesser
 from cupyprims._rows import tuning
-from cupyprims._rows.layout import Rows, count_size_for, piece_size, walk
+from cupyprims._rows.layout import Rows, count_size_for, piece_size, rows_of, walk
 
 _SOURCE, _TARGET = range(2)
 
@@ -57,6 +57,22 @@ def copy_rows(
         dict(rows=struct, tiles_across=divisor(tiles_across)),
     )
     return Launch(spec, tiles_across * ceil_div(rows.length, length), threads, arguments)
+
+
+def packed(a: Array) -> Array:
+    """A contiguous copy of an aligned array. For a transposed one, this is faster than CuPy's."""
+    result = arrays.allocate(a.shape, a.dtype)
+    if a.size:
+        _, launch = prepare(
+            plan_packing, runtime.current_device(), (a.itemsize,), a.shape, a.strides
+        )
+        launch(a.data.ptr, result.data.ptr)
+    return result
+
+
+def plan_packing(device: DeviceFacts, size: int, shape: Shape, strides: Shape) -> Plan:
+    rows = rows_of(shape, len(shape) - 1, (strides,), (size,))
+    return Plan((copy_rows(Given(0), rows, Given(1), rows.packed((size,)), 0, size),))
 
 
 def take_along_axis(source: Array, indices: Array, axis: int) -> Array:

@@ -6,6 +6,7 @@ See docs/architecture.md.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from cupyprims._core.arrays import Array
 from cupyprims._core.axes import reduced_shape
 from cupyprims._core.dtypes import FORMATS, DType, least_and_greatest
 from cupyprims._core.layout import Shape
-from cupyprims._rows.copies import join_pieces, take_along_axis
+from cupyprims._rows.copies import join_pieces, packed, take_along_axis
 from cupyprims._select import chunks, ranks
 from cupyprims._select.chunks import Counts
 from cupyprims._select.problem import Goal
@@ -31,7 +32,8 @@ DEVIATIONS = 6
 # Random samples spare the sort of each chunk, but many more are needed. They are taken if they, and
 # the candidates, fit in this share of a chunk.
 MOST_RANDOM_SHARE = 0.5
-MOST_SIEVED_PICKS = 16  # a sort is faster for more
+# The sieve takes about 0.2 ms for each pick and GiB. For more picks, it is quicker to sort again.
+MOST_SIEVED_PICKS = 16
 
 #: A chunk's candidates, by row and then by pick, and its `Counts` as one array on the host.
 Sieved = tuple[Array, NDArray[Any]]
@@ -113,7 +115,7 @@ class Search:
             return arrays.allocate((0,), chunk.dtype), numpy.zeros(
                 (len(Counts._fields), *tasks), int
             )
-        if sizes.is_random:
+        if self.picks <= MOST_SIEVED_PICKS:
             rows = self._rows(chunk)
             capacity = min(sizes.capacity, rows.shape[1])
             source, counts = chunks.sieve(rows, brackets, capacity)
@@ -131,8 +133,8 @@ class Search:
         shape = self.q_shape + sizes.result_shape
         if not (brackets.size and sizes.length):
             return (self._of_nothing(shape, sizes.length),)
-        by_chunk = Counts(*numpy.stack([counts for _, counts in sieved], -1))
-        below, at_low, inside, at_high, nans = (x.sum(-1) for x in by_chunk)
+        candidates, counts = zip(*sieved, strict=True)
+        below, at_low, inside, at_high, nans = sum(counts)
         numbers = sizes.length - nans
         is_nan = (numbers == 0) | ((nans > 0) & (not self.skips_nans))
         rank, weight, rounded = ranks.picks_among(numbers, self.q, self.method, self.dtype)
@@ -140,7 +142,8 @@ class Search:
         following = rank + (weight != 0)
         _check_sample(is_nan | ((below <= rank) & (following < below + at_low + inside + at_high)))
 
-        lists = _sorted_candidates(brackets, [x for x, _ in sieved], by_chunk.inside, is_nan)
+        by_chunk = numpy.stack([Counts(*x).inside.ravel() for x in counts])
+        lists = _sorted_candidates(brackets, candidates, by_chunk, is_nan.ravel())
         starts = lists.shape[1] * numpy.arange(is_nan.size).reshape(is_nan.shape)
         # A list begins with the low end and finishes with the high one, which stand for their ties.
         at_rank, at_next = (
@@ -174,7 +177,7 @@ class Search:
         slices, shape = self._as_slices(chunk)
         if slices._c_contiguous:
             return cupyprims.sort(slices.reshape(shape))
-        rows = arrays.copy_of(slices).reshape(shape)  # the sort's own copy would be one more
+        rows = packed(slices).reshape(shape)  # the sort's own copy would be one more
         return cupyprims.sort(rows, out=rows)
 
 
@@ -195,26 +198,21 @@ def _count_in_sorted(rows: Array, brackets: Array) -> Counts:
 
 
 def _sorted_candidates(
-    brackets: Array, by_chunk: list[Array], counts: NDArray[Any], is_nan: NDArray[Any]
+    brackets: Array, candidates: Sequence[Array], counts: NDArray[Any], is_nan: NDArray[Any]
 ) -> Array:
     """Returns a row for each bracket: its low end, its candidates, and copies of its high end.
 
-    Where the result is NaN, so is the whole row. ``counts`` has the chunks along its last axis.
+    Where the result is NaN, so is the whole row. ``counts`` has a row for each chunk.
     """
     nan = numpy.full(int(is_nan.any()), numpy.nan).astype(brackets.dtype)
-    source = cupy.concatenate([*by_chunk, brackets.ravel(), uploads.upload(nan)])
-    counts, is_nan = counts.reshape(is_nan.size, -1), is_nan.reshape(-1, 1)
-    firsts = counts.T.cumsum().reshape(counts.T.shape).T - counts
-    ends = counts.sum() + numpy.arange(brackets.size).reshape(-1, 2)
-    ends, counts = numpy.where(is_nan, source.size - 1, ends), counts * ~is_nan
+    source = cupy.concatenate([*candidates, brackets.ravel(), uploads.upload(nan)])
+    firsts = counts.cumsum().reshape(counts.shape) - counts
+    ends = counts.sum() + numpy.arange(brackets.size).reshape(-1, 2).T
+    (low, high), counts = numpy.where(is_nan, source.size - 1, ends), counts * ~is_nan
 
-    totals, ones = counts.sum(1, keepdims=True), numpy.ones_like(is_nan, int)
-    rows = join_pieces(
-        source,
-        numpy.hstack([ends[:, :1], firsts, ends[:, 1:]]),
-        numpy.hstack([ones, counts, ones]),
-        numpy.hstack([ones, counts, totals.max() - totals + 1]),
-    ).reshape(is_nan.size, -1)
+    totals, ones = counts.sum(0), numpy.ones_like(low)
+    pieces = (low, firsts, high), (ones, counts, ones), (ones, counts, totals.max() - totals + 1)
+    rows = join_pieces(source, *(numpy.vstack(x).T for x in pieces)).reshape(is_nan.size, -1)
     del source
     return cupyprims.sort(rows, out=rows)
 

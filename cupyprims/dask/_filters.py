@@ -1,7 +1,7 @@
 """The public window filters."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cupy
@@ -9,6 +9,7 @@ import dask.array as da
 from numpy.typing import DTypeLike
 
 from cupyprims._core import arrays, casts
+from cupyprims._core.arrays import Array
 from cupyprims._core.axes import Axes
 from cupyprims._core.dtypes import DType
 from cupyprims._core.scalars import as_number
@@ -23,7 +24,7 @@ from cupyprims._filter.problem import MAXIMUM, MEDIAN, MINIMUM, Statistic, Windo
 from cupyprims._filter.run import run_filter, take_input
 from cupyprims._reduce.run import deliver
 from cupyprims.dask._arguments import check_array, check_sizes
-from cupyprims.dask._graph import Fields, Graph
+from cupyprims.dask._graph import Graph
 from cupyprims.dask._halos import filtered_chunks, is_cut
 
 
@@ -190,13 +191,12 @@ def _filtered(
     options = dict(
         window=window, statistic=statistic, output=None if is_checked else dtype, cval=cval
     )
-    results = filtered_chunks(graph, window.spans, functools.partial(run_filter, **options))
-    if is_checked:
-        results = [graph.add(f"{name}-cast", _cast, result, dtype) for result in results]
-    return graph.array(results, 0, input.chunks, dtype)
+    calls = filtered_chunks(graph, window.spans, functools.partial(run_filter, **options))
+    return graph.array_by([(_cast, dtype, *call) for call in calls], input.chunks, dtype)
 
 
-def _cast(fields: Fields, dtype: DType) -> Fields:
-    (chunk,) = fields
+def _cast(dtype: DType, function: Callable[..., Array], *args: Any) -> Array:
+    if (chunk := function(*args)).dtype == dtype:
+        return chunk
     deliver(result := arrays.allocate(chunk.shape, dtype), chunk, chunk.dtype, "output")
-    return (result,)
+    return result

@@ -23,6 +23,8 @@ ChunkIndex: TypeAlias = Sequence[int]
 #: What tasks pass on. Dask weighs, spills and sends the arrays in a plain tuple, but it would
 #: pickle a named one through the host.
 Fields: TypeAlias = tuple[Array, ...]
+#: A function and its arguments, of which a `TaskRef` stands for that task's result.
+Call: TypeAlias = tuple[Any, ...]
 
 
 def are_known(sizes: Iterable[float]) -> bool:
@@ -65,7 +67,8 @@ class Graph:
         self._inputs = [x for x in (source, *arguments) if isinstance(x, da.Array)]
         self._token = tokenize(name, source.name, *arguments)
         self._tasks: dict[Any, Task] = {}
-        self._task_type = _UnfusedTask if _holds_its_chunks(source) else Task
+        self.holds_chunks = _holds_its_chunks(source)
+        self._task_type = _UnfusedTask if self.holds_chunks else Task
         self._wrapper = (keeping_dtype, source.dtype) if is_bfloat16(source.dtype) else ()
 
     def chunk(self, index: ChunkIndex, of: da.Array | None = None) -> TaskRef:
@@ -92,16 +95,20 @@ class Graph:
 
         A field is reshaped to its chunk's shape, if that is known.
         """
-        name, shared = f"{self.name}-{field}-{self._token}", f"{self.name}-tasks-{self._token}"
+        shapes = itertools.product(*chunks)
+        calls = [(_field, x, field, shape, dtype) for x, shape in zip(results, shapes, strict=True)]
+        return self.array_by(calls, chunks, dtype, field)
+
+    def array_by(
+        self, calls: list[Call], chunks: Chunks, dtype: DType, number: int = 0
+    ) -> da.Array:
+        """Makes an array whose chunks these calls return. ``number`` tells it from any others."""
+        name, shared = f"{self.name}-{number}-{self._token}", f"{self.name}-tasks-{self._token}"
         keys = ((name, *index) for index in numpy.ndindex(*map(len, chunks)))
-        layer = {
-            key: Task(key, *self._wrapper, _field, result, field, shape, dtype)
-            for key, shape, result in zip(keys, itertools.product(*chunks), results, strict=True)
-        }
+        layer = {key: Task(key, *self._wrapper, *x) for key, x in zip(keys, calls, strict=True)}
         below = HighLevelGraph.from_collections(shared, self._tasks, dependencies=self._inputs)
-        graph = HighLevelGraph(
-            {**below.layers, name: layer}, {**below.dependencies, name: {shared}}
-        )
+        needed = {shared} | below.dependencies[shared]
+        graph = HighLevelGraph({**below.layers, name: layer}, {**below.dependencies, name: needed})
         return da.Array(graph, name, chunks, meta=cupy.empty((0,) * len(chunks), dtype))
 
 

@@ -23,7 +23,7 @@ from cupyprims.dask._graph import Fields
 from cupyprims.dask._sampling import Sampling
 
 # A merge with indices takes so many steps, each of at least so many ranks.
-STEPS = 8
+STEPS = 10
 LEAST_STEP = 1 << 18
 
 
@@ -41,6 +41,12 @@ def sort_chunk(chunk: Array, order: Order, axis: int | None, index_dtype: DType 
     return (*cupyprims.sort_with_indices(chunk, axis, index_dtype=index_dtype, **order._asdict()),)
 
 
+def sort_run(chunk: Array, order: Order, with_indices: bool) -> Fields:
+    """Narrows the indices afterwards: as int64 they serve the sort as one of its two buffers."""
+    keys, *indices = sort_chunk(chunk, order, None, INT64 if with_indices else None)
+    return keys, *(x.astype(narrow_index_dtype(keys.size), copy=False) for x in indices)
+
+
 def piece(run: Fields, part: slice) -> Fields:
     """Returns a copy: a view would keep the whole run in memory, where Dask does not count it."""
     return tuple(field[part].copy() for field in run)
@@ -54,7 +60,7 @@ def consecutive(lengths: Iterable[int]) -> list[range]:
 def merge(order: Order, origins: Sequence[int], part: slice, *pieces: Fields) -> Fields:
     """Sorts the pieces together, and returns a part of that. Ties go to the earlier piece."""
     if len(pieces[0]) == 1:
-        return _sorted_in_place(cupy.concatenate([keys for (keys,) in pieces]), order, part)
+        return _sorted_in_place(_joined([keys for (keys,) in pieces]), order, part)
     return _merge_in_steps(functools.partial(_by_key, order), origins, part, pieces)
 
 
@@ -105,12 +111,11 @@ def _merge_in_steps(
 
 
 def _by_key(order: Order, keys: Array, indices: Array) -> Fields:
-    index_dtype = narrow_index_dtype(keys.size)
-    return (*cupyprims.sort_with_indices(keys, index_dtype=index_dtype, **order._asdict()),)
+    return sort_chunk(keys, order, None, INT64)
 
 
 def _by_key_and_index(order: Order, keys: Array, indices: Array) -> Fields:
-    by_index = cupyprims.argsort(indices, index_dtype=narrow_index_dtype(keys.size))
+    by_index = cupyprims.argsort(indices)
     return (*cupyprims.sort_by_key(keys[by_index], by_index, **order._asdict()),)
 
 
@@ -121,4 +126,13 @@ def _concatenated(pieces: Sequence[Fields], origins: Sequence[int], parts: list[
     indices = cupy.empty(slots[-1].stop, INT64)
     for (_, own), origin, part, slot in zip(pieces, origins, parts, slots, strict=True):
         cupy.add(own[part], INT64.type(origin), out=indices[slot.start : slot.stop])
-    return cupy.concatenate(keys), indices
+    return _joined(keys), indices
+
+
+def _joined(parts: list[Array]) -> Array:
+    """`cupy.concatenate` of many long arrays takes three times as long as these copies."""
+    slots = consecutive(x.size for x in parts)
+    whole = cupy.empty(slots[-1].stop, parts[0].dtype)
+    for part, slot in zip(parts, slots, strict=True):
+        cupy.copyto(whole[slot.start : slot.stop], part)
+    return whole

@@ -11,13 +11,12 @@ from numpy.typing import DTypeLike
 import cupyprims
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import INT64, DType
-from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._sort.api import Kind, is_stable
 from cupyprims.dask._arguments import check_array, check_sizes, checked_axis, no_rows
 from cupyprims.dask._chunking import for_flattening, for_rows, rechunked
 from cupyprims.dask._graph import Fields, Graph, are_known, empty
 from cupyprims.dask._merge import Run, merge_runs, merge_unknown_runs, needs_dealing
-from cupyprims.dask._runs import Order, consecutive, sort_chunk
+from cupyprims.dask._runs import Order, consecutive, sort_chunk, sort_run
 
 
 def sort(
@@ -137,8 +136,7 @@ def _sort_row(
     """Each chunk gets the ranks that are its own positions."""
     runs = []
     for chunk, span in zip(chunks, spans, strict=True):
-        index_dtype = narrow_index_dtype(len(span)) if with_indices else None
-        task = graph.add(f"{graph.name}-chunk", sort_chunk, chunk, order, None, index_dtype)
+        task = graph.add(f"{graph.name}-chunk", sort_run, chunk, order, with_indices)
         runs.append(Run(task, len(span), span.start))
     return merge_runs(graph, order, runs, spans)
 

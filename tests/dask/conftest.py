@@ -25,8 +25,10 @@ def exchange(request, monkeypatch):
     return request.param
 
 
-@pytest.fixture(params=["random", "regular"])
+@pytest.fixture(params=["random", "regular", "sorted"])
 def sampling(request, monkeypatch):
-    """Runs a test with each kind of sample for the quantiles, however small the chunks are."""
+    """Runs a test with each way to read the chunks for a quantile, however small they are."""
+    if request.param == "sorted":
+        monkeypatch.setattr(_brackets, "MOST_SIEVED_PICKS", 0)
     monkeypatch.setattr(_brackets, "MOST_RANDOM_SHARE", 1e9 if request.param == "random" else -1)
     return request.param

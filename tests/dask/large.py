@@ -1,6 +1,7 @@
 """Checks results that are too large for NumPy, on one real GPU. The benchmark uses them too."""
 
 import contextlib
+import math
 
 import cupy
 from dask.callbacks import Callback
@@ -38,7 +39,7 @@ def assert_has_ranks(a, values, ranks):
 class Peak(cupy.cuda.MemoryHook):
     """The most bytes that one task had: its inputs, and all it took from the pool at one time."""
 
-    bytes = _others = 0
+    bytes, _others = 0, math.inf  # nothing counts before the first task
 
     def start_task(self, key, graph, state):
         inputs = sum(device_bytes(state["cache"][x]) for x in state["dependencies"][key])

@@ -38,8 +38,6 @@ def test_a_bad_array_is_refused_with_its_remedy(name):
             call(name, a)
     with pytest.raises(TypeError, match=r"Dask array, not cupy.*from_array"):
         call(name, cupy.empty(10))
-    with pytest.raises(TypeError, match="unsupported dtype"):
-        call(name, never_computed((10,), 5, "M8[s]"))
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

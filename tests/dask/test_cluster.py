@@ -22,7 +22,7 @@ from tests.oracle import assert_equal, assert_same
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
-LENGTH = 400 if hasattr(cupy, "emulated") else 600_000
+LENGTH = 400 if hasattr(cupy, "emulated") else 300_000
 HOST = samples.hard(np.dtype("f4"), 6 * LENGTH)
 #: Chunks of unlike sizes: one is empty, and in `with_a_chunk_of_nans` the third is all NaN.
 UNEVEN = (LENGTH, 0, 2 * LENGTH, 7, LENGTH, 2 * LENGTH - 7)

@@ -53,7 +53,10 @@ def test_halos_of_any_window_border_and_chunking(monkeypatch, rim_share, shape, 
     monkeypatch.setattr(_halos, "MOST_RIM_SHARE", rim_share)
     monkeypatch.setattr(cupyprims.dask._filters, "run_filter", on_host)
     host = np.random.default_rng(seed).integers(0, 999, shape).astype("f8")
-    result = ndimage.maximum_filter(chunked(host, data.draw(chunkings(shape, 2))), **options)
+    a = data.draw(st.sampled_from([chunked, uploaded_by_chunk]))(
+        host, data.draw(chunkings(shape, 2))
+    )
+    result = ndimage.maximum_filter(a, **options)
     assert_same(*computed(result), filtered(host))
 
 

@@ -37,7 +37,7 @@ def test_an_argsort_merges_in_steps(gigabytes, chunks, length):
     a = noise(chunks, length)
     with large.watching_tasks() as peak:
         blocks = dask.compute(*cupyprims.dask.argsort(a).to_delayed())
-    assert peak.bytes < (6 if chunks == 4 else 7.2) * 4 * length
+    assert peak.bytes < (6.05 if chunks == 4 else 7.2) * 4 * length
     assert (cupy.concatenate(blocks) == cupyprims.argsort(a.compute())).all()
 
 

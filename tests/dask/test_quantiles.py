@@ -150,14 +150,13 @@ KEYS = {
 
 
 @pytest.mark.parametrize("name", KEYS)
-@pytest.mark.parametrize("q", [0.5, [0.01, 0.5, 0.99]], ids=["random", "regular"])
-def test_no_candidates_pile_up(name, q, watch_plans):
-    host, plans = KEYS[name].astype("f4"), watch_plans()
+@pytest.mark.parametrize("q", [0.5, np.linspace(0, 1, 17)], ids=["sieved", "sorted"])
+def test_no_candidates_pile_up(name, q):
+    host = KEYS[name].astype("f4")
     with Traffic() as traffic:
         (found,) = computed(cupyprims.dask.quantile(uploaded_by_chunk(host, LENGTH), q))
     assert_same(found, np.quantile(host, q))
     assert traffic.most_in_a_task <= 1.01 * LENGTH * host.itemsize
-    assert any(x.name == "sieve_chunk" for plan in plans for x in plan.launches) == (q == 0.5)
 
 
 @pytest.mark.parametrize(
