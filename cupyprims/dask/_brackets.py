@@ -134,7 +134,7 @@ class Search:
         if not (brackets.size and sizes.length):
             return (self._of_nothing(shape, sizes.length),)
         candidates, counts = zip(*sieved, strict=True)
-        below, at_low, inside, at_high, nans = sum(counts)
+        below, at_low, inside, at_high, nans = numpy.sum(counts, 0)
         numbers = sizes.length - nans
         is_nan = (numbers == 0) | ((nans > 0) & (not self.skips_nans))
         rank, weight, rounded = ranks.picks_among(numbers, self.q, self.method, self.dtype)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -25,6 +26,8 @@ ChunkIndex: TypeAlias = Sequence[int]
 Fields: TypeAlias = tuple[Array, ...]
 #: A function and its arguments, of which a `TaskRef` stands for that task's result.
 Call: TypeAlias = tuple[Any, ...]
+
+_TURN = threading.Lock()
 
 
 def are_known(sizes: Iterable[float]) -> bool:
@@ -69,7 +72,9 @@ class Graph:
         self._tasks: dict[Any, Task] = {}
         self.holds_chunks = _holds_its_chunks(source)
         self._task_type = _UnfusedTask if self.holds_chunks else Task
-        self._wrapper = (keeping_dtype, source.dtype) if is_bfloat16(source.dtype) else ()
+        self._wrapper: Call = (_in_turn,)
+        if is_bfloat16(source.dtype):
+            self._wrapper += keeping_dtype, source.dtype
 
     def chunk(self, index: ChunkIndex, of: da.Array | None = None) -> TaskRef:
         return TaskRef(((self.source if of is None else of).name, *index))
@@ -110,6 +115,15 @@ class Graph:
         needed = {shared} | below.dependencies[shared]
         graph = HighLevelGraph({**below.layers, name: layer}, {**below.dependencies, name: needed})
         return da.Array(graph, name, chunks, meta=cupy.empty((0,) * len(chunks), dtype))
+
+
+def _in_turn(function: Callable[..., Any], *args: Any) -> Any:
+    """Dask's threads share one GPU and its stream, so our tasks gain nothing from running together.
+
+    Each would hold its scratch memory meanwhile, and each launch would hand the GIL to another.
+    """
+    with _TURN:
+        return function(*args)
 
 
 def _shape(chunk: Array) -> tuple[int, ...]:

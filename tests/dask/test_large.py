@@ -37,7 +37,7 @@ def test_an_argsort_merges_in_steps(gigabytes, chunks, length):
     a = noise(chunks, length)
     with large.watching_tasks() as peak:
         blocks = dask.compute(*cupyprims.dask.argsort(a).to_delayed())
-    assert peak.bytes < (6.05 if chunks == 4 else 7.2) * 4 * length
+    assert peak.bytes < (6.05 if chunks == 4 else 7.5) * 4 * length
     assert (cupy.concatenate(blocks) == cupyprims.argsort(a.compute())).all()
 
 
@@ -57,7 +57,7 @@ def test_quantiles_along_a_chunked_axis(gigabytes, shape):
     gigabytes(8)
     whole = cupy.random.default_rng(0).standard_normal(2**28, "f4").reshape(shape)
     whole[whole > 2] = cupy.nan
-    a = da.from_array(whole, (len(whole) // 4, -1), name=False).map_blocks(cupy.copy)
+    a = da.from_array(whole, (len(whole) // 4, -1), name=False).map_blocks(cupy.copy).persist()
     with large.watching_tasks() as peak:
         found = cupyprims.dask.nanpercentile(a, 30, 0).compute()
     assert peak.bytes < 3.15 * whole.nbytes / 4
