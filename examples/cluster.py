@@ -24,12 +24,16 @@ def report(a: da.Array) -> None:
     print(f"The least of {a.size:,} is {float(extremes.min):.3f}, at {int(extremes.argmin):,}.")
     print(f"The greatest three are at {top.indices.tolist()}.")
 
+    median = float(cupyprims.dask.quantile(a, 0.5, method="higher").compute())
+    print(f"The upper median is {median:.5f}.")
+
     ordered = cupyprims.dask.sort(a)  # it stays on the workers: only these slices come back
     middle = a.size // 2
     first, centre, last = dask.compute(ordered[:1], ordered[middle : middle + 1], ordered[-3:])
     assert first.tolist() == [float(extremes.min)]
     assert last.tolist() == top.values.tolist()[::-1]
-    print(f"Sorted, it has the same ends, and {float(centre[0]):.5f} in the middle.")
+    assert centre.tolist() == [median]
+    print("Sorted, it has the same ends and the same middle.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-// A cheap hash, for samples that must not fall in step with a period in the data.
+// Cheap hashes: for tables, and for samples that must not fall in step with a period in the data.
 #pragma once
 
 #include "common/types.cuh"
@@ -12,5 +12,8 @@ __device__ __forceinline__ u32 scrambled(u32 number) {
   number *= kGoldenRatio;
   return (number ^ number >> 15) * kGoldenRatio;
 }
+
+// The high bits are the best mixed.
+__device__ __forceinline__ u64 hashed(u64 word) { return (word ^ word >> 32) * 0x9e3779b97f4a7c15; }
 
 }  // namespace cupyprims::detail

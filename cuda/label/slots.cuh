@@ -6,6 +6,7 @@
 #pragma once
 
 #include "block/lines.cuh"
+#include "common/scramble.cuh"
 
 namespace cupyprims::detail {
 
@@ -20,7 +21,7 @@ struct Index {
   u64 table_bits;
 
   __device__ __forceinline__ u32 hash(u64 label) const {
-    return u32((label ^ label >> 32) * 0x9e3779b97f4a7c15 >> (64 - table_bits));
+    return u32(hashed(label) >> (64 - table_bits));
   }
 
   __device__ __forceinline__ u32 after(u32 place) const {

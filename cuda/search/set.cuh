@@ -8,6 +8,7 @@
 // Parameters: those of common_keys.cuh.
 #pragma once
 
+#include "common/scramble.cuh"
 #include "search/common_keys.cuh"
 
 namespace cupyprims::detail {
@@ -64,11 +65,7 @@ class Set {
 
  private:
   // With one product, evenly spaced keys would crowd together at some spacings.
-  static __device__ __forceinline__ u64 hash_of(u64 offset) {
-    constexpr u64 kGoldenRatio = 0x9e3779b97f4a7c15;
-    const u64 once = (offset ^ offset >> 32) * kGoldenRatio;
-    return (once ^ once >> 32) * kGoldenRatio;
-  }
+  static __device__ __forceinline__ u64 hash_of(u64 offset) { return hashed(hashed(offset)); }
 
   const u32 slots_;
 };

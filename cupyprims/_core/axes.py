@@ -1,4 +1,4 @@
-"""Axis arguments, and other integers."""
+"""Axis arguments, other integers, and choices among names."""
 
 import operator
 from collections.abc import Sequence
@@ -17,6 +17,11 @@ def as_integer(value: Any, name: str, expected: str = "an integer") -> int:
         return operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be {expected}, not {brief(value)}") from None
+
+
+def check_choice(value: object, choices: tuple[str, ...], name: str) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {choices}, not {brief(value)}")
 
 
 def as_axis(axis: Any, expected: str = "an integer or None") -> int:

@@ -125,6 +125,10 @@ def check_byte_order(dtype: DType, name: str) -> None:
         )
 
 
+def mean_dtype(dtype: DType) -> DType:
+    return dtype if FORMATS[dtype].is_float else FLOAT64
+
+
 def whole_numbers_in(dtype: DType) -> range:
     """The run of integers around zero that a dtype holds exactly."""
     element = FORMATS[dtype]

@@ -48,6 +48,12 @@ def needs_memory(stream: Any) -> bool:
     return bool(stream.is_capturing() and type(cupy.cuda.get_allocator()) is not _Allocator)
 
 
+def check_may_wait(purpose: str) -> None:
+    """Refuses a capture of a call that would wait for the device."""
+    if is_capturing(cupy.cuda.get_current_stream()):
+        raise RuntimeError(f"a graph cannot wait {purpose}")
+
+
 def is_capturing(stream: Any) -> bool:
     return bool(stream.ptr and stream.is_capturing())  # the default stream never is
 

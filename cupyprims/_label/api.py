@@ -3,7 +3,6 @@
 import struct
 from typing import Any, TypeAlias
 
-import cupy
 import numpy
 
 from cupyprims._core import arrays, dtypes, graphs
@@ -142,8 +141,7 @@ def _take_in(
 def _with_positions(
     input: ArrayLike, labels: ArrayLike | None, index: Any, finds_min: bool, finds_max: bool
 ) -> tuple[list[Array], list[Positions]]:
-    if graphs.is_capturing(cupy.cuda.get_current_stream()):
-        raise RuntimeError("positions are returned on the host, and a graph cannot wait for them")
+    graphs.check_may_wait("for positions, which are returned on the host")
     a, regions = _take_in(input, labels, index)
     if regions is None:
         found = reduce.minmax_with_indices(a)

@@ -8,14 +8,13 @@ import numpy
 
 from cupyprims._core import arrays, casts, dtypes, layout, uploads
 from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.dtypes import INT64, DType
+from cupyprims._core.dtypes import INT64, DType, mean_dtype
 from cupyprims._core.launcher import load_together, prepare
 from cupyprims._core.specs import PACK_BYTES
 from cupyprims._label.plan import plan_extremes, plan_grouping, plan_medians
 from cupyprims._label.problem import INDEX_LIMIT, Request
 from cupyprims._segmented.offsets import Ragged
 from cupyprims._segmented.run import medians
-from cupyprims._select.ranks import mean_dtype
 
 _UINT64 = numpy.dtype(numpy.uint64)
 

@@ -6,8 +6,8 @@ import cupy
 
 from cupyprims._core import arrays, dtypes, graphs, uploads
 from cupyprims._core.arrays import Array, ArrayLike
+from cupyprims._core.axes import check_choice
 from cupyprims._core.graphs import capturable
-from cupyprims._core.messages import brief
 from cupyprims._search import run
 
 Side: TypeAlias = Literal["left", "right"]
@@ -42,8 +42,7 @@ def searchsorted(a: ArrayLike, v: Any, side: Side = "left", sorter: Any = None) 
     >>> cupyprims.searchsorted(cupy.asarray([[1, 3], [5, 7]]), [[3], [3]], "right").tolist()
     [[2], [0]]
     """
-    if not isinstance(side, str) or side not in _SIDES:
-        raise ValueError(f"side must be one of {_SIDES}, not {brief(side)}")
+    check_choice(side, _SIDES, "side")
     a, v = arrays.take_numbers(a, "a"), uploads.numbers_on_device(v, "v")
     if not a.ndim:
         raise ValueError("a must have at least one dimension, along which it is sorted")

@@ -7,12 +7,11 @@ from numpy.typing import DTypeLike
 from cupyprims._core import arrays, dtypes, outputs
 from cupyprims._core.arrays import Array, ArrayLike, allocate
 from cupyprims._core.axes import as_integer
-from cupyprims._core.dtypes import FORMATS
+from cupyprims._core.dtypes import FORMATS, mean_dtype
 from cupyprims._core.graphs import capturable
 from cupyprims._results import KeysValues, ValuesIndices
 from cupyprims._segmented import run
 from cupyprims._segmented.offsets import Ragged
-from cupyprims._select import ranks
 from cupyprims._select.api import Mode, is_largest
 from cupyprims._select.problem import Goal
 from cupyprims._select.quantiles import take_q
@@ -216,7 +215,7 @@ def median(a: ArrayLike, offsets: Any, *, ignore_nan: bool = False, validate: bo
     [2.5, nan, 9.0]
     """
     ragged = Ragged(a, "a", offsets, validate)
-    return run.medians(ragged, ranks.mean_dtype(ragged.dtype), ignore_nan)
+    return run.medians(ragged, mean_dtype(ragged.dtype), ignore_nan)
 
 
 @capturable

@@ -26,10 +26,8 @@ class Ragged:
         if a.ndim != 1:
             raise ValueError(f"{name} must have one dimension, not the shape {a.shape}")
         self.needs_check = bool(validate)  # until a launch has checked the offsets
-        if validate and graphs.is_capturing(cupy.cuda.get_current_stream()):
-            raise RuntimeError(
-                "a graph cannot wait for the check of the offsets; pass validate=False"
-            )
+        if validate:
+            graphs.check_may_wait("for the check of the offsets; pass validate=False")
         offsets = uploads.integers_on_device(offsets, "offsets")
         if offsets.ndim != 1 or not offsets.size:
             raise ValueError(

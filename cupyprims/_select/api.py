@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 from cupyprims._core import arrays
 from cupyprims._core.arrays import Array, ArrayLike, allocate
-from cupyprims._core.axes import as_integer
+from cupyprims._core.axes import as_integer, check_choice
 from cupyprims._core.dtypes import index_dtype_for
 from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import Launcher, load_together, prepare
@@ -136,8 +136,7 @@ def argpartition(
 
 
 def is_largest(mode: Mode) -> bool:
-    if not isinstance(mode, str) or mode not in _MODES:
-        raise ValueError(f"mode must be one of {_MODES}, not {brief(mode)}")
+    check_choice(mode, _MODES, "mode")
     return mode == "largest"
 
 

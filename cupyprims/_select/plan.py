@@ -9,14 +9,14 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import layout
 from cupyprims._core.axes import reduced_shape
-from cupyprims._core.dtypes import FORMATS, DType, Format
+from cupyprims._core.dtypes import FORMATS, DType, Format, mean_dtype
 from cupyprims._core.layout import Axis, Shape
 from cupyprims._core.plans import Given, Launch, Plan, Pointer, Scratch
 from cupyprims._core.specs import DeviceFacts, bits_to_cover, ceil_div, kernel
 from cupyprims._core.tracing import fixed, greater
 from cupyprims._rows.copies import copy_rows
 from cupyprims._rows.on_chip import are_few
-from cupyprims._select import ranks, regimes, tuning
+from cupyprims._select import regimes, tuning
 from cupyprims._select.problem import ARRAYS, KEYS, Goal, Problem, Request, rows_for
 from cupyprims._sort.plan import is_counted, plain_sort, plan_sort
 
@@ -179,7 +179,7 @@ def _sort_is_faster(problem: Problem, is_strided: bool) -> bool:
 
 def request_for(goal: Goal, dtype: DType) -> Request:
     """A request at the function's default arguments."""
-    result = ranks.mean_dtype(dtype) if goal.is_statistic else dtype
+    result = mean_dtype(dtype) if goal.is_statistic else dtype
     return Request(goal, FORMATS[dtype], FORMATS[result], wants_order=goal is Goal.TOP)
 
 

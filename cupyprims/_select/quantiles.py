@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cupyprims._core import arrays, uploads
 from cupyprims._core.arrays import Array
+from cupyprims._core.axes import check_choice
 from cupyprims._core.dtypes import FLOAT64, FORMATS, INT64, DType
 from cupyprims._core.layout import Shape
 from cupyprims._core.messages import brief
@@ -59,8 +60,7 @@ class Quantiles:
 
 
 def take_q(dtype: DType, q: Any, whole: int, method: Method) -> Quantiles:
-    if not isinstance(method, str) or method not in _METHODS:
-        raise ValueError(f"method must be one of {_METHODS}, not {brief(method)}")
+    check_choice(method, _METHODS, "method")
     if is_weak := type(q) in (int, float):
         q_dtype, shape, listed = FLOAT64 if type(q) is float else INT64, (), [q]
     else:

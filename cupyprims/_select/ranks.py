@@ -71,10 +71,6 @@ _FORMULAS: dict[str, Formula] = _DISCRETE | {
 }
 
 
-def mean_dtype(dtype: DType) -> DType:
-    return dtype if FORMATS[dtype].is_float else FLOAT64
-
-
 @functools.cache
 def quantile_dtype(
     dtype: DType, q_dtype: DType, whole: int, method: Method, is_weak: bool

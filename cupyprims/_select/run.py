@@ -7,12 +7,11 @@ import numpy
 from cupyprims._core import arrays, outputs
 from cupyprims._core.arrays import Array, address_of, allocate
 from cupyprims._core.axes import Axes, as_axes
-from cupyprims._core.dtypes import FORMATS
+from cupyprims._core.dtypes import FORMATS, mean_dtype
 from cupyprims._core.launcher import Launcher, load_together, prepare
 from cupyprims._core.layout import Shape
 from cupyprims._core.runtime import current_device
 from cupyprims._reduce.run import deliver
-from cupyprims._select import ranks
 from cupyprims._select.plan import plan_statistic
 from cupyprims._select.problem import PICK, Goal
 from cupyprims._select.quantiles import Quantiles
@@ -31,7 +30,7 @@ def statistics(
     takes_empty: bool = True,
 ) -> Array:
     """Returns the medians, or else those quantiles."""
-    dtype = wanted_dtype = quantiles.dtype if quantiles else ranks.mean_dtype(a.dtype)
+    dtype = wanted_dtype = quantiles.dtype if quantiles else mean_dtype(a.dtype)
     if not FORMATS[dtype].is_float:  # whole numbers as `q` may ask for wider integers, by a cast
         dtype = a.dtype
     if axis is not None and type(axis) is not int:
@@ -50,7 +49,7 @@ def statistics(
             raise ValueError(
                 f"a of shape {a.shape} is empty along a reduced axis, so has no quantile"
             )
-        dtype = wanted_dtype = within = ranks.mean_dtype(wanted_dtype)  # the result is NaN
+        dtype = wanted_dtype = within = mean_dtype(wanted_dtype)  # the result is NaN
     if out is not None:
         outputs.check_out(out, shape, None)
         outputs.check_cast(within, out.dtype)

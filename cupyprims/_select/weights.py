@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import cupy
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cupyprims._core import arrays, casts, dtypes, graphs, layout, uploads
@@ -23,8 +22,7 @@ def take_weights(weights: Any, a: Array, axes: Shape | None, method: str) -> Arr
     """Returns them as float64, in a view of the shape of ``a``."""
     if method != "inverted_cdf":
         raise ValueError(f'weights need method="inverted_cdf", not {method!r}')
-    if graphs.is_capturing(cupy.cuda.get_current_stream()):
-        raise RuntimeError("a graph cannot wait for the check of the weights")
+    graphs.check_may_wait("for the check of the weights")
     weights = uploads.numbers_on_device(weights, "weights")
     dtypes.real_format_of(weights.dtype, "weights")
     if weights.shape == a.shape:

@@ -8,8 +8,7 @@ from cupyprims._core.launcher import Launcher, prepare
 from cupyprims._rows.intake import Keys
 from cupyprims._rows.layout import narrow_index_dtype
 from cupyprims._rows.rank_rule import RankRule
-from cupyprims._sort.plan import plan_sort
-from cupyprims._sort.problem import Request
+from cupyprims._sort.plan import plain_sort, plan_sort
 from cupyprims._sort.run import sort_into
 from cupyprims._unique import tuning
 from cupyprims._unique.plan import plan_coding, plan_marking, plan_placing, tiles_in
@@ -70,7 +69,13 @@ class Runs:
         if rule and (unpacking or rows * length > tuning.MOST_SCATTERED_RANKS):
             bits, placing = prepare(plan_placing, device, (index.itemsize, rule), rows, length)
             if bits:
-                grouping = Request(FORMATS[index], bits[0], bits[1], value_size=index.itemsize)
+                grouping = plain_sort(
+                    FORMATS[index],
+                    begin_bit=bits[0],
+                    end_bit=bits[1],
+                    stable=True,
+                    value_size=index.itemsize,
+                )
                 self._ranking.append(prepare(plan_sort, device, (grouping, 1), (rows, length))[1])
             self._ranking.append(placing)
 

@@ -6,10 +6,10 @@ import cupy
 
 from cupyprims._core import arrays, graphs
 from cupyprims._core.arrays import Array, ArrayLike, allocate
+from cupyprims._core.axes import check_choice
 from cupyprims._core.dtypes import FLOAT64
 from cupyprims._core.graphs import capturable
 from cupyprims._core.launcher import prepare
-from cupyprims._core.messages import brief
 from cupyprims._reduce import api as extremes
 from cupyprims._rows.intake import Keys
 from cupyprims._rows.layout import narrow_index_dtype
@@ -57,10 +57,8 @@ def rankdata(
     >>> cupyprims.rankdata(cupy.asarray([[0, 2], [3, 2]]), "min", axis=0).tolist()
     [[1.0, 1.0], [2.0, 1.0]]
     """
-    if not isinstance(method, str) or method not in RANK_METHODS:
-        raise ValueError(f"method must be one of {RANK_METHODS}, not {brief(method)}")
-    if not isinstance(nan_policy, str) or nan_policy not in _NAN_POLICIES:
-        raise ValueError(f"nan_policy must be one of {_NAN_POLICIES}, not {brief(nan_policy)}")
+    check_choice(method, RANK_METHODS, "method")
+    check_choice(nan_policy, _NAN_POLICIES, "nan_policy")
     keys = Keys(a, "a", axis)
     arrays.check_addressable(keys.shape, 8)
     if nan_policy == "raise" and keys.format.is_float and keys.array.size:
@@ -72,8 +70,7 @@ def rankdata(
 
 
 def _refuse_nans(a: Array) -> None:
-    if graphs.is_capturing(cupy.cuda.get_current_stream()):
-        raise RuntimeError("a graph cannot wait to look for NaNs; pass another nan_policy")
+    graphs.check_may_wait("to look for NaNs; pass another nan_policy")
     if (greatest := extremes.max(a).get().item()) != greatest:
         raise ValueError('a has a NaN; to rank its other elements, pass nan_policy="omit"')
 

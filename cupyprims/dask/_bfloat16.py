@@ -26,7 +26,7 @@ def is_bfloat16(dtype: DType) -> bool:
 
 
 def keeping_dtype(dtype: DType, function: Callable[..., Any], *args: Any) -> Any:
-    """Runs a task of a graph whose input has that dtype."""
+    """Runs a task that takes or gives that dtype."""
     _send_dtype_by_name()
     return function(*(x.view(dtype) if _is_raw(x) else x for x in args))
 

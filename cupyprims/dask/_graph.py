@@ -68,13 +68,13 @@ class Graph:
     def __init__(self, name: str, source: da.Array, *arguments: object) -> None:
         self.name, self.source = name, source
         self._inputs = [x for x in (source, *arguments) if isinstance(x, da.Array)]
-        self._token = tokenize(name, source.name, *arguments)
+        # Finding an array's chunk sizes keeps its name, but changes the tasks.
+        known = [are_known(x.shape) for x in self._inputs]
+        self._token = tokenize(name, source.name, known, *arguments)
         self._tasks: dict[Any, Task] = {}
         self.holds_chunks = _holds_its_chunks(source)
         self._task_type = _UnfusedTask if self.holds_chunks else Task
-        self._wrapper: Call = (_in_turn,)
-        if is_bfloat16(source.dtype):
-            self._wrapper += keeping_dtype, source.dtype
+        self._wrapper = _wrapper_for(source.dtype)
 
     def chunk(self, index: ChunkIndex, of: da.Array | None = None) -> TaskRef:
         return TaskRef(((self.source if of is None else of).name, *index))
@@ -110,11 +110,18 @@ class Graph:
         """Makes an array whose chunks these calls return. ``number`` tells it from any others."""
         name, shared = f"{self.name}-{number}-{self._token}", f"{self.name}-tasks-{self._token}"
         keys = ((name, *index) for index in numpy.ndindex(*map(len, chunks)))
-        layer = {key: Task(key, *self._wrapper, *x) for key, x in zip(keys, calls, strict=True)}
+        wrapper = _wrapper_for(self.source.dtype, dtype)
+        layer = {key: Task(key, *wrapper, *x) for key, x in zip(keys, calls, strict=True)}
         below = HighLevelGraph.from_collections(shared, self._tasks, dependencies=self._inputs)
         needed = {shared} | below.dependencies[shared]
         graph = HighLevelGraph({**below.layers, name: layer}, {**below.dependencies, name: needed})
         return da.Array(graph, name, chunks, meta=cupy.empty((0,) * len(chunks), dtype))
+
+
+def _wrapper_for(*dtypes: DType) -> Call:
+    """Returns what goes before a task's own function, if it takes or gives those dtypes."""
+    bfloat16 = next(filter(is_bfloat16, dtypes), None)
+    return (_in_turn,) if bfloat16 is None else (_in_turn, keeping_dtype, bfloat16)
 
 
 def _in_turn(function: Callable[..., Any], *args: Any) -> Any:

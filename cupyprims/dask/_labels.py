@@ -211,7 +211,10 @@ def _take_index(index: Any) -> tuple[Any, Shape]:
 def _common_chunks(input: da.Array, labels: da.Array) -> Chunks:
     """Those of the input, but on the axes along which it is broadcast."""
     if not are_known(input.shape + labels.shape):
-        if input.numblocks != labels.numblocks:
+        differ = (
+            x != y and are_known(x + y) for x, y in zip(input.chunks, labels.chunks, strict=True)
+        )
+        if input.numblocks != labels.numblocks or any(differ):
             raise ValueError(
                 "input and labels have unknown chunk sizes, and are not cut alike; "
                 "find the sizes with compute_chunk_sizes()"

@@ -126,6 +126,7 @@ def test_bfloat16_keeps_its_dtype(client):
         (cupyprims.dask.nanmedian(a), cupyprims.nanmedian(whole).get()),
         (cupyprims.dask.sort(a), cupyprims.sort(whole).get()),
         (cupyprims.dask.sort(columns, 0), cupyprims.sort(whole.reshape(-1, 4), 0).get()),
+        (cupyprims.dask.unique(a), cupyprims.unique(whole).get()),
         (cupyprims.dask.top_k(a, 3).values, cupyprims.top_k(whole, 3).values.get()),
         (ndimage.minimum_filter(a, 3), cupyprims.ndimage.minimum_filter(whole, 3).get()),
     ]

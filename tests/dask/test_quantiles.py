@@ -138,6 +138,15 @@ def test_after_a_mask():
         cupyprims.dask.quantile(a[a < 0], 0.5).compute()
 
 
+def test_an_array_before_and_after_its_sizes_are_found():
+    a = chunked(np.arange(100, dtype="f4"), 30)
+    masked = a[a < 50]
+    before = cupyprims.dask.median(masked)
+    after = cupyprims.dask.median(masked.compute_chunk_sizes())
+    assert before.name != after.name
+    assert [float(x) for x in computed(before, after)] == [24.5, 24.5]
+
+
 CHUNKS, LENGTH = 3, 50_000
 POSITIONS = np.arange(CHUNKS * LENGTH)
 KEYS = {
