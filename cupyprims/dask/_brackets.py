@@ -40,7 +40,7 @@ Sieved = tuple[Array, NDArray[Any]]
 
 
 class Sizes(NamedTuple):
-    """How the slices of some chunks are sampled. The other numbers are for one slice."""
+    """How the slices of some chunks are sampled. The numbers are for one slice."""
 
     result_shape: Shape  # of one quantile
     length: int
@@ -56,6 +56,8 @@ class Sizes(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
+    """The tasks, in their order. A slice is a row here, and a pick is one of its quantiles."""
+
     axes: tuple[int, ...]
     keepdims: bool
     q: NDArray[numpy.float64] | None  # flat, from 0 to 1; None for a median
@@ -75,6 +77,7 @@ class Search:
         # Each chunk leaves a rank in doubt by one sample, and the methods differ by two elements.
         margin = len(shapes) + 3
 
+        # A random bracket may hold twice what it spans, if the sample is off at both of its ends.
         stride = int(math.cbrt(length / (4 * DEVIATIONS * self.picks) ** 2)) + 1
         wide = margin + math.ceil(DEVIATIONS * math.sqrt(length // stride))
         random = Sizes(result_shape, length, stride, wide, 4 * wide * stride, True)
@@ -112,9 +115,8 @@ class Search:
     def sieve(self, chunk: Array, sizes: Sizes, brackets: Array) -> Sieved:
         tasks = brackets.shape[:2]
         if not chunk.size:
-            return arrays.allocate((0,), chunk.dtype), numpy.zeros(
-                (len(Counts._fields), *tasks), int
-            )
+            zeros = numpy.zeros((len(Counts._fields), *tasks), numpy.int64)
+            return arrays.allocate((0,), chunk.dtype), zeros
         if self.picks <= MOST_SIEVED_PICKS:
             rows = self._rows(chunk)
             capacity = min(sizes.capacity, rows.shape[1])
@@ -124,9 +126,8 @@ class Search:
         else:
             source = self._sorted_rows(chunk)
             counts = _count_in_sorted(source, brackets)
-            firsts = (
-                source.shape[1] * numpy.arange(tasks[0])[:, None] + counts.below + counts.at_low
-            )
+            starts = source.shape[1] * numpy.arange(tasks[0])[:, None]
+            firsts = starts + counts.below + counts.at_low
         return join_pieces(source, firsts, counts.inside, counts.inside), numpy.stack(counts)
 
     def finish(self, sizes: Sizes, brackets: Array, *sieved: Sieved) -> tuple[Array]:

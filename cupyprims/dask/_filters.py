@@ -181,16 +181,13 @@ def _filtered(
         if span.size > 1 and is_cut(sizes):
             check_sizes((extent,), "input")
     cval = as_number(cval, "cval") if window.has_fill else 0
-    dtype = run_filter(
-        take_input(cupy.empty(0, input.dtype)), window, statistic, output, cval
-    ).dtype
+    nothing = take_input(cupy.empty(0, input.dtype))
+    dtype = run_filter(nothing, window, statistic, output, cval).dtype
 
     # A chunk's rims are wrong at first, so whether the values fit can only be checked afterwards.
-    is_checked = casts.may_not_fit(input.dtype, dtype)
+    output = None if casts.may_not_fit(input.dtype, dtype) else dtype
+    options = dict(window=window, statistic=statistic, output=output, cval=cval)
     graph = Graph(name, input, window, statistic, dtype, cval)
-    options = dict(
-        window=window, statistic=statistic, output=None if is_checked else dtype, cval=cval
-    )
     calls = filtered_chunks(graph, window.spans, functools.partial(run_filter, **options))
     return graph.array_by([(_cast, dtype, *call) for call in calls], input.chunks, dtype)
 

@@ -59,6 +59,7 @@ def _along(sizes: tuple[int, ...], span: Span) -> Iterator[_Along]:
         low = reach * (wraps or start > 0)
         high = size - reach * (wraps or start + size < starts[-1])
         stretch = functools.partial(_stretch, starts, reach, wraps, start)
+        # Each of the two rims reads three times its width.
         whole, share = stretch(0, size), 6 * reach / size
         if share > MOST_RIM_SHARE:
             yield _Along(whole, [], whole, share)
@@ -98,37 +99,27 @@ def filtered_chunks(
     graph: Graph, spans: tuple[Span, ...], function: Callable[[Array], Array]
 ) -> list[Call]:
     """Returns a call for each chunk, in C order. ``function`` filters an array by those spans."""
-    chunks, tasks = graph.source.chunks, []
     indices = numpy.ndindex(*graph.source.numblocks)
+    alongs = itertools.product(*map(_along, graph.source.chunks, spans))
     given: dict[ChunkIndex, list[Box]] = {}  # the parts of each chunk that others need
-    for index, along in zip(indices, itertools.product(*map(_along, chunks, spans)), strict=True):
+    plans = []
+    for index, along in zip(indices, alongs, strict=True):
         by_rims, regions = _regions(along) if 0 not in shape_of(graph.source, index) else (True, [])
-        neighbours: dict[ChunkIndex, None] = {}
+        sources = {index: None}
         for source, part, _ in itertools.chain(*map(_pieces, regions)):
-            if source != index:
-                neighbours[source] = None
-                if part not in (parts := given.setdefault(source, [])):
-                    parts.append(part)
-        tasks.append((index, by_rims, regions, list(neighbours)))
+            sources[source] = None
+            if source != index and part not in (parts := given.setdefault(source, [])):
+                parts.append(part)
+        plans.append((by_rims, regions, list(sources)))
 
     # Chunks that are in this process anyway are read in place, which halves the number of tasks.
-    halos = {
-        i: graph.chunk(i)
-        if graph.holds_chunks
-        else graph.add(f"{graph.name}-halo", _cut, graph.chunk(i), x)
-        for i, x in given.items()
-    }
+    halos = {i: graph.chunk(i) for i in given}
+    if not graph.holds_chunks:
+        halos = {i: graph.add(f"{graph.name}-halo", _cut, x, given[i]) for i, x in halos.items()}
     return [
-        (
-            _filter,
-            function,
-            by_rims,
-            regions,
-            [index, *neighbours],
-            graph.chunk(index),
-            *map(halos.get, neighbours),
-        )
-        for index, by_rims, regions, neighbours in tasks
+        (_filter, function, by_rims, regions, sources, graph.chunk(sources[0]))
+        + tuple(halos[i] for i in sources[1:])
+        for by_rims, regions, sources in plans
     ]
 
 
@@ -156,11 +147,9 @@ def _cut(chunk: Array, parts: list[Box]) -> tuple[Any, ...]:
 
 
 def _part_of(source: Array | tuple[Any, ...], part: Box) -> Array:
-    return (
-        source[source[-1].index(part)]
-        if isinstance(source, tuple)
-        else arrays.aligned(source[part])
-    )
+    if isinstance(source, tuple):
+        return source[source[-1].index(part)]
+    return arrays.aligned(source[part])
 
 
 def _filter(

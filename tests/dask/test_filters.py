@@ -81,6 +81,13 @@ def test_each_function_is_its_namesake(name):
     assert_same(found, expected.get())
 
 
+@samples.over(["float32", "float16", "bfloat16", "bool", "uint64"])
+def test_halos_keep_every_bit(dtype):
+    host = samples.hard(dtype, 60 * 70).reshape(60, 70)
+    (found,) = computed(ndimage.minimum_filter(uploaded_by_chunk(host, (50, 60)), 2))
+    assert_same(found, cupyprims.ndimage.minimum_filter(cupy.asarray(host), 2).get())
+
+
 def test_only_the_true_results_must_fit_the_output():
     host = np.ones(200, "i2")
     host[100] = 999  # a reflection at the chunk's edge would make it a median

@@ -35,7 +35,7 @@ def test_each_choice_of_results(wanted):
     check(samples.tied("i4", (6, 7)), (2, 4), *wanted)
 
 
-@samples.over(["bool", "float32", "complex64"])
+@samples.over(["bool", "float32", "bfloat16", "complex64"])
 @pytest.mark.parametrize("equal_nan", [True, False])
 def test_hard_values(dtype, equal_nan):
     host = samples.hard(dtype, 80)
