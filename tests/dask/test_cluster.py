@@ -168,6 +168,7 @@ class Kill(WorkerPlugin):
 @pytest.mark.slow
 def test_a_sort_or_a_quantile_survives_a_killed_worker(client, tmp_path, step):
     before = set(client.run(os.getpid).values())
+    # It kills only once, and is left in place: taking it off would race with the worker's restart.
     client.register_plugin(Kill(step, tmp_path / "killed"), name="kill")
     if "quantile" in step:
         a = uploaded_by_chunk(host := with_a_chunk_of_nans(), (UNEVEN,))
@@ -178,7 +179,6 @@ def test_a_sort_or_a_quantile_survives_a_killed_worker(client, tmp_path, step):
     assert_same(*compute(client, result), expected)
 
     client.wait_for_workers(2)
-    client.unregister_worker_plugin("kill")
     assert len(before - set(client.run(os.getpid).values())) == 1
 
 
