@@ -12,15 +12,14 @@ GROUPS = {False: "with the arrays on the GPU", True: "with the upload and the do
 
 
 def speed_ups(markdown):
-    """Of every whole program: the rows of the table that has only CuPy and accel."""
-    rows = re.findall(
-        r"^\| ([^|]+) \| [\d,.]+ \| [\d,.]+ \(([\d.]+) x\) \|$", markdown, re.MULTILINE
-    )
+    """Of every whole program: those are the first table that has only CuPy and accel."""
+    table = markdown.split("| case | CuPy | accel |\n")[1].split("\n\n")[0]
+    rows = re.findall(r"^\| ([^|]+) \|.*\(([\d.]+) x\)", table, re.MULTILINE)
     return {case: float(ratio) for case, ratio in rows}
 
 
 def draw(ratios, path):
-    figure = Figure((9, 4.2), layout="constrained")
+    figure = Figure((9, 3.6), layout="constrained")
     axes = figure.subplots()
     for copies, group in GROUPS.items():
         cases = sorted(

@@ -56,6 +56,7 @@ def test_the_chart_shows_the_tables_figures(tmp_path):
     docs = ROOT / "docs"
     child.output(ROOT / "benchmarks" / "chart.py", docs / "performance.md", tmp_path / "new.svg")
     assert "peaks.py float32 872x1000" in (new := texts_in(tmp_path / "new.svg"))
+    assert not any(text.startswith("sort") for text in new)
     assert new == texts_in(docs / "speed-ups.svg")
 
 

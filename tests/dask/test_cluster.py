@@ -32,6 +32,8 @@ UNEVEN = (LENGTH, 0, 2 * LENGTH, 7, LENGTH, 2 * LENGTH - 7)
 def client():
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     with (
+        # Otherwise the cluster drops a worker that is restarting 15 s after it was first killed.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=None, **options) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
@@ -168,7 +170,6 @@ class Kill(WorkerPlugin):
 @pytest.mark.slow
 def test_a_sort_or_a_quantile_survives_a_killed_worker(client, tmp_path, step):
     before = set(client.run(os.getpid).values())
-    # It kills only once, and is left in place: taking it off would race with the worker's restart.
     client.register_plugin(Kill(step, tmp_path / "killed"), name="kill")
     if "quantile" in step:
         a = uploaded_by_chunk(host := with_a_chunk_of_nans(), (UNEVEN,))
@@ -179,6 +180,7 @@ def test_a_sort_or_a_quantile_survives_a_killed_worker(client, tmp_path, step):
     assert_same(*compute(client, result), expected)
 
     client.wait_for_workers(2)
+    client.unregister_worker_plugin("kill")
     assert len(before - set(client.run(os.getpid).values())) == 1
 
 
