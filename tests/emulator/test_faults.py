@@ -134,7 +134,7 @@ def test_a_removed_barrier(request, mutate, path, barrier, occurrence):
         request.getfixturevalue("always_buckets")
         request.getfixturevalue("retune_buckets")(repeat_cost=1)
         run = run_the_bucket_sort
-    elif path.startswith("select/"):
+    elif path.startswith(("select/", "block/cursors")):
         request.getfixturevalue("small_selection")
         run = run_the_selections
     elif path.startswith("filter/"):
