@@ -35,6 +35,8 @@ MOST_RANDOM_SHARE = 0.5
 # The sieve takes about 0.2 ms for each pick and GiB. For more picks, it is quicker to sort again.
 MOST_SIEVED_PICKS = 16
 
+NO_QUANTILE = "a is empty along a reduced axis, so has no quantile"
+
 #: A chunk's candidates, by row and then by pick, and its `Counts` as one array on the host.
 Sieved = tuple[Array, NDArray[Any]]
 
@@ -160,7 +162,7 @@ class Search:
         """Chunks of unknown size can all prove empty, when the result's dtype is already fixed."""
         may_be_nan = (self.q is None or self.skips_nans) and FORMATS[self.dtype].is_float
         if not (length or may_be_nan):
-            raise ValueError("a is empty along a reduced axis, so has no quantile")
+            raise ValueError(NO_QUANTILE)
         return uploads.upload(numpy.full(shape, numpy.nan if may_be_nan else 0, self.dtype))
 
     def _as_slices(self, chunk: Array) -> tuple[Array, Shape]:

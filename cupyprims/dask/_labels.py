@@ -22,6 +22,10 @@ from cupyprims.dask._graph import ChunkIndex, Chunks, Fields, Graph, are_known
 from cupyprims.dask._tree import Numbering, choose, combined, fan_in, leaves
 
 _NOWHERE = numpy.iinfo(INT64).max
+_NOT_CUT_ALIKE = (
+    "input and labels have unknown chunk sizes, and are not cut alike; "
+    "find the sizes with compute_chunk_sizes()"
+)
 
 
 def minimum(input: da.Array, labels: da.Array | None = None, index: Any = None) -> da.Array:
@@ -110,6 +114,8 @@ class _Search:
         return ["min"] * self.finds_min + ["max"] * self.finds_max
 
     def in_chunk(self, chunk: Array, labels: Array, index: Any, numbering: Numbering) -> Fields:
+        if not are_known(numbering.extents) and chunk.shape != labels.shape:
+            raise ValueError(_NOT_CUT_ALIKE)  # they might broadcast, and pair the wrong elements
         regions = Regions(chunk, labels, index, runtime.current_device())
         is_present = arrays.allocate(regions.result_shape, BOOL)
         values, positions = regions.extremes(
@@ -215,11 +221,9 @@ def _common_chunks(input: da.Array, labels: da.Array) -> Chunks:
             x != y and are_known(x + y) for x, y in zip(input.chunks, labels.chunks, strict=True)
         )
         if input.numblocks != labels.numblocks or any(differ):
-            raise ValueError(
-                "input and labels have unknown chunk sizes, and are not cut alike; "
-                "find the sizes with compute_chunk_sizes()"
-            )
-        return input.chunks if are_known(labels.shape) else labels.chunks  # type: ignore[no-any-return]
+            raise ValueError(_NOT_CUT_ALIKE)
+        unknown: Any = math.nan
+        return tuple((unknown,) * n for n in input.numblocks)
     shape = common_shape(input.shape, labels.shape)
     return tuple(
         (input if -i <= input.ndim and input.shape[i] == shape[i] else labels).chunks[i]

@@ -17,7 +17,7 @@ from cupyprims._core.specs import ceil_div
 from cupyprims._select.quantiles import take_q
 from cupyprims._select.ranks import Method
 from cupyprims.dask._arguments import check_array, no_rows
-from cupyprims.dask._brackets import Search
+from cupyprims.dask._brackets import NO_QUANTILE, Search
 from cupyprims.dask._chunking import rechunked, task_size, with_most_slices
 from cupyprims.dask._graph import ChunkIndex, Chunks, Fields, Graph, are_known, shape_of
 from cupyprims.dask._tree import leaves, reduced_chunks
@@ -119,7 +119,7 @@ def _statistic(
             roots.append(_in_two_reads(graph, search, [first, *others]))
         else:
             chunk = graph.chunk(first)
-            roots.append(graph.add(f"{name}-chunk", _in_chunk, chunk, on_one_gpu, axes, keepdims))
+            roots.append(graph.add(f"{name}-chunk", _in_chunk, chunk, on_one_gpu, search))
     chunks = (*((n,) for n in q_shape), *reduced_chunks(a.chunks, axes, keepdims))
     return graph.array(roots, 0, chunks, dtype)
 
@@ -139,10 +139,11 @@ def _chunks_for(a: da.Array, search: Search) -> Chunks:
     return a.chunks if slices <= fitting else with_most_slices(a.chunks, search.axes, fitting)
 
 
-def _in_chunk(
-    chunk: Array, on_one_gpu: Callable[..., Array], axes: tuple[int, ...], keepdims: bool
-) -> Fields:
-    return (on_one_gpu(chunk, axis=axes, keepdims=keepdims),)
+def _in_chunk(chunk: Array, on_one_gpu: Callable[..., Array], search: Search) -> Fields:
+    result = on_one_gpu(chunk, axis=search.axes, keepdims=search.keepdims)
+    if result.dtype != search.dtype:  # a chunk of unknown size proved empty, and gave float NaNs
+        raise ValueError(NO_QUANTILE)
+    return (result,)
 
 
 def _in_two_reads(graph: Graph, search: Search, indices: list[ChunkIndex]) -> TaskRef:

@@ -11,7 +11,7 @@ import numpy
 import cupyprims
 from cupyprims._core.arrays import Array
 from cupyprims._core.dtypes import FORMATS, INT64
-from cupyprims.dask._arguments import check_array
+from cupyprims.dask._arguments import check_array, check_sizes
 from cupyprims.dask._graph import Fields, Graph
 from cupyprims.dask._tree import Numbering, combined, interleaves, leaves
 
@@ -46,7 +46,8 @@ def unique(
     equal_nan = bool(equal_nan) or not FORMATS[ar.dtype].is_float
     # Only its position tells which of several distinct NaNs an element is.
     has_indices = bool(return_index or (return_inverse and not equal_nan))
-    check_array(ar, "ar", needs_sizes=has_indices)
+    if has_indices:
+        check_sizes(ar.shape, "ar")
     axes = tuple(range(ar.ndim))
     search = _Search(has_indices, bool(return_counts), equal_nan, interleaves(ar.chunks, axes))
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import cupyprims.dask
 from cupyprims.dask import ndimage
 from tests import samples
-from tests.dask.chunks import chunked, chunkings, computed
+from tests.dask.chunks import chunked, chunkings, computed, of_unknown_sizes
 from tests.label.checks import answers
 from tests.oracle import assert_equal, assert_same
 
@@ -84,3 +84,10 @@ def test_after_a_mask():
     a, labels = chunked(host, 9), chunked(LABELS.ravel(), 9)
     found = ndimage.minimum(a[a > 20], labels[a > 20], range(6)).compute()
     assert_same(found, answers(host[21:], LABELS.ravel()[21:], range(6))[0])
+
+
+def test_chunks_of_unknown_sizes_that_differ_are_not_broadcast():
+    a = of_unknown_sizes(chunked(np.array([5, 6, 7], "f4"), ((1, 2),)))
+    labels = of_unknown_sizes(chunked(np.array([1, 2, 3], "i4"), ((2, 1),)))
+    with pytest.raises(ValueError, match="not cut alike"):
+        ndimage.minimum(a, labels, [1, 2, 3]).compute()

@@ -138,6 +138,13 @@ def test_after_a_mask():
         cupyprims.dask.quantile(a[a < 0], 0.5).compute()
 
 
+@pytest.mark.parametrize("chunks", [9, 4], ids=["one chunk", "several"])
+def test_integers_cannot_hold_the_quantile_of_a_mask_that_leaves_nothing(chunks):
+    a = chunked(np.arange(9, dtype="i4"), chunks)
+    with pytest.raises(ValueError, match="empty along a reduced axis"):
+        cupyprims.dask.nanquantile(a[a < 0], 0.5, method="lower").compute()
+
+
 def test_an_array_before_and_after_its_sizes_are_found():
     a = chunked(np.arange(100, dtype="f4"), 30)
     masked = a[a < 50]
