@@ -71,10 +71,16 @@ class _Planner:
         return Launch(spec, greater(blocks, 1), threads, (self.memory, self.job))
 
     def write(
-        self, goal: str, dtype: str, sides: int, values: Any, positions: Any = 0, found: Any = 0
+        self,
+        goal: str,
+        dtype: str,
+        sides: int,
+        values: Any,
+        positions: Any = 0,
+        is_present: Any = 0,
     ) -> Launch:
         threads = tuning.INDEX_THREADS
-        results = dict(values=values, positions=positions, is_present=found)
+        results = dict(values=values, positions=positions, is_present=is_present)
         results["signs_differ"] = self.request.signs_differ
         spec = self.kernel("write_regions", goal, dtype, sides, kThreads=threads)
         return Launch(

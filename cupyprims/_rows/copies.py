@@ -85,33 +85,6 @@ def take_along_axis(source: Array, indices: Array, axis: int) -> Array:
     return result
 
 
-def join_pieces(
-    source: Array, firsts: NDArray[Any], lengths: NDArray[Any], rooms: NDArray[Any]
-) -> Array:
-    """Copies pieces of a contiguous array one after another, each into so many elements.
-
-    A piece's last element fills the rest of its room, so a piece with room must not be empty.
-    """
-    stops = rooms.cumsum()
-    result = arrays.allocate((int(stops[-1]),), source.dtype)
-    if result.size:
-        pieces = numpy.stack(
-            [stops - rooms.ravel(), firsts.ravel(), (firsts + lengths - 1).ravel()], 1
-        )
-        table, request = uploads.upload(pieces), (source.itemsize,)
-        _, launch = prepare(plan_join, runtime.current_device(), request, stops.size, result.size)
-        launch(source.data.ptr, table.data.ptr, result.data.ptr)
-    return result
-
-
-def plan_join(device: DeviceFacts, element_size: int, pieces: int, size: int) -> Plan:
-    """Takes the addresses of the source, the table of pieces and the result."""
-    threads = tuning.TAKE_THREADS
-    spec = kernel("rows/join_pieces.cu", Element=unsigned(element_size), kThreads=threads)
-    memory = dict(source=Given(0), pieces=Given(1), result=Given(2), piece_count=pieces, size=size)
-    return Plan((Launch(spec, ceil_div(size, threads), threads, (memory,)),))
-
-
 def plan_take(
     device: DeviceFacts,
     axis: int,
@@ -138,3 +111,30 @@ def plan_take(
     return Plan(
         (Launch(spec, ceil_div(size, threads * tuning.TAKE_ITEMS), threads, (memory, job)),)
     )
+
+
+def join_pieces(
+    source: Array, firsts: NDArray[Any], lengths: NDArray[Any], rooms: NDArray[Any]
+) -> Array:
+    """Copies pieces of a contiguous array one after another, each into so many elements.
+
+    A piece's last element fills the rest of its room, so a piece with room must not be empty.
+    """
+    stops = rooms.cumsum()
+    result = arrays.allocate((int(stops[-1]),), source.dtype)
+    if result.size:
+        pieces = numpy.stack(
+            [stops - rooms.ravel(), firsts.ravel(), (firsts + lengths - 1).ravel()], 1
+        )
+        table, request = uploads.upload(pieces), (source.itemsize,)
+        _, launch = prepare(plan_join, runtime.current_device(), request, stops.size, result.size)
+        launch(source.data.ptr, table.data.ptr, result.data.ptr)
+    return result
+
+
+def plan_join(device: DeviceFacts, element_size: int, pieces: int, size: int) -> Plan:
+    """Takes the addresses of the source, the table of pieces and the result."""
+    threads = tuning.TAKE_THREADS
+    spec = kernel("rows/join_pieces.cu", Element=unsigned(element_size), kThreads=threads)
+    memory = dict(source=Given(0), pieces=Given(1), result=Given(2), piece_count=pieces, size=size)
+    return Plan((Launch(spec, ceil_div(size, threads), threads, (memory,)),))

@@ -23,7 +23,10 @@ _LOCATED = numpy.dtype("u8,f8,f8,u8")  # see cuda/select/interpolate.cu
 
 
 class Counts(NamedTuple):
-    """How the elements lie to a bracket, for each row and pick. Equal ends count as the low one."""
+    """How many elements lie in each part of a bracket, for each row and pick.
+
+    If the two ends are equal, their ties are all ``at_low``.
+    """
 
     below: NDArray[Any]
     at_low: NDArray[Any]

@@ -203,7 +203,7 @@ def candidate_share(samples: int) -> float:
 
 
 def sieve_items(key_size: int) -> int:
-    return max(tuning.SIEVE_REGISTERS // registers_for(key_size), 1)
+    return tuning.SIEVE_REGISTERS // registers_for(key_size)
 
 
 def sieve_tile(problem: Problem) -> int:

@@ -141,14 +141,8 @@ def minimum_filter1d(
 ) -> da.Array:
     """`cupyprims.ndimage.minimum_filter1d`, with `input` and `output` as in `median_filter`."""
     check_array(input, "input", needs_sizes=False)
-    return _filtered(
-        "minimum_filter1d",
-        input,
-        line_of(input.ndim, size, axis, mode, origin),
-        MINIMUM,
-        output,
-        cval,
-    )
+    window = line_of(input.ndim, size, axis, mode, origin)
+    return _filtered("minimum_filter1d", input, window, MINIMUM, output, cval)
 
 
 def maximum_filter1d(
@@ -162,14 +156,8 @@ def maximum_filter1d(
 ) -> da.Array:
     """`cupyprims.ndimage.maximum_filter1d`, with `input` and `output` as in `median_filter`."""
     check_array(input, "input", needs_sizes=False)
-    return _filtered(
-        "maximum_filter1d",
-        input,
-        line_of(input.ndim, size, axis, mode, origin),
-        MAXIMUM,
-        output,
-        cval,
-    )
+    window = line_of(input.ndim, size, axis, mode, origin)
+    return _filtered("maximum_filter1d", input, window, MAXIMUM, output, cval)
 
 
 def _filtered(

@@ -38,11 +38,6 @@ def shape_of(a: da.Array, index: ChunkIndex) -> tuple[int, ...]:
     return tuple(sizes[i] for sizes, i in zip(a.chunks, index, strict=True))
 
 
-def empty(chunks: Chunks, dtype: DType) -> da.Array:
-    """An array of no elements."""
-    return da.from_array(cupy.empty(tuple(map(sum, chunks)), dtype), chunks, name=False)
-
-
 class _UnfusedTask(Task):  # type: ignore[misc]
     """Dask would fuse a task with the chunk that it reads, even if that is computed already, and
     then takes about as long to unwrap the pair as the GPU takes to read 1 GB.
@@ -125,9 +120,9 @@ def _wrapper_for(*dtypes: DType) -> Call:
 
 
 def _in_turn(function: Callable[..., Any], *args: Any) -> Any:
-    """Dask's threads share one GPU and its stream, so our tasks gain nothing from running together.
+    """Dask's threads share one GPU and its stream, so their kernels run one at a time anyway.
 
-    Each would hold its scratch memory meanwhile, and each launch would hand the GIL to another.
+    Tasks that ran together would all hold their scratch memory at once.
     """
     with _TURN:
         return function(*args)

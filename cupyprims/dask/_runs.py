@@ -130,7 +130,7 @@ def _concatenated(pieces: Sequence[Fields], origins: Sequence[int], parts: list[
 
 
 def _joined(parts: list[Array]) -> Array:
-    """`cupy.concatenate` of many long arrays takes three times as long as these copies."""
+    """For many long arrays, these copies are faster than `cupy.concatenate`."""
     slots = consecutive(x.size for x in parts)
     whole = cupy.empty(slots[-1].stop, parts[0].dtype)
     for part, slot in zip(parts, slots, strict=True):

@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import cupy
 import dask.array as da
 import numpy
 from dask.task_spec import TaskRef
@@ -14,7 +15,7 @@ from cupyprims._core.dtypes import INT64, DType
 from cupyprims._sort.api import Kind, is_stable
 from cupyprims.dask._arguments import check_array, check_sizes, checked_axis, no_rows
 from cupyprims.dask._chunking import for_flattening, for_rows, rechunked
-from cupyprims.dask._graph import Fields, Graph, are_known, empty
+from cupyprims.dask._graph import Chunks, Fields, Graph, are_known
 from cupyprims.dask._merge import Run, merge_runs, merge_unknown_runs, needs_dealing
 from cupyprims.dask._runs import Order, consecutive, sort_chunk, sort_run
 
@@ -107,7 +108,7 @@ def sorted_arrays(
         a, axis = _flattened(a), 0
     dtypes = [a.dtype, index_dtype] if with_indices else [a.dtype]
     if not a.size:
-        return [empty(a.chunks, dtype) for dtype in dtypes]
+        return [_empty(a.chunks, dtype) for dtype in dtypes]
 
     rows = rechunked(a, for_rows(a, axis))
     spans = consecutive(rows.chunks[axis])
@@ -159,7 +160,7 @@ def _flattened(a: da.Array) -> da.Array:
     if a.ndim == 1:
         return a
     if not a.size:
-        return empty(((0,),), a.dtype)
+        return _empty(((0,),), a.dtype)
     graph = Graph("flatten", rechunked(a, for_flattening(a)))
     indices, shapes = (
         numpy.ndindex(*graph.source.numblocks),
@@ -171,3 +172,7 @@ def _flattened(a: da.Array) -> da.Array:
 
 def _ravel(chunk: Array) -> Fields:
     return (chunk.ravel(),)
+
+
+def _empty(chunks: Chunks, dtype: DType) -> da.Array:
+    return da.from_array(cupy.empty(tuple(map(sum, chunks)), dtype), chunks, name=False)
