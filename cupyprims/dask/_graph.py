@@ -81,6 +81,10 @@ class Graph:
 
     def add(self, step: str, function: Callable[..., Any], *args: Any) -> TaskRef:
         """``step`` is the task's name on Dask's dashboard."""
+        return self.add_light(step, _in_turn, function, *args)
+
+    def add_light(self, step: str, function: Callable[..., Any], *args: Any) -> TaskRef:
+        """Adds a task that needs no scratch memory, so does not wait for its turn."""
         key = (f"{step}-{self._token}", len(self._tasks))
         self._tasks[key] = self._task_type(key, *self._wrapper, function, *args)
         return TaskRef(key)
@@ -106,7 +110,7 @@ class Graph:
         name, shared = f"{self.name}-{number}-{self._token}", f"{self.name}-tasks-{self._token}"
         keys = ((name, *index) for index in numpy.ndindex(*map(len, chunks)))
         wrapper = _wrapper_for(self.source.dtype, dtype)
-        layer = {key: Task(key, *wrapper, *x) for key, x in zip(keys, calls, strict=True)}
+        layer = {key: Task(key, _in_turn, *wrapper, *x) for key, x in zip(keys, calls, strict=True)}
         below = HighLevelGraph.from_collections(shared, self._tasks, dependencies=self._inputs)
         needed = {shared} | below.dependencies[shared]
         graph = HighLevelGraph({**below.layers, name: layer}, {**below.dependencies, name: needed})
@@ -116,7 +120,7 @@ class Graph:
 def _wrapper_for(*dtypes: DType) -> Call:
     """Returns what goes before a task's own function, if it takes or gives those dtypes."""
     bfloat16 = next(filter(is_bfloat16, dtypes), None)
-    return (_in_turn,) if bfloat16 is None else (_in_turn, keeping_dtype, bfloat16)
+    return () if bfloat16 is None else (keeping_dtype, bfloat16)
 
 
 def _in_turn(function: Callable[..., Any], *args: Any) -> Any:

@@ -68,10 +68,10 @@ def _by_sampling(graph: Graph, order: Order, runs: list[Run], wanted: list[range
 def _cut_and_merge(
     graph: Graph, order: Order, runs: list[Run], sampling: Sampling | TaskRef, results: int
 ) -> list[TaskRef]:
-    samples = [graph.add(f"{graph.name}-sample", _sample, run.task, sampling) for run in runs]
+    samples = [graph.add_light(f"{graph.name}-sample", _sample, run.task, sampling) for run in runs]
     cuts = graph.add(f"{graph.name}-cut", _cuts, order, sampling, *samples)
     pieces = [
-        [graph.add(_PIECE_STEP, _cut_piece, run.task, cuts, j, i) for j in range(results)]
+        [graph.add_light(_PIECE_STEP, _cut_piece, run.task, cuts, j, i) for j in range(results)]
         for i, run in enumerate(runs)
     ]
     origins, step = [run.origin for run in runs], f"{graph.name}-plan"
@@ -119,7 +119,7 @@ def _by_dealing(graph: Graph, order: Order, runs: list[Run], wanted: list[range]
         windows = [rows_around(ranks) for ranks in group]
         pieces = [
             [
-                graph.add(_PIECE_STEP, _runs.piece, task, counted_from(rows, band.start))
+                graph.add_light(_PIECE_STEP, _runs.piece, task, counted_from(rows, band.start))
                 for rows in windows
             ]
             for task in sources
@@ -140,7 +140,9 @@ def _deal(graph: Graph, order: Order, runs: list[Run], width: int) -> list[list[
         group = range(first, min(first + width, len(runs)))
         pieces = [
             [
-                graph.add(_PIECE_STEP, _runs.piece, runs[i].task, slice(turn % width, None, width))
+                graph.add_light(
+                    _PIECE_STEP, _runs.piece, runs[i].task, slice(turn % width, None, width)
+                )
                 for turn in range(-starts[i], width - starts[i])
             ]
             for i in group
@@ -162,8 +164,8 @@ def _exchange(
     other, with all runs kept or fetched back from the host each time. Behind a barrier it cuts up
     one run after the other, and frees each.
     """
-    each = [graph.add(f"{graph.name}-spent", _nothing, *of_run) for of_run in pieces]
-    spent = graph.add(f"{graph.name}-barrier", _nothing, *each)
+    each = [graph.add_light(f"{graph.name}-spent", _nothing, *of_run) for of_run in pieces]
+    spent = graph.add_light(f"{graph.name}-barrier", _nothing, *each)
     return [
         graph.add(f"{graph.name}-merge", _after, spent, merge, *inputs)
         for merge, *inputs in zip(merges, *pieces, strict=True)

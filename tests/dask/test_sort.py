@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import cupyprims
 import cupyprims.dask
+from cupyprims.dask import _graph, _runs
 from tests import oracle, samples
 from tests.dask.chunks import (
     Traffic,
@@ -111,6 +112,25 @@ def test_no_keys_pile_up(exchange, name):
     assert_same(found, np.sort(host))
     assert traffic.most_in_a_task <= 1.6 * LENGTH * host.itemsize
     assert traffic.most_held <= 1.5 * host.nbytes
+
+
+def test_sorts_take_turns_but_their_pieces_do_not(exchange, monkeypatch):
+    seen = set()
+
+    def watch(module, name):
+        function = getattr(module, name)
+
+        def watched(*args, **options):
+            seen.add((name, _graph._TURN.locked()))
+            return function(*args, **options)
+
+        monkeypatch.setattr(module, name, watched)
+
+    watch(_runs, "piece")
+    result = cupyprims.dask.sort(chunked(np.arange(60, dtype="f4"), 15))
+    watch(cupyprims, "sort")
+    computed(result)
+    assert seen == {("sort", True), ("piece", False)}
 
 
 def test_turning_a_matrix_never_gathers_it():
