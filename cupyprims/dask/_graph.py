@@ -80,11 +80,11 @@ class Graph:
         return shape if are_known(shape) else self.add("shape", _shape, self.chunk(index))
 
     def add(self, step: str, function: Callable[..., Any], *args: Any) -> TaskRef:
-        """``step`` is the task's name on Dask's dashboard."""
+        """Adds a task that runs `_in_turn`. ``step`` is its name on Dask's dashboard."""
         return self.add_light(step, _in_turn, function, *args)
 
     def add_light(self, step: str, function: Callable[..., Any], *args: Any) -> TaskRef:
-        """Adds a task that needs no scratch memory, so does not wait for its turn."""
+        """`add` without the wait, for a function that needs no scratch memory or waits itself."""
         key = (f"{step}-{self._token}", len(self._tasks))
         self._tasks[key] = self._task_type(key, *self._wrapper, function, *args)
         return TaskRef(key)
